@@ -1,0 +1,116 @@
+#include "cli/command.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include <algorithm>
+#include <charconv>
+
+#include "support/text.hpp"
+
+namespace kg::cli {
+
+void Options::flag(const std::string& name, bool& value, const std::string& help) {
+  app_.add_flag_callback(name, [&value] { value = true; }, help);
+}
+
+void Options::text(const std::string& name, const std::string& label, std::string& value,
+                   const std::string& help) {
+  app_.add_option(name, value, help)->type_name(label)->default_str(value);
+}
+
+void Options::required(const std::string& name, const std::string& label, std::string& value,
+                       const std::string& help) {
+  app_.add_option(name, value, help)->type_name(label)->required();
+}
+
+void Options::repeated(const std::string& name, const std::string& label, std::vector<std::string>& values,
+                       const std::string& help) {
+  // Extra words would swallow the positional ones that follow an option.
+  app_.add_option(name, values, help)->type_name(label)->allow_extra_args(!name.starts_with('-'));
+}
+
+void Options::choice(const std::string& name, std::string& value, const std::vector<std::string>& allowed,
+                     const std::string& help) {
+  const auto parse = [=, &value](const std::string& word) {
+    if (std::find(allowed.begin(), allowed.end(), word) == allowed.end()) {
+      throw bad_input("{} takes one of {}, not '{}'", name, join(allowed, ", "), word);
+    }
+    value = word;
+  };
+  app_.add_option_function<std::string>(name, parse, help)->type_name(join(allowed, "|"))->default_str(value);
+}
+
+void Options::integer(const std::string& name, std::int64_t& value, std::int64_t least, std::int64_t most,
+                      const std::string& help) {
+  const auto parse = [=, &value](const std::string& word) {
+    const auto parsed = parse_integer(word);
+    if (!parsed || *parsed < least || *parsed > most) {
+      throw bad_input("{} takes a whole number from {} to {}, not '{}'", name, least, most, word);
+    }
+    value = *parsed;
+  };
+  const bool has_default = value >= least && value <= most;
+  app_.add_option_function<std::string>(name, parse, help)
+      ->type_name("N")
+      ->default_str(has_default ? std::to_string(value) : "");
+}
+
+void Options::number(const std::string& name, const std::string& label, double& value, double least,
+                     double most, const std::string& help) {
+  const auto parse = [=, &value](const std::string& word) {
+    double parsed = 0;
+    const char* last = word.data() + word.size();
+    const auto [end, error] = std::from_chars(word.data(), last, parsed);
+    if (error != std::errc() || end != last || !(parsed >= least && parsed <= most)) {
+      throw bad_input("{} takes a number from {} to {}, not '{}'", name, least, most, word);
+    }
+    value = parsed;
+  };
+  const bool has_default = value >= least && value <= most;
+  app_.add_option_function<std::string>(name, parse, help)
+      ->type_name(label)
+      ->default_str(has_default ? fmt::format("{}", value) : "");
+}
+
+std::vector<Command>& commands() {
+  static std::vector<Command> list;
+  return list;
+}
+
+Exit dispatch(int argc, char** argv) {
+  CLI::App app("Checks, tunes and times GPU kernels.", "kernelgate");
+  app.set_version_flag("--version", "kernelgate " KERNELGATE_VERSION);
+  app.require_subcommand(1);
+  app.footer(
+      "'kernelgate COMMAND --help' shows options and examples.\n"
+      "Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no verdict.");
+
+  std::vector<std::string> names;
+  for (const Command& command : commands()) {
+    CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    parser->group(command.summary.empty() ? "" : "Commands");
+    parser->footer("Examples:\n  " + join(command.examples, "\n  "));
+    Options options(*parser);
+    command.declare(options);
+    names.push_back(command.name);
+  }
+
+  if (argc < 2) {
+    fmt::print(stderr, "{}", app.help());
+    return Exit::kBadInput;
+  }
+  const std::string name = argv[1];
+  const auto chosen = std::find(names.begin(), names.end(), name);
+  if (chosen == names.end() && !name.starts_with('-')) {
+    throw bad_input("there is no command '{}'{}", name, suggestion(name, names));
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? Exit::kPassed : Exit::kBadInput;
+  }
+  if (chosen == names.end()) throw bad_input("the command comes first; see 'kernelgate --help'");
+  return commands()[chosen - names.begin()].run();
+}
+
+}  // namespace kg::cli

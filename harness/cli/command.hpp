@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "support/error.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace kg::cli {
+
+/// A command's options. It keeps CLI11, which is slow to compile, in one file.
+/// A name without dashes is positional. A variable's value at the call is shown as the default.
+class Options {
+ public:
+  explicit Options(CLI::App& app) : app_(app) {}
+
+  void flag(const std::string& name, bool& value, const std::string& help);
+  void text(const std::string& name, const std::string& label, std::string& value, const std::string& help);
+  void required(const std::string& name, const std::string& label, std::string& value,
+                const std::string& help);
+  /// An option that may be given many times, or any number of positional words.
+  void repeated(const std::string& name, const std::string& label, std::vector<std::string>& values,
+                const std::string& help);
+  void choice(const std::string& name, std::string& value, const std::vector<std::string>& allowed,
+              const std::string& help);
+  void integer(const std::string& name, std::int64_t& value, std::int64_t least, std::int64_t most,
+               const std::string& help);
+  void number(const std::string& name, const std::string& label, double& value, double least, double most,
+              const std::string& help);
+
+ private:
+  CLI::App& app_;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;                ///< Empty hides the command from the help.
+  std::vector<std::string> examples;  ///< Whole command lines.
+  std::function<void(Options&)> declare;
+  std::function<Exit()> run;
+};
+
+std::vector<Command>& commands();
+
+/// Adds a command at start-up. `Settings` has `void declare(Options&)` and `Exit run()`.
+template <class Settings>
+bool register_command(std::string name, std::string summary, std::vector<std::string> examples) {
+  const auto settings = std::make_shared<Settings>();
+  commands().push_back({std::move(name), std::move(summary), std::move(examples),
+                        [settings](Options& options) { settings->declare(options); },
+                        [settings] { return settings->run(); }});
+  return true;
+}
+
+/// Parses the command line and runs the command that it names.
+Exit dispatch(int argc, char** argv);
+
+}  // namespace kg::cli

@@ -1,0 +1,16 @@
+#include "support/hash.hpp"
+
+#include <fmt/core.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+namespace kg {
+
+std::uint64_t hash(std::string_view bytes, std::uint64_t seed) {
+  return XXH3_64bits_withSeed(bytes.data(), bytes.size(), seed);
+}
+
+std::string hash_text(std::string_view bytes) { return fmt::format("{:016x}", hash(bytes)); }
+
+}  // namespace kg

@@ -1,0 +1,58 @@
+"""Fixtures for the tests that drive the built program."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("KERNELGATE_BUILD_DIR", ROOT / "build")).resolve()
+
+
+class Result(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+    @property
+    def text(self):
+        return self.stdout + self.stderr
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def program():
+    return Path(os.environ.get("KERNELGATE_PROGRAM", BUILD / "bin/kernelgate")).resolve()
+
+
+@pytest.fixture
+def kernelgate(program, tmp_path):
+    """Runs the program in a scratch folder and asserts its exit code, unless that is None."""
+
+    def run(*words, code=0, cwd=tmp_path, env=None, timeout=900):
+        done = subprocess.run(
+            [program, *map(str, words)],
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=timeout,
+            check=False,
+        )
+        result = Result(done.args, done.returncode, done.stdout, done.stderr)
+        assert code is None or result.returncode == code, result.text
+        return result
+
+    return run
