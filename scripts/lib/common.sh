@@ -1,0 +1,48 @@
+# shellcheck shell=bash
+# What the scripts share. They source this file.
+
+root=$(dirname "$(dirname "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")")")
+build=$(readlink -m "${KERNELGATE_BUILD_DIR:-$root/build}")
+venv=$build/venv
+cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+heading() { printf '\n== %s\n' "$*" >&2; }
+
+# Sorts the command line into install_options, cmake_options and other_words.
+sort_arguments() {
+  install_options=() cmake_options=() other_words=()
+  local word
+  for word in "$@"; do
+    case $word in
+      --yes | --no-install) install_options+=("$word") ;;
+      -D?*) cmake_options+=("$word") ;;
+      -h | --help) usage && exit 0 ;;
+      *) other_words+=("$word") ;;
+    esac
+  done
+}
+
+# The libraries may be there from another source, so the build has the last word on what is missing.
+install_packages() {
+  "$root/scripts/install-deps" "${install_options[@]}" "$@" || echo "Going on with what is installed." >&2
+}
+
+build_project() {
+  heading "Building in $build"
+  local generator=()
+  if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
+  cmake -S "$root" -B "$build" "${generator[@]}" "$@" "${cmake_options[@]}" >&2
+  cmake --build "$build" --parallel "$cores" >&2
+}
+
+# Adds the test and lint packages to the build's virtual environment, once for each state of their lists.
+install_python_tools() {
+  local stamp=$venv/requirements.installed wanted
+  wanted=$(cat "$root/tests/requirements.txt" "$root"/reports/requirements.txt)
+  [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return
+  heading "Installing the packages of tests/requirements.txt in $venv"
+  [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
+  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
+    -r "$root/tests/requirements.txt" >&2
+  printf '%s\n' "$wanted" >"$stamp"
+}
