@@ -1,0 +1,1 @@
+kernelgate_module(results kg_support kernelgate_fccp)

@@ -1,0 +1,189 @@
+#include "results/csv.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <variant>
+
+#include "results/cells.hpp"
+#include "results/encoding.hpp"
+#include "results/spelling.hpp"
+
+namespace kg::results {
+namespace {
+
+/// One column of one row. A plain `double` is a time, which cannot be absent.
+struct Field {
+  const char* name;
+  std::variant<std::string*, bool*, double*, std::optional<double>*, std::optional<std::int64_t>*, Status*,
+               TuningStatus*>
+      value;
+};
+
+std::vector<Field> fields(Common& row, std::initializer_list<Field> own) {
+  std::vector<Field> all = {{"run", &row.run},           {"date", &row.date},
+                            {"commit", &row.commit},     {"backend", &row.backend},
+                            {"device", &row.device},     {"device_id", &row.device_id},
+                            {"arch", &row.arch},         {"op", &row.op},
+                            {"variant", &row.variant},   {"case", &row.case_name},
+                            {"fallback", &row.fallback}, {"shard", &row.shard}};
+  all.insert(all.end(), own);
+  return all;
+}
+
+std::vector<Field> fields(CheckRow& row) {
+  return fields(row.common, {{"level", &row.level},
+                             {"seed", &row.seed},
+                             {"status", &row.status},
+                             {"reason", &row.reason},
+                             {"replay", &row.replay},
+                             {"check", &row.check},
+                             {"bound_used", &row.bound_used},
+                             {"driver", &row.driver},
+                             {"runtime", &row.runtime},
+                             {"compiler", &row.compiler}});
+}
+
+std::vector<Field> fields(TimingRow& row) {
+  return fields(row.common, {{"config", &row.config},
+                             {"timer", &row.timer},
+                             {"time_us", &row.time_us},
+                             {"spread_pct", &row.spread_pct},
+                             {"samples", &row.samples},
+                             {"bytes", &row.bytes},
+                             {"flops", &row.flops},
+                             {"gb_per_s", &row.gb_per_s},
+                             {"gflop_per_s", &row.gflop_per_s},
+                             {"roofline_pct", &row.roofline_pct},
+                             {"peak_gb_per_s", &row.peak_gb_per_s},
+                             {"peak_gflop_per_s", &row.peak_gflop_per_s},
+                             {"cache", &row.cache},
+                             {"driver", &row.driver},
+                             {"runtime", &row.runtime},
+                             {"compiler", &row.compiler},
+                             {"clock_mhz", &row.clock_mhz},
+                             {"plugin_hash", &row.plugin_hash},
+                             {"note", &row.note}});
+}
+
+std::vector<Field> fields(TuningRow& row) {
+  return fields(row.common, {{"config", &row.config},
+                             {"timer", &row.timer},
+                             {"time_us", &row.time_us},
+                             {"status", &row.status},
+                             {"reason", &row.reason},
+                             {"default", &row.is_default},
+                             {"chosen", &row.chosen},
+                             {"fingerprint", &row.fingerprint},
+                             {"compiler", &row.compiler}});
+}
+
+std::vector<std::string> required(const CheckRow&) { return {"arch", "op", "case", "status"}; }
+std::vector<std::string> required(const TimingRow&) { return {"run", "arch", "op", "case", "time_us"}; }
+std::vector<std::string> required(const TuningRow&) { return {"arch", "op", "case", "config", "chosen"}; }
+
+struct CellWriter {
+  std::string operator()(const std::string* text) const { return csv_cell(*text); }
+  std::string operator()(const bool* flag) const { return *flag ? "1" : "0"; }
+  std::string operator()(const double* time) const {
+    // One such row would make the whole file unreadable.
+    if (!std::isfinite(*time) || *time <= 0) throw bad_input("cannot record a time of {} us", *time);
+    return fmt::format("{}", *time);
+  }
+  std::string operator()(const std::optional<double>* number) const {
+    const double value = number->value_or(NAN);
+    return std::isfinite(value) ? fmt::format("{}", value) : "";
+  }
+  std::string operator()(const std::optional<std::int64_t>* number) const {
+    return number->has_value() ? std::to_string(number->value_or(0)) : "";
+  }
+  std::string operator()(const Status* status) const { return std::string(to_text(*status)); }
+  std::string operator()(const TuningStatus* status) const { return std::string(to_text(*status)); }
+};
+
+struct CellReader {
+  TableReader& table;
+  int column;
+
+  void operator()(std::string* text) const { *text = table.text(column); }
+  void operator()(bool* flag) const { *flag = table.flag(column); }
+  void operator()(double* time) const { *time = read_time(table, column); }
+  void operator()(std::optional<double>* number) const { *number = table.number(column); }
+  void operator()(std::optional<std::int64_t>* number) const { *number = table.integer(column); }
+  void operator()(Status* status) const { *status = read_status(table, column); }
+  void operator()(TuningStatus* status) const {
+    const auto parsed = table.has(column) ? parse_tuning_status(table.text(column)) : TuningStatus::kTimed;
+    if (!parsed) {
+      throw table.error(column,
+                        table.quoted(column) + " is not one of timed, dropped, failed, unsupported, untried");
+    }
+    *status = *parsed;
+  }
+};
+
+}  // namespace
+
+std::string csv_cell(std::string text) {
+  // CSV has no way to hold a NUL.
+  for (std::size_t at = text.find('\0'); at != std::string::npos; at = text.find('\0', at)) {
+    text.replace(at, 1, "\\x00");
+  }
+  repair_utf8(text);
+  if (needs_formula_guard(text)) text.insert(0, 1, '\'');
+  // Semicolons and tabs too: a spreadsheet set to split at them would start a new cell there.
+  const bool plain =
+      text.find_first_of(",;\t\"\r\n") == std::string::npos && !text.starts_with(' ') && !text.ends_with(' ');
+  if (plain) return text;
+  std::string cell = "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  return cell + '"';
+}
+
+template <class Row>
+std::string csv_header() {
+  Row row;
+  std::string line = "format";
+  for (const Field& field : fields(row)) line += fmt::format(",{}", field.name);
+  return line + '\n';
+}
+
+template <class Row>
+std::string csv_line(const Row& row) {
+  Row copy = row;
+  std::string line = std::to_string(kFormat);
+  for (const Field& field : fields(copy)) line += ',' + std::visit(CellWriter(), field.value);
+  return line + '\n';
+}
+
+template <class Row>
+std::vector<Row> from_csv(const Source& source) {
+  Row row;
+  const std::vector<Field> all = fields(row);
+  TableReader::Columns wanted{required(row), {"format"}};
+  for (const Field& field : all) wanted.known.emplace_back(field.name);
+  TableReader table(source, wanted);
+  const int format = table.column("format");
+  std::vector<int> columns;
+  columns.reserve(all.size());
+  for (const Field& field : all) columns.push_back(table.column(field.name));
+
+  std::vector<Row> rows;
+  while (table.next()) {
+    check_format(table, format);
+    for (std::size_t i = 0; i < all.size(); ++i) std::visit(CellReader{table, columns[i]}, all[i].value);
+    rows.push_back(row);
+  }
+  return rows;
+}
+
+template std::string csv_header<CheckRow>();
+template std::string csv_header<TimingRow>();
+template std::string csv_header<TuningRow>();
+template std::string csv_line(const CheckRow&);
+template std::string csv_line(const TimingRow&);
+template std::string csv_line(const TuningRow&);
+template std::vector<CheckRow> from_csv(const Source&);
+template std::vector<TimingRow> from_csv(const Source&);
+template std::vector<TuningRow> from_csv(const Source&);
+
+}  // namespace kg::results

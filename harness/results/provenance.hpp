@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace kg::results {
+
+/// A label that no other run anywhere has, such as 20261225T033000123-9f2c41d07be3. Labels sort by time.
+std::string new_run_label();
+
+/// A label of the same form that depends only on its arguments, so that converting one file twice
+/// gives one run.
+std::string derived_run_label(std::int64_t seconds, std::uint64_t digest);
+
+/// Whether the label has that form. Any other label counts only within its own file.
+bool is_unique_run_label(std::string_view label);
+
+/// Seconds since 1970 as 2026-12-25T03:00:00Z.
+std::string date_text(std::int64_t seconds);
+std::int64_t current_seconds();
+std::string current_date();
+
+/// The revision under test: KERNELGATE_COMMIT, a CI service's variable, or git's HEAD in the working
+/// folder. Empty if there is none.
+std::string current_commit();
+
+}  // namespace kg::results
