@@ -1,0 +1,80 @@
+#include <algorithm>
+
+#include "cli/command.hpp"
+#include "inspect/output.hpp"
+#include "support/files.hpp"
+#include "support/text.hpp"
+
+namespace kg::cli {
+namespace {
+
+using inspect::Change;
+using inspect::GpuCode;
+
+fs::path locate(const std::string& word) {
+  if (fs::is_regular_file(word) || (word != "cuda" && word != "hip" && word != "sim" && word != "cpu"))
+    return word;
+  fs::path bundled = install_root() / "lib" / fmt::format("lib{}kernels.so", word);
+  if (!fs::exists(bundled)) throw no_verdict("this build has no {} plugin at {}", word, bundled.string());
+  return bundled;
+}
+
+struct Inspect {
+  std::vector<std::string> plugins;
+  std::vector<std::string> bases;
+  std::string filter = "*";
+  bool json = false;
+
+  void declare(Options& options) {
+    options.repeated("plugin", "PLUGIN", plugins,
+                     "cuda or hip for a bundled plugin, any file with GPU code, or a folder of libraries");
+    options.repeated("--base", "PLUGIN", bases, "An earlier build: fail on a new spill or a lost arch");
+    options.text("--filter", "GLOB", filter, "Only the kernels whose names match");
+    options.flag("--json", json, "Print one JSON document");
+  }
+
+  GpuCode read(const std::vector<std::string>& words) const {
+    GpuCode code;
+    for (const std::string& word : words) inspect::read_gpu_code(locate(word), code);
+    std::erase_if(code.kernels, [&](const inspect::Kernel& kernel) {
+      return !glob_match(filter, inspect::short_name(kernel.name));
+    });
+    return code;
+  }
+
+  Exit run() const {
+    if (plugins.empty()) throw bad_input("name what to inspect: cuda, hip, or a file with GPU code");
+    const GpuCode head = read(plugins);
+    const GpuCode base = read(bases);
+    if (!bases.empty() && base.archs.empty()) throw no_verdict("{} holds no GPU code", join(bases, ", "));
+    const std::vector<Change> changes = bases.empty() ? std::vector<Change>() : inspect::compare(base, head);
+    const auto failures = std::ranges::count_if(changes, &Change::fails);
+
+    if (failures == 0 && head.kernels.empty()) {
+      if (json) fmt::print("{}", inspect::json_document(head, changes, "inconclusive"));
+      if (head.archs.empty()) throw no_verdict("{} holds no CUDA or HIP code", join(plugins, ", "));
+      if (filter != "*") throw no_verdict("no kernel's name matches '{}'; try '*{}*'", filter, filter);
+      throw no_verdict("{} holds no compiled kernel; PTX has no registers yet", join(plugins, ", "));
+    }
+    if (json) {
+      fmt::print("{}", inspect::json_document(head, changes, failures > 0 ? "fail" : "pass"));
+    } else if (bases.empty()) {
+      fmt::print("{}\n{}", inspect::kernel_table(head), inspect::arch_table(head));
+    } else {
+      fmt::print("{}{}{}\n", inspect::change_lines(changes), changes.empty() ? "" : "\n",
+                 inspect::arch_table(head));
+      if (failures > 0) fmt::print("FAIL: {} with a new spill or a lost arch\n", counted(failures, "change"));
+      if (failures == 0)
+        fmt::print("PASS: no new spill and no lost arch in {}\n", counted(changes.size(), "change"));
+    }
+    return failures > 0 ? Exit::kFailed : Exit::kPassed;
+  }
+};
+
+const bool registered = register_command<Inspect>(
+    "inspect", "Show registers, shared memory and spills per kernel and arch, with no GPU",
+    {"kernelgate inspect hip", "kernelgate inspect cuda hip --filter '*rms_norm*' --json",
+     "kernelgate inspect new/libhipkernels.so --base old/libhipkernels.so"});
+
+}  // namespace
+}  // namespace kg::cli

@@ -1,0 +1,1 @@
+kernelgate_module(inspect kg_support ${CMAKE_DL_LIBS})
