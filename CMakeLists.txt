@@ -5,10 +5,13 @@ project(kernelgate VERSION 1.0.0 LANGUAGES C CXX
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(ProjectSettings)
 include(Dependencies)
+include(PluginLibrary)
 
 option(KERNELGATE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
 add_subdirectory(harness)
+add_subdirectory(suites)
+add_subdirectory(plugins)
 
 if(KERNELGATE_TESTS)
   enable_testing()

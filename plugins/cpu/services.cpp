@@ -1,0 +1,93 @@
+// The host as a device. Work runs at once, so it has no events, graphs or held streams.
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include <fstream>
+#include <kernelgate/backend.hpp>
+#include <kernelgate/parallel.hpp>
+
+#include "host/memory.hpp"
+
+namespace kg::cpu {
+namespace {
+
+std::string processor_fact(const std::string& name) {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    const std::size_t colon = line.find(": ");
+    if (line.starts_with(name) && colon != std::string::npos) return line.substr(colon + 2);
+  }
+  return "";
+}
+
+kg_status device_info(std::int32_t, kg_device_info* info, kg_message* why) {
+  return guarded(why, [&] {
+    utsname system{};
+    uname(&system);
+    const std::string model = processor_fact("model name");
+    // Timings on unlike numbers of cores must not be compared, so the count is part of the model.
+    std::snprintf(info->name, sizeof info->name, "%.100s x%d", model.empty() ? "CPU" : model.c_str(),
+                  host_cores());
+    std::snprintf(info->id, sizeof info->id, "%.63s", system.nodename);
+    std::snprintf(info->arch, sizeof info->arch, "%.31s", system.machine);
+    std::snprintf(info->driver, sizeof info->driver, "Linux %.56s", system.release);
+    info->flags = KG_DEVICE_HOST_MEMORY;
+    info->device_type = KG_DEVICE_CPU;
+    info->wave_size = 1;
+    info->processors = host_cores();
+    info->clock_mhz = static_cast<std::int32_t>(std::strtol(processor_fact("cpu MHz").c_str(), nullptr, 10));
+    info->cache_bytes = std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 1L << 20});
+    info->memory_bytes = host::usable_memory();
+  });
+}
+
+/// Multiplications and additions on enough independent vectors to fill the pipelines.
+kg_status peak_work(std::int32_t, void*, double* flops, kg_message*) {
+  using Vector = float __attribute__((vector_size(16)));
+  constexpr int kChains = 12;
+  constexpr int kSteps = 1 << 17;
+  parallel_for(host_cores(), 1, [](std::int64_t core, std::int64_t) {
+    Vector chains[kChains];
+    for (int i = 0; i < kChains; ++i) chains[i] = Vector{} + static_cast<float>(core + i);
+    for (int step = 0; step < kSteps; ++step) {
+#pragma GCC unroll 12
+      for (Vector& chain : chains) chain = chain * 0.5F + 1.0F;
+    }
+    asm volatile("" : : "m"(chains));
+  });
+  *flops = 2.0 * 4 * kChains * kSteps * host_cores();
+  return KG_OK;
+}
+
+const kg_services kServices{
+    .size = sizeof(kg_services),
+    .device_count = [](std::int32_t* count, kg_message*) -> kg_status {
+      *count = 1;
+      return KG_OK;
+    },
+    .device_info = device_info,
+    .open = [](std::int32_t, kg_message*) -> kg_status { return KG_OK; },
+    .allocate = host::allocate,
+    .release = host::release,
+    .allocate_guarded = host::allocate_guarded,
+    .release_guarded = host::release_guarded,
+    .copy = host::copy,
+    .fill = host::fill,
+    .checksum = host::checksum,
+    .create_stream = [](void** stream, kg_message*) -> kg_status {
+      *stream = nullptr;
+      return KG_OK;
+    },
+    .synchronize = [](void*, kg_message*) -> kg_status { return KG_OK; },
+    .finish = [](kg_message*) -> kg_status { return KG_OK; },
+    .peak_work = peak_work,
+};
+
+[[maybe_unused]] const bool kRegistered = [] {
+  detail::describe_backend(plugin());
+  plugin().services = &kServices;
+  return true;
+}();
+
+}  // namespace
+}  // namespace kg::cpu

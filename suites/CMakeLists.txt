@@ -1,0 +1,4 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+kernelgate_plugin_library(kernelgatesuites ${sources})
+# A fused multiply-add would round a reference's fp32 steps differently from their definition.
+target_compile_options(kernelgatesuites PRIVATE -ffp-contract=off -fno-math-errno)
