@@ -1,0 +1,2 @@
+kernelgate_module(config kg_results)
+target_link_libraries(kg_config PRIVATE kernelgate_toml)

@@ -1,0 +1,151 @@
+#include "config/config.hpp"
+
+#include <algorithm>
+
+#include "config/section.hpp"
+#include "support/text.hpp"
+
+namespace kg::config {
+namespace {
+
+const std::vector<std::string> kBackends = {"cuda", "hip", "sim", "cpu"};
+
+fs::path resolved(const fs::path& folder, const std::string& path) {
+  return path.empty() ? fs::path() : (folder / path).lexically_normal();
+}
+
+std::vector<fs::path> paths(const Section& section, std::string_view key, const fs::path& folder) {
+  std::vector<fs::path> all;
+  for (const std::string& path : section.texts(key)) {
+    if (path.empty()) throw section.error(key, "holds an empty path");
+    all.push_back(resolved(folder, path));
+  }
+  return all;
+}
+
+void check_backend(const Section& section, std::string_view key, const std::string& pattern) {
+  const auto matches = [&](const std::string& name) { return glob_match(pattern, name); };
+  if (std::none_of(kBackends.begin(), kBackends.end(), matches)) {
+    throw section.error(
+        key, fmt::format("is '{}', not cuda, hip, sim or cpu{}", pattern, suggestion(pattern, kBackends)));
+  }
+}
+
+Compilation read_compilation(const Section& section, const fs::path& folder) {
+  return {paths(section, "sources", folder), paths(section, "includes", folder), section.texts("defines"),
+          section.texts("flags"), section.texts("archs")};
+}
+
+TvmFunction read_tvm_function(const Section& section, const fs::path& folder) {
+  section.allow({"module", "function", "op", "variant", "backend", "arguments"});
+  const std::string function = section.required_text("function");
+  if (!section.has("arguments")) throw section.error("arguments", "is required");
+  if (section.has("backend")) check_backend(section, "backend", section.text("backend"));
+  return {resolved(folder, section.required_text("module")),
+          function,
+          section.text("op", function),
+          section.text("variant", "tvm_ffi"),
+          section.text("backend"),
+          section.texts("arguments"),
+          section.where()};
+}
+
+Gate read_gate(const Section& section, const fs::path& folder) {
+  section.allow({"floor_pct", "floors", "accepted", "required_archs", "max_age_days"});
+  Gate gate;
+  gate.floor_pct = section.number("floor_pct", 0, 1000);
+  for (const Section& floor : section.tables("floors")) {
+    floor.allow({"match", "floor_pct"});
+    const std::optional<double> percent = floor.number("floor_pct", 0, 1000);
+    if (!percent) throw floor.error("floor_pct", "is required");
+    std::string match = floor.required_text("match");
+    if (match.find_first_of("/*") == std::string::npos) match += "/*";
+    gate.floors.push_back({match, *percent});
+  }
+  gate.accepted = resolved(folder, section.text("accepted"));
+  gate.required_archs = section.texts("required_archs");
+  gate.max_age_days = section.number("max_age_days", 0, 36500).value_or(gate.max_age_days);
+  return gate;
+}
+
+std::vector<KnownFailure> read_known_failures(const Section& top) {
+  std::vector<KnownFailure> all;
+  for (const Section& entry : top.tables("known_failure")) {
+    entry.allow({"op", "case", "backend", "arch", "variant", "reason"});
+    all.push_back({entry.required_text("op"), entry.text("case", "*"), entry.text("backend", "*"),
+                   entry.text("arch", "*"), entry.text("variant", "*"), entry.required_text("reason"),
+                   entry.where()});
+    check_backend(entry, "backend", all.back().backend);
+  }
+  return all;
+}
+
+}  // namespace
+
+bool KnownFailure::matches(std::string_view of_op, std::string_view of_case, std::string_view of_backend,
+                           std::string_view of_arch, std::string_view of_variant) const {
+  return glob_match(op, of_op) && glob_match(case_name, of_case) && glob_match(backend, of_backend) &&
+         glob_match(arch, of_arch) && glob_match(variant, of_variant);
+}
+
+Config load(const fs::path& file) {
+  const Section top = Section::load(file);
+  top.allow({"sources", "includes", "defines", "flags", "archs", "backends", "translate", "cuda", "hip",
+             "sim", "cpu", "tvm_ffi", "shapes", "known_failure", "known_failures", "gate"});
+  Config config;
+  config.file = fs::absolute(file).lexically_normal();
+  const fs::path folder = config.file.parent_path();
+
+  config.common = read_compilation(top, folder);
+  for (const std::string& backend : kBackends) {
+    if (!top.has(backend)) continue;
+    const Section section = top.table(backend);
+    std::vector<std::string> keys = {"sources", "includes", "defines", "flags"};
+    if (backend == "cuda" || backend == "hip") keys.emplace_back("archs");
+    section.allow(keys);
+    config.per_backend[backend] = read_compilation(section, folder);
+  }
+  for (const std::string& name : top.texts("backends")) {
+    check_backend(top, "backends", name);
+    std::copy_if(kBackends.begin(), kBackends.end(), std::back_inserter(config.backends),
+                 [&](const std::string& backend) { return glob_match(name, backend); });
+  }
+  config.translate = top.flag("translate").value_or(true);
+  for (const Section& entry : top.tables("tvm_ffi")) {
+    config.tvm_functions.push_back(read_tvm_function(entry, folder));
+  }
+
+  for (const Section& entry : top.tables("shapes")) {
+    entry.allow({"op", "file", "replace"});
+    config.shapes.push_back({entry.required_text("op"), resolved(folder, entry.required_text("file")),
+                             entry.flag("replace").value_or(false)});
+  }
+  config.known_failures = read_known_failures(top);
+  config.known_failure_files = paths(top, "known_failures", folder);
+  for (const fs::path& other : config.known_failure_files) {
+    const std::vector<KnownFailure> more = load_known_failures(other);
+    config.known_failures.insert(config.known_failures.end(), more.begin(), more.end());
+  }
+  config.gate = read_gate(top.table("gate"), folder);
+  return config;
+}
+
+fs::path find(const fs::path& place) {
+  std::error_code ignored;
+  const fs::path file = (fs::is_directory(place, ignored) ? place : place.parent_path()) / kFileName;
+  // A dangling link counts, so that loading it says what is wrong.
+  return fs::exists(fs::symlink_status(file, ignored)) ? file.lexically_normal() : fs::path();
+}
+
+Config load_for(const fs::path& given, const fs::path& place) {
+  const fs::path file = given.empty() ? find(place) : given;
+  return file.empty() ? Config() : load(file);
+}
+
+std::vector<KnownFailure> load_known_failures(const fs::path& file) {
+  const Section top = Section::load(file);
+  top.allow({"known_failure"});
+  return read_known_failures(top);
+}
+
+}  // namespace kg::config

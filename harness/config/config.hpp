@@ -1,0 +1,88 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "support/files.hpp"
+
+/// kernelgate.toml as plain data. Its paths are relative to its folder; those held here are absolute.
+namespace kg::config {
+
+constexpr std::string_view kFileName = "kernelgate.toml";
+
+/// How sources are compiled: for every backend, or in addition for one.
+struct Compilation {
+  std::vector<fs::path> sources;  ///< Files or folders; a name may hold * and ?.
+  std::vector<fs::path> includes;
+  std::vector<std::string> defines;
+  std::vector<std::string> flags;
+  std::vector<std::string> archs;
+};
+
+/// A function of a module that apache-tvm-ffi built.
+struct TvmFunction {
+  fs::path module;
+  std::string function, op, variant, backend;
+  std::vector<std::string> arguments;
+  std::string where;
+};
+
+struct ShapesFile {
+  std::string op;
+  fs::path file;
+  bool replace = false;  ///< Its cases stand in place of the suite's, not beside them.
+};
+
+struct Floor {
+  std::string match;  ///< A pattern on "op/case".
+  double floor_pct = 0;
+};
+
+struct Gate {
+  std::optional<double> floor_pct;
+  std::vector<Floor> floors;  ///< The first that matches holds.
+  fs::path accepted;          ///< The file of accepted changes, or empty.
+  std::vector<std::string> required_archs;
+  double max_age_days = 1.5;  ///< After this, a required arch's results are stale.
+};
+
+/// Every field but the last two is a pattern with * and ?.
+struct KnownFailure {
+  std::string op, case_name, backend, arch, variant;
+  std::string reason;
+  std::string where;  ///< "FILE:LINE"
+
+  bool matches(std::string_view of_op, std::string_view of_case, std::string_view of_backend,
+               std::string_view of_arch, std::string_view of_variant) const;
+};
+
+struct Config {
+  fs::path file;  ///< Empty if there is none.
+
+  Compilation common;
+  std::map<std::string, Compilation> per_backend;  ///< By cuda, hip, sim or cpu.
+  std::vector<std::string> backends;               ///< Those that must build; empty leaves the choice open.
+  bool translate = true;
+  std::vector<TvmFunction> tvm_functions;
+
+  std::vector<ShapesFile> shapes;
+  std::vector<KnownFailure> known_failures;  ///< With those of the files that `known_failures` names.
+  std::vector<fs::path> known_failure_files;
+  Gate gate;
+};
+
+Config load(const fs::path& file);
+
+/// The kernelgate.toml in this folder, or beside this file; or an empty path.
+fs::path find(const fs::path& place);
+
+/// What a command uses: `given` (its --config) if not empty, else the file found at `place`, else defaults.
+Config load_for(const fs::path& given, const fs::path& place = ".");
+
+/// A file of [[known_failure]] tables alone.
+std::vector<KnownFailure> load_known_failures(const fs::path& file);
+
+}  // namespace kg::config

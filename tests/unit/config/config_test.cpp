@@ -1,0 +1,106 @@
+#include "config/config.hpp"
+
+#include <gtest/gtest.h>
+
+#include "config/shapes.hpp"
+#include "support/error.hpp"
+
+namespace kg::config {
+namespace {
+
+class ConfigTest : public testing::Test {
+ protected:
+  fs::path file(const std::string& name, const std::string& bytes) const {
+    write_file(scratch_.path() / name, bytes);
+    return scratch_.path() / name;
+  }
+  Config parse(const std::string& bytes) const { return load(file("kernelgate.toml", bytes)); }
+
+  std::vector<std::string> shapes(const std::string& bytes) const {
+    std::vector<std::string> texts;
+    for (const Shape& shape : read_shapes(file("shapes.csv", bytes), "norm", {"dtype", "rows", "cols"})) {
+      texts.push_back(shape.text);
+    }
+    return texts;
+  }
+
+  template <class Body>
+  static void expect_refusal(Body body, const std::string& part) {
+    try {
+      body();
+      ADD_FAILURE() << "accepted; wanted: " << part;
+    } catch (const Error& error) {
+      EXPECT_EQ(error.code(), Exit::kBadInput);
+      EXPECT_NE(std::string(error.what()).find(part), std::string::npos) << error.what();
+    }
+  }
+
+  ScratchFolder scratch_;
+};
+
+TEST_F(ConfigTest, ReadsEveryKeyOfTheFirstFormat) {
+  const fs::path folder = fs::path(KERNELGATE_SOURCE_DIR) / "tests/fixtures/config";
+  const Config config = load_for("", folder);
+  EXPECT_EQ(config.common.sources, (std::vector{folder / "binding.cu", folder / "csrc/*.cu"}));
+  EXPECT_EQ(config.common.includes, std::vector{folder / "include"});
+  EXPECT_EQ(config.per_backend.at("hip").defines, std::vector<std::string>{"USE_ROCM"});
+  EXPECT_EQ(config.per_backend.at("cuda").archs, (std::vector<std::string>{"sm_80", "sm_90"}));
+  EXPECT_EQ(config.backends, (std::vector<std::string>{"sim", "hip"}));
+  EXPECT_FALSE(config.translate);
+  EXPECT_EQ(config.tvm_functions.at(0).op, "index");
+  EXPECT_TRUE(config.shapes.at(0).replace);
+  EXPECT_EQ(config.gate.floor_pct, 2.0);
+  EXPECT_EQ(config.gate.floors.at(0).match, "gemm/*");
+  EXPECT_EQ(config.gate.accepted, folder / "accepted.csv");
+  EXPECT_EQ(config.gate.max_age_days, 3);
+  ASSERT_EQ(config.known_failures.size(), 2U);
+  EXPECT_TRUE(config.known_failures[0].matches("rope", "dtype=bf16 d=64", "sim", "wave64", "mine"));
+  EXPECT_FALSE(config.known_failures[0].matches("rope", "dtype=bf16 d=64", "sim", "wave32", "mine"));
+  EXPECT_EQ(config.known_failures[1].where, (folder / "known.toml:1").string());
+}
+
+TEST_F(ConfigTest, RefusalsNameTheLineAndTheCause) {
+  for (const auto& [text, part] : std::vector<std::pair<std::string, std::string>>{
+           {"\nsorces = []", ":2: unknown key 'sorces'; did you mean 'sources'?"},
+           {"[hip]\narch = []", "unknown key 'arch' in [hip]; did you mean 'archs'?"},
+           {"[[known_failure]]\nop = 'a'", ":1: known_failure.reason is required"},
+           {"backends = ['rocm']", "not cuda, hip, sim or cpu"},
+           {"translate = 'no'", "must be true or false"},
+           {"sources = [1]", "must be a list of texts"},
+           {"[gate]\nfloor_pct = nan", ":2: gate.floor_pct must be a number"},
+           {"sources = [", "kernelgate.toml:1:"},
+           {"known_failures = 'absent.toml'", "absent.toml"}}) {
+    const std::string& bytes = text;
+    expect_refusal([&] { parse(bytes); }, part);
+  }
+}
+
+TEST_F(ConfigTest, TakesFilesAsEditorsSaveThem) {
+  const std::string text = "defines = ['A']\r\n[gate]\r\nfloor_pct = 2\r\n";
+  std::string wide = "\xFF\xFE";
+  for (const char letter : text) wide += {letter, '\0'};
+  for (const std::string& bytes : {text, "\xEF\xBB\xBF" + text, wide}) {
+    const Config config = parse(bytes);
+    EXPECT_EQ(config.common.defines, std::vector<std::string>{"A"});
+    EXPECT_EQ(config.gate.floor_pct, 2.0);
+  }
+}
+
+TEST_F(ConfigTest, ShapesComeInTheSuitesOrderHoweverTheyWereSaved) {
+  const std::vector<std::string> wanted = {"dtype=bf16 rows=4096 cols=5120", "rows=1 cols=8"};
+  EXPECT_EQ(shapes("dtype,rows,cols\nbf16,4096,5120\n,1,8\n"), wanted);
+  EXPECT_EQ(
+      shapes(
+          "Our shapes\r\n\r\nCols;Model;Rows;DType\r\n5120;big;4 096;torch.bfloat16\r\n8;;1;\r\n8;;1;\r\n"),
+      wanted);
+  EXPECT_EQ(shapes("op,case\nnorm,dtype=bf16 rows=4096 cols=5120\nrope,d=2\nnorm,rows=1 cols=8\n"), wanted);
+}
+
+TEST_F(ConfigTest, ShapesThatCannotBeMeantAreRefused) {
+  expect_refusal([&] { shapes("rows,colls\n1,2\n"); }, "did you mean 'cols'?");
+  expect_refusal([&] { shapes("rows,cols\n1,2\n1.5,2\n"); }, "line 3, column rows");
+  expect_refusal([&] { shapes("rows,cols\n"); }, "holds no shape");
+}
+
+}  // namespace
+}  // namespace kg::config
