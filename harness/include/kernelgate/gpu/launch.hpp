@@ -1,0 +1,86 @@
+// Starting work on a stream.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <kernelgate/dtype.hpp>
+#include <kernelgate/gpu/target.hpp>
+#include <type_traits>
+
+namespace kg::gpu {
+
+KG_HOST_DEVICE constexpr std::int64_t ceil_div(std::int64_t total, std::int64_t part) {
+  return (total + part - 1) / part;
+}
+
+/// A dim3 that takes 64-bit sizes, so that one too large is an error and does not wrap.
+struct Extent {
+  Extent(std::int64_t x, std::int64_t y = 1, std::int64_t z = 1) : x(x), y(y), z(z) {}
+  std::int64_t x, y, z;
+};
+
+struct Grid {
+  Extent blocks;
+  Extent threads;
+  std::size_t shared_bytes = 0;  ///< For dynamic_shared.
+};
+
+namespace detail {
+
+inline dim3 to_dim3(Extent extent) {
+  for (const std::int64_t size : {extent.x, extent.y, extent.z}) {
+    if (size < 0 || size > INT32_MAX) throw Failure("a launch dimension of " + std::to_string(size));
+  }
+  return dim3(static_cast<unsigned>(extent.x), static_cast<unsigned>(extent.y),
+              static_cast<unsigned>(extent.z));
+}
+
+}  // namespace detail
+
+/// `launch(kernel<T>, {blocks, threads}, call.stream(), arguments...)`. It does nothing for no blocks,
+/// opts in to shared memory past 48 KB, and throws a Failure if the runtime refuses.
+template <class... Parameters>
+void launch(void (*kernel)(Parameters...), const Grid& grid, Stream stream,
+            std::type_identity_t<Parameters>... arguments) {
+  if (grid.blocks.x == 0 || grid.blocks.y == 0 || grid.blocks.z == 0) return;
+  const dim3 blocks = detail::to_dim3(grid.blocks);
+  const dim3 threads = detail::to_dim3(grid.threads);
+  const int shared = static_cast<int>(grid.shared_bytes);
+  void* pointers[] = {static_cast<void*>(&arguments)..., nullptr};
+  // Static shared memory counts towards the 48 KB as well, so opt in well short of it.
+  const bool opt_in = shared > 16 * 1024;
+#if defined(KG_BACKEND_HIP)
+  const auto* entry = reinterpret_cast<const void*>(kernel);
+  if (opt_in) throw_on_error(hipFuncSetAttribute(entry, hipFuncAttributeMaxDynamicSharedMemorySize, shared));
+  throw_on_error(hipLaunchKernel(entry, blocks, threads, pointers, grid.shared_bytes, stream));
+#else
+  // A failure of either call stays as the last error.
+  if (opt_in) cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared);
+  cudaLaunchKernel(kernel, blocks, threads, pointers, grid.shared_bytes, stream);
+  kg::detail::throw_last_error();
+#endif
+}
+
+/// A memset in stream order.
+inline void set_bytes(void* memory, int value, std::size_t bytes, Stream stream) {
+  if (bytes == 0) return;
+#if defined(KG_BACKEND_HIP)
+  throw_on_error(hipMemsetAsync(memory, value, bytes, stream));
+#else
+  cudaMemsetAsync(memory, value, bytes, stream);
+  kg::detail::throw_last_error();
+#endif
+}
+
+/// The block's Grid::shared_bytes, aligned to 16.
+template <class T>
+__device__ __forceinline__ T* dynamic_shared() {
+#if defined(KG_TARGET_SIM)
+  return static_cast<T*>(sim::dynamic_shared());
+#else
+  extern __shared__ __attribute__((aligned(16))) unsigned char kg_dynamic_shared[];
+  return reinterpret_cast<T*>(kg_dynamic_shared);
+#endif
+}
+
+}  // namespace kg::gpu

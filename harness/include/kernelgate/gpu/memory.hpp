@@ -1,0 +1,106 @@
+// Vector accesses, cache hints, and words through which blocks signal to each other.
+#pragma once
+
+#include <kernelgate/gpu/numbers.hpp>
+
+namespace kg::gpu {
+
+/// N elements in one access. The address must be aligned as Vec<T, N> is.
+template <int N, class T>
+__device__ __forceinline__ Vec<T, N> load(const T* from) {
+  return *reinterpret_cast<const Vec<T, N>*>(from);
+}
+
+template <class T, int N>
+__device__ __forceinline__ void store(T* to, const Vec<T, N>& values) {
+  *reinterpret_cast<Vec<T, N>*>(to) = values;
+}
+
+namespace detail {
+
+#if !defined(KG_TARGET_SIM)
+#if defined(KG_TARGET_AMD)
+using Word64 = unsigned __attribute__((ext_vector_type(2)));
+using Word128 = unsigned __attribute__((ext_vector_type(4)));
+#else
+using Word64 = uint2;
+using Word128 = uint4;
+#endif
+
+/// The type of that size that the vendor's hints take.
+template <int Bytes>
+using Word = std::conditional_t<
+    Bytes == 16, Word128,
+    std::conditional_t<Bytes == 8, Word64,
+                       std::conditional_t<Bytes == 4, unsigned,
+                                          std::conditional_t<Bytes == 2, unsigned short, unsigned char>>>>;
+#endif
+
+}  // namespace detail
+
+/// As `load`, for at most 16 bytes of global memory that will not be read again soon.
+template <int N, class T>
+__device__ __forceinline__ Vec<T, N> load_streaming(const T* from) {
+  static_assert(sizeof(T) * N <= 16);
+#if defined(KG_TARGET_NVIDIA)
+  return bit_cast<Vec<T, N>>(__ldcs(reinterpret_cast<const detail::Word<sizeof(T) * N>*>(from)));
+#elif defined(KG_TARGET_AMD)
+  return bit_cast<Vec<T, N>>(
+      __builtin_nontemporal_load(reinterpret_cast<const detail::Word<sizeof(T) * N>*>(from)));
+#else
+  return load<N>(from);
+#endif
+}
+
+/// As `store`, with the same hint.
+template <class T, int N>
+__device__ __forceinline__ void store_streaming(T* to, const Vec<T, N>& values) {
+  static_assert(sizeof(T) * N <= 16);
+#if defined(KG_TARGET_NVIDIA)
+  using Word = detail::Word<sizeof(T) * N>;
+  __stcs(reinterpret_cast<Word*>(to), bit_cast<Word>(values));
+#elif defined(KG_TARGET_AMD)
+  using Word = detail::Word<sizeof(T) * N>;
+  __builtin_nontemporal_store(bit_cast<Word>(values), reinterpret_cast<Word*>(to));
+#else
+  store(to, values);
+#endif
+}
+
+/// An atomic read of global memory that sees other blocks' atomic writes. It orders nothing else: to
+/// pass further data, the writer calls __threadfence before its write, and the reader after this.
+template <class T>
+  requires std::is_same_v<T, unsigned> || std::is_same_v<T, unsigned long long>
+__device__ __forceinline__ T atomic_load(T* from) {
+#if defined(KG_TARGET_NVIDIA)
+  T word;
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("ld.relaxed.gpu.u64 %0, [%1];" : "=l"(word) : "l"(from) : "memory");
+  } else {
+    asm volatile("ld.relaxed.gpu.u32 %0, [%1];" : "=r"(word) : "l"(from) : "memory");
+  }
+  return word;
+#elif defined(KG_TARGET_AMD)
+  return __hip_atomic_load(from, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+#else
+  return atomicAdd(from, T{0});
+#endif
+}
+
+template <class T>
+  requires std::is_same_v<T, unsigned> || std::is_same_v<T, unsigned long long>
+__device__ __forceinline__ void atomic_store(T* to, std::type_identity_t<T> word) {
+#if defined(KG_TARGET_NVIDIA)
+  if constexpr (sizeof(T) == 8) {
+    asm volatile("st.relaxed.gpu.u64 [%0], %1;" : : "l"(to), "l"(word) : "memory");
+  } else {
+    asm volatile("st.relaxed.gpu.u32 [%0], %1;" : : "l"(to), "r"(word) : "memory");
+  }
+#elif defined(KG_TARGET_AMD)
+  __hip_atomic_store(to, word, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_AGENT);
+#else
+  atomicExch(to, word);
+#endif
+}
+
+}  // namespace kg::gpu
