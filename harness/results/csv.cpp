@@ -2,11 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <variant>
 
-#include "results/cells.hpp"
 #include "results/encoding.hpp"
+#include "results/result_table.hpp"
 #include "results/spelling.hpp"
 
 namespace kg::results {
@@ -78,10 +79,6 @@ std::vector<Field> fields(TuningRow& row) {
                              {"compiler", &row.compiler}});
 }
 
-std::vector<std::string> required(const CheckRow&) { return {"arch", "op", "case", "status"}; }
-std::vector<std::string> required(const TimingRow&) { return {"run", "arch", "op", "case", "time_us"}; }
-std::vector<std::string> required(const TuningRow&) { return {"arch", "op", "case", "config", "chosen"}; }
-
 struct CellWriter {
   std::string operator()(const std::string* text) const { return csv_cell(*text); }
   std::string operator()(const bool* flag) const { return *flag ? "1" : "0"; }
@@ -102,17 +99,17 @@ struct CellWriter {
 };
 
 struct CellReader {
-  TableReader& table;
+  ResultTable& table;
   int column;
 
   void operator()(std::string* text) const { *text = table.text(column); }
   void operator()(bool* flag) const { *flag = table.flag(column); }
-  void operator()(double* time) const { *time = read_time(table, column); }
+  void operator()(double* time) const { *time = table.time(); }
   void operator()(std::optional<double>* number) const { *number = table.number(column); }
   void operator()(std::optional<std::int64_t>* number) const { *number = table.integer(column); }
-  void operator()(Status* status) const { *status = read_status(table, column); }
+  void operator()(Status* status) const { *status = table.status(); }
   void operator()(TuningStatus* status) const {
-    const auto parsed = table.has(column) ? parse_tuning_status(table.text(column)) : TuningStatus::kTimed;
+    const auto parsed = parse_tuning_status(table.text(column));
     if (!parsed) {
       throw table.error(column,
                         table.quoted(column) + " is not one of timed, dropped, failed, unsupported, untried");
@@ -156,24 +153,20 @@ std::string csv_line(const Row& row) {
 }
 
 template <class Row>
-std::vector<Row> from_csv(const Source& source) {
+void parse_rows(const Source& source, const std::function<void(const Row&)>& use) {
   Row row;
   const std::vector<Field> all = fields(row);
-  TableReader::Columns wanted{required(row), {"format"}};
-  for (const Field& field : all) wanted.known.emplace_back(field.name);
-  TableReader table(source, wanted);
-  const int format = table.column("format");
-  std::vector<int> columns;
-  columns.reserve(all.size());
-  for (const Field& field : all) columns.push_back(table.column(field.name));
+  std::vector<std::string> names(all.size());
+  std::transform(all.begin(), all.end(), names.begin(), [](const Field& field) { return field.name; });
+  ResultTable table(source, names);
+  std::vector<int> columns(all.size());
+  std::transform(names.begin(), names.end(), columns.begin(), [&](auto& name) { return table.column(name); });
 
-  std::vector<Row> rows;
-  while (table.next()) {
-    check_format(table, format);
+  while (table.next_result()) {
+    if (table.kind() != kKindOf<Row>) continue;
     for (std::size_t i = 0; i < all.size(); ++i) std::visit(CellReader{table, columns[i]}, all[i].value);
-    rows.push_back(row);
+    use(row);
   }
-  return rows;
 }
 
 template std::string csv_header<CheckRow>();
@@ -182,8 +175,8 @@ template std::string csv_header<TuningRow>();
 template std::string csv_line(const CheckRow&);
 template std::string csv_line(const TimingRow&);
 template std::string csv_line(const TuningRow&);
-template std::vector<CheckRow> from_csv(const Source&);
-template std::vector<TimingRow> from_csv(const Source&);
-template std::vector<TuningRow> from_csv(const Source&);
+template void parse_rows(const Source&, const std::function<void(const CheckRow&)>&);
+template void parse_rows(const Source&, const std::function<void(const TimingRow&)>&);
+template void parse_rows(const Source&, const std::function<void(const TuningRow&)>&);
 
 }  // namespace kg::results

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,8 +27,16 @@ std::string to_csv(const std::vector<Row>& rows) {
   return text;
 }
 
-/// The rows of Source(path) or Source(text, name). Repeated headers are allowed.
+/// Calls `use` with each row of Source(path) or Source(text, name). Where files of several kinds were
+/// joined, the rows of other kinds are passed over.
 template <class Row>
-std::vector<Row> from_csv(const Source& source);
+void parse_rows(const Source& source, const std::function<void(const Row&)>& use);
+
+template <class Row>
+std::vector<Row> from_csv(const Source& source) {
+  std::vector<Row> rows;
+  parse_rows<Row>(source, [&](const Row& row) { rows.push_back(row); });
+  return rows;
+}
 
 }  // namespace kg::results

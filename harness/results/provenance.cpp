@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 #include <chrono>
 #include <ctime>
 #include <random>
@@ -27,27 +26,30 @@ std::int64_t current_milliseconds() {
   return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
 }
 
-std::string label(std::int64_t milliseconds, std::uint64_t bits) {
-  return fmt::format("{}{:03}-{:012x}", utc_text(milliseconds / 1000, "%Y%m%dT%H%M%S"), milliseconds % 1000,
-                     bits >> 16);
+/// In `form`, each 0 stands for a hexadecimal digit.
+bool has_form(std::string_view label, std::string_view form) {
+  return std::equal(label.begin(), label.end(), form.begin(), form.end(), [](char c, char wanted) {
+    return wanted == '0' ? (c >= '0' && c <= '9') || (c >= 'a' && c <= 'f') : c == wanted;
+  });
 }
 
 }  // namespace
 
 std::string new_run_label() {
   std::random_device entropy;
-  return label(current_milliseconds(), std::uniform_int_distribution<std::uint64_t>()(entropy));
+  const std::int64_t now = current_milliseconds();
+  return fmt::format("{}{:03}-{:012x}", utc_text(now / 1000, "%Y%m%dT%H%M%S"), now % 1000,
+                     std::uniform_int_distribution<std::uint64_t>()(entropy) >> 16);
 }
 
-std::string derived_run_label(std::int64_t seconds, std::uint64_t digest) {
-  return label(std::max<std::int64_t>(seconds, 0) * 1000, digest);
+std::string imported_run_label(std::uint64_t digest) { return fmt::format("import-{:016x}", digest); }
+
+std::string_view time_in_label(std::string_view label) {
+  return has_form(label, "00000000T000000000-000000000000") ? label.substr(0, label.find('-')) : "";
 }
 
 bool is_unique_run_label(std::string_view label) {
-  constexpr std::string_view kForm = "00000000T000000000-000000000000";
-  return std::equal(label.begin(), label.end(), kForm.begin(), kForm.end(), [](unsigned char c, char form) {
-    return form == '0' ? std::isxdigit(c) != 0 : c == form;
-  });
+  return !time_in_label(label).empty() || has_form(label, "import-0000000000000000");
 }
 
 std::string date_text(std::int64_t seconds) { return utc_text(seconds, "%Y-%m-%dT%H:%M:%SZ"); }

@@ -28,7 +28,7 @@ Error unreadable(const std::string& name) {
 }
 
 Error too_large(const std::string& name) {
-  return bad_input("{} is over {} MiB, the limit for JSON, UTF-16 and pipes", name, kMaxBytesInMemory >> 20);
+  return bad_input("{} is over {} MiB, the limit for UTF-16 and pipes", name, kMaxBytesInMemory >> 20);
 }
 
 std::string read_to_end(int fd, const std::string& name) {
@@ -112,14 +112,7 @@ std::size_t Source::read(std::size_t offset, std::size_t count, std::string& tex
   return text.size() - before;
 }
 
-std::string Source::whole() const {
-  if (text_) return *text_;
-  if (size_of(*file_) > kMaxBytesInMemory) throw too_large(name_);
-  std::string text;
-  while (read(text.size(), kBlockBytes, text) > 0) {
-  }
-  return decode(std::move(text), name_);
-}
+std::size_t Source::size() const { return text_ ? text_->size() : size_of(*file_); }
 
 Records::Records(Source source) : source_(std::move(source)) {
   offset_ = source_.read(0, kBlockBytes, block_);

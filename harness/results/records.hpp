@@ -20,7 +20,7 @@ class Source {
   const std::string& name() const { return name_; }
   /// Appends up to `count` bytes from `offset` to `text`, and returns how many.
   std::size_t read(std::size_t offset, std::size_t count, std::string& text) const;
-  std::string whole() const;
+  std::size_t size() const;
 
  private:
   std::string name_;

@@ -11,20 +11,12 @@
 #include <map>
 #include <set>
 
-#include "results/csv.hpp"
 #include "results/provenance.hpp"
 #include "results/spelling.hpp"
 #include "support/error.hpp"
 
 namespace kg::results {
 namespace {
-
-template <class Row>
-constexpr std::string_view kPrefix = "bench";
-template <>
-constexpr std::string_view kPrefix<CheckRow> = "check";
-template <>
-constexpr std::string_view kPrefix<TuningRow> = "tuning";
 
 /// Renames without replacing. NFS and some FUSE file systems lack the flag, but have hard links.
 bool take_name(const fs::path& from, const fs::path& to) {
@@ -133,29 +125,33 @@ std::vector<fs::path> publish(const fs::path& out, const std::vector<Row>& rows)
   for (const auto& [folder, text] : texts) {
     fs::path path;
     do {
-      path = out / folder / fmt::format("{}-{}.csv", kPrefix<Row>, new_run_label());
+      path = out / folder / fmt::format("{}-{}.csv", kFilePrefix<Row>, new_run_label());
     } while (!publish_bytes(path, text));
     paths.push_back(path);
   }
   return paths;
 }
 
-template <class Row>
-std::vector<Row> read_rows(const fs::path& path) {
+ResultFiles result_files(const fs::path& path, const std::vector<std::string_view>& prefixes) {
   std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) return from_csv<Row>(Source(path));
-  std::vector<Row> rows;
-  for (const fs::path& file : find_files(path, kPrefix<Row>)) {
-    for (Row& row : from_csv<Row>(Source(file))) rows.push_back(std::move(row));
+  if (!fs::is_directory(path, ignored)) return {.read = {path}};
+  ResultFiles files;
+  bool any_named = false;
+  for (const fs::path& file : find_files(path, "")) {
+    const auto names_it = [name = plain_name(file.filename().string())](std::string_view prefix) {
+      return name.starts_with(prefix);
+    };
+    const bool has_results = names_it(kFilePrefix<TimingRow>) || names_it(kFilePrefix<CheckRow>);
+    any_named = any_named || has_results;
+    if (std::any_of(prefixes.begin(), prefixes.end(), names_it)) files.read.push_back(file);
+    if (!has_results && !names_it(kFilePrefix<TuningRow>)) files.passed_over.push_back(file);
   }
-  return rows;
+  if (!any_named && files.read.empty()) std::swap(files.read, files.passed_over);
+  return files;
 }
 
 template std::vector<fs::path> publish(const fs::path&, const std::vector<CheckRow>&);
 template std::vector<fs::path> publish(const fs::path&, const std::vector<TimingRow>&);
 template std::vector<fs::path> publish(const fs::path&, const std::vector<TuningRow>&);
-template std::vector<CheckRow> read_rows(const fs::path&);
-template std::vector<TimingRow> read_rows(const fs::path&);
-template std::vector<TuningRow> read_rows(const fs::path&);
 
 }  // namespace kg::results

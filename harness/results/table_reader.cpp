@@ -125,6 +125,7 @@ void TableReader::adopt_header() {
   if (!wanted_.required.empty()) anchor_ = wanted_.required.back();
   width_ = cells_.size();
   marks_.clear();
+  header_line_ = line();
   ++section_;
 }
 
@@ -268,8 +269,12 @@ bool TableReader::flag(int column) const {
   return *value;
 }
 
+std::string TableReader::where(int column) const {
+  return fmt::format("{}, line {}, column {}", name(), line(), printable(names_[column]));
+}
+
 Error TableReader::error(int column, std::string_view message) const {
-  return bad_input("{}, line {}, column {}: {}", name(), line(), printable(names_[column]), message);
+  return bad_input("{}: {}", where(column), message);
 }
 
 std::string TableReader::quoted(int column) const {

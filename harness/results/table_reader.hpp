@@ -49,9 +49,12 @@ class TableReader {
 
   const std::string& name() const { return records_.source().name(); }
   std::int64_t line() const { return records_.line(); }
+  std::int64_t header_line() const { return header_line_; }
   /// How many repeated headers lie above the current row.
   int section() const { return section_; }
-  /// "FILE, line 3, column time_us: MESSAGE", to be thrown.
+  /// "FILE, line 3, column time_us".
+  std::string where(int column) const;
+  /// That and the message, to be thrown.
   Error error(int column, std::string_view message) const;
   /// The cell in quotes, cut short and safe for a terminal.
   std::string quoted(int column) const;
@@ -76,6 +79,7 @@ class TableReader {
   std::string anchor_;              ///< A name that every header of this file has.
   std::size_t width_ = 0;
   std::vector<std::string_view> cells_;
+  std::int64_t header_line_ = 0;
   int section_ = -1;
   std::int64_t rows_ = 0;
   std::vector<char> marks_;  ///< By column number: its decimal mark, once that had to be found.

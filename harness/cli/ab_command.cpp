@@ -1,0 +1,46 @@
+#include "cli/verdict_options.hpp"
+
+namespace kg::cli {
+namespace {
+
+struct Ab {
+  std::string base, head;
+  std::vector<std::string> suites;
+  ExperimentOptions timing;
+  PolicyOptions rules;
+  VerdictOutput output;
+
+  void declare(Options& options) {
+    options.required("BASE", "PLUGIN", base, "The build to compare with: a plugin's path or name");
+    options.required("HEAD", "PLUGIN", head, "The build to judge");
+    options.repeated("--suite", "PATH", suites, "A suite of your own, for both sides");
+    timing.declare(options);
+    rules.declare(options);
+    rules.declare_accepted(options);
+    output.declare(options);
+  }
+
+  Exit run() const {
+    const gate::Policy policy = rules.policy(config::load_for(rules.config));
+    const ScratchFolder scratch;
+    gate::Experiment experiment = timing.experiment(scratch.path());
+    experiment.base.push_back("--plugin=" + base);
+    experiment.head.push_back("--plugin=" + head);
+    for (std::vector<std::string>* bench : {&experiment.base, &experiment.head}) {
+      for (const std::string& suite : suites) bench->push_back("--suite=" + suite);
+      if (!rules.config.empty()) bench->push_back("--config=" + rules.config);
+    }
+    gate::Outcome outcome = gate::run_ab(experiment, policy);
+    if (!timing.out.empty())
+      outcome.notes.push_back(fmt::format("The runs are in {}.", experiment.folder.string()));
+    return output.write(outcome);
+  }
+};
+
+const bool kRegistered = register_command<Ab>(
+    "ab", "Time two builds of a plugin in turn on one device, then gate",
+    {"kernelgate ab main/libcudakernels.so build/lib/libcudakernels.so",
+     "kernelgate ab old.so new.so --filter 'rms_norm/*' --tuning results --markdown comment.md"});
+
+}  // namespace
+}  // namespace kg::cli

@@ -1,0 +1,42 @@
+#include "cli/verdict_options.hpp"
+#include "gate/compare.hpp"
+
+namespace kg::cli {
+namespace {
+
+struct Gate {
+  std::string base, head;
+  bool latest = false;
+  PolicyOptions rules;
+  VerdictOutput output;
+
+  void declare(Options& options) {
+    options.required("BASE", "PATH", base, "The results to compare with: a CSV file, or a folder of them");
+    options.text("HEAD", "PATH", head, "The results to judge");
+    options.flag("--latest", latest, "With no HEAD: judge the newest night in BASE by the nights before it");
+    rules.declare(options);
+    rules.declare_archs(options);
+    rules.declare_accepted(options);
+    output.declare(options);
+  }
+
+  Exit run() const {
+    if (latest != head.empty())
+      throw bad_input("give either BASE and HEAD, or one folder of nights and --latest");
+    const gate::Policy policy = rules.policy(config::load_for(rules.config));
+    results::ResultSet before;
+    before.load(fs::path(base));
+    if (latest) return output.write(gate::gate_latest(before, policy));
+    results::ResultSet after(before.catalog());
+    after.load(fs::path(head));
+    return output.write(gate::compare(before, after, policy));
+  }
+};
+
+const bool kRegistered = register_command<Gate>(
+    "gate", "Compare two sets of results; fail on slowdowns and lost coverage",
+    {"kernelgate gate main-results pr-results --markdown comment.md",
+     "kernelgate gate base.csv head.csv --floor 2 --floor 'gemm/*=5'", "kernelgate gate nights --latest"});
+
+}  // namespace
+}  // namespace kg::cli

@@ -1,0 +1,41 @@
+#include <iostream>
+
+#include "cli/verdict_options.hpp"
+#include "gate/output.hpp"
+
+namespace kg::cli {
+namespace {
+
+struct History {
+  std::string path;
+  bool json = false;
+  PolicyOptions rules;
+
+  void declare(Options& options) {
+    options.required("DIR", "PATH", path, "The results of many nights: a folder, or one CSV file");
+    rules.declare(options);
+    rules.declare_archs(options);
+    options.flag("--json", json, "Print one JSON document");
+  }
+
+  Exit run() const {
+    const gate::Policy policy = rules.policy(config::load_for(rules.config));
+    results::ResultSet set;
+    set.load(fs::path(path));
+    const gate::History history = gate::find_history(set, policy);
+    if (json) {
+      gate::write_json(std::cout, history);
+    } else {
+      std::cout << gate::to_terminal(history);
+    }
+    if (!std::cout.flush()) throw bad_input("cannot write to standard output");
+    return history.searched > 0 ? Exit::kPassed : Exit::kNoVerdict;
+  }
+};
+
+const bool kRegistered = register_command<History>(
+    "history", "Find where each case's time changed, and slow drift",
+    {"kernelgate history nights", "kernelgate history nights --filter 'gemm/*' --floor 5 --json"});
+
+}  // namespace
+}  // namespace kg::cli

@@ -1,0 +1,78 @@
+#include "cli/verdict_options.hpp"
+
+#include <iostream>
+
+#include "gate/output.hpp"
+
+namespace kg::cli {
+
+void PolicyOptions::declare(Options& options) {
+  options.repeated("--floor", "[GLOB=]PERCENT", floors,
+                   "Ignore changes up to this size, in all cases or some (default 1)");
+  options.repeated("--filter", "GLOB", filters, "Only the cases whose op/case matches");
+  options.text("--config", "FILE", config, "Settings, in place of kernelgate.toml");
+}
+
+void PolicyOptions::declare_archs(Options& options) {
+  options.repeated("--arch", "ARCH", archs, "Only this arch");
+}
+
+void PolicyOptions::declare_accepted(Options& options) {
+  options.repeated("--accept", "FILE", accepted, "A CSV file of accepted changes");
+}
+
+gate::Policy PolicyOptions::policy(const config::Config& file) const {
+  gate::Policy policy = gate::configured_policy(file);
+  policy.filters = filters;
+  policy.archs = archs;
+  for (const std::string& floor : floors) policy.set_floor(floor);
+  for (const std::string& path : accepted) {
+    for (gate::Accepted& row : gate::read_accepted(results::Source(fs::path(path))))
+      policy.accepted.push_back(std::move(row));
+  }
+  return policy;
+}
+
+void VerdictOutput::declare(Options& options) {
+  options.flag("--json", json, "Print one JSON document");
+  options.text("--junit", "FILE", junit, "Also write JUnit XML");
+  options.text("--markdown", "FILE", markdown, "Also write Markdown that fits a comment on a pull request");
+}
+
+Exit VerdictOutput::write(const gate::Outcome& outcome) const {
+  if (json) {
+    gate::write_json(std::cout, outcome);
+  } else {
+    std::cout << gate::to_terminal(outcome);
+  }
+  if (!std::cout.flush()) throw bad_input("cannot write to standard output");
+  if (!junit.empty()) write_file(junit, gate::to_junit(outcome));
+  if (!markdown.empty()) write_file(markdown, gate::to_markdown(outcome));
+  return outcome.exit();
+}
+
+void ExperimentOptions::declare(Options& options) {
+  constexpr std::int64_t kMost = 10'000;
+  options.text("--device", "DEVICE", device, "The device to time on");
+  options.integer("--runs", runs, 1, kMost, "Fresh processes of each side to start with");
+  options.integer("--max-runs", most_runs, 1, kMost,
+                  "The most for a case that stays open (default: four times --runs)");
+  options.text("--tuning", "DIR", tuning, "Stored tuning for both sides (default: --out, or results)");
+  options.text("--out", "DIR", out, "Keep the runs in a new folder here");
+}
+
+gate::Experiment ExperimentOptions::experiment(const fs::path& scratch) const {
+  if (most_runs != 0 && most_runs < runs)
+    throw bad_input("--max-runs {} is less than --runs {}", most_runs, runs);
+  if (!tuning.empty() && !fs::exists(tuning)) throw bad_input("--tuning: there is no folder {}", tuning);
+  std::vector<std::string> bench = {program_path(), "bench", "--tuning",
+                                    fs::absolute(!tuning.empty() ? tuning
+                                                 : !out.empty()  ? out
+                                                                 : "results")};
+  if (!device.empty()) bench.push_back("--device=" + device);
+  return {bench, bench,
+          fs::absolute(out.empty() ? scratch : fs::path(out)) / ("ab-" + results::new_run_label()),
+          static_cast<int>(runs), static_cast<int>(most_runs != 0 ? most_runs : 4 * runs)};
+}
+
+}  // namespace kg::cli

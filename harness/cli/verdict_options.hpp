@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "gate/ab.hpp"
+#include "gate/outcome.hpp"
+#include "gate/policy.hpp"
+
+/// The options that gate, history, ab and pr share.
+namespace kg::cli {
+
+struct PolicyOptions {
+  std::string config;
+  std::vector<std::string> floors, filters, archs, accepted;
+
+  /// --config, --floor and --filter.
+  void declare(Options& options);
+  void declare_archs(Options& options);
+  void declare_accepted(Options& options);
+  /// The file's policy, overridden by the options.
+  gate::Policy policy(const config::Config& file) const;
+};
+
+struct VerdictOutput {
+  bool json = false;
+  std::string junit, markdown;
+
+  void declare(Options& options);
+  Exit write(const gate::Outcome& outcome) const;
+};
+
+struct ExperimentOptions {
+  std::string device, tuning, out;
+  std::int64_t runs = gate::kUsualRuns;
+  std::int64_t most_runs = 0;
+
+  void declare(Options& options);
+  /// Both sides' commands still lack their plugins. Without --out the runs go to `scratch`.
+  gate::Experiment experiment(const fs::path& scratch) const;
+};
+
+}  // namespace kg::cli

@@ -1,0 +1,1 @@
+kernelgate_module(gate kg_config kg_results Boost::headers)

@@ -1,0 +1,101 @@
+#include "gate/ab.hpp"
+
+#include <set>
+
+#include "gate/compare.hpp"
+#include "results/store.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/text.hpp"
+
+namespace kg::gate {
+namespace {
+
+/// The number of runs at each look.
+std::vector<int> plan_looks(const Experiment& experiment) {
+  std::vector<int> looks = {experiment.runs};
+  while (looks.back() < experiment.most_runs)
+    looks.push_back(std::min(2 * looks.back(), experiment.most_runs));
+  return looks;
+}
+
+/// A case is open if it has no verdict, or looks slower than its floor without that being proven.
+bool is_open(const CaseResult& result) {
+  return result.verdict() == CaseVerdict::kInconclusive ||
+         (result.verdict() == CaseVerdict::kSame && result.judgement.ratio > 1 + result.floor);
+}
+
+/// One build, and its runs so far.
+class Side {
+ public:
+  Side(std::string name, std::vector<std::string> command, const fs::path& parent)
+      : name_(std::move(name)), command_(std::move(command)), folder_(parent / name_) {
+    fs::create_directories(folder_);
+  }
+
+  void run(const std::vector<std::string>& filters) {
+    std::vector<std::string> words = command_;
+    words.insert(words.end(), {"--runs", "1", "--out", folder_.string()});
+    for (const std::string& filter : filters) words.push_back("--filter=" + filter);
+    const Finished bench = run_captured({words});
+    const std::size_t files_before = std::exchange(files_, results::find_files(folder_, "").size());
+    const bool explained =
+        bench.code == static_cast<int>(Exit::kFailed) || bench.code == static_cast<int>(Exit::kNoVerdict);
+    // A failing or unsupported case leaves a row, which the gate will report.
+    if (bench.code == 0 || (explained && files_ > files_before)) return;
+    const Exit code =
+        bench.code <= static_cast<int>(Exit::kNoVerdict) ? static_cast<Exit>(bench.code) : Exit::kFailed;
+    throw Error(code, fmt::format("the {} could not be timed; this ended with code {}:\n  {}\n{}", name_,
+                                  bench.code, shell_line(command_), trim(bench.err + bench.out)));
+  }
+
+  const std::string& name() const { return name_; }
+  const fs::path& folder() const { return folder_; }
+
+ private:
+  std::string name_;
+  std::vector<std::string> command_;
+  fs::path folder_;
+  std::size_t files_ = 0;
+};
+
+}  // namespace
+
+Outcome run_ab(const Experiment& experiment, Policy policy) {
+  const std::vector<int> looks = plan_looks(experiment);
+  policy.false_alarms /= static_cast<double>(looks.size());
+  policy.required_archs.clear();
+  Side sides[] = {{"base", experiment.base, experiment.folder}, {"head", experiment.head, experiment.folder}};
+
+  Outcome outcome;
+  std::vector<std::string> filters = policy.filters;
+  int done = 0;
+  for (const int runs : looks) {
+    Progress progress(done == 0 ? "ab" : fmt::format("ab, {} again", counted(std::ssize(filters), "case")),
+                      2 * (runs - done));
+    for (; done < runs; ++done) {
+      // Base, head, head, base: a steady drift of the machine then falls on both alike.
+      for (const int turn : {done % 2, 1 - done % 2}) {
+        sides[turn].run(filters);
+        progress.step(fmt::format("{}, run {}", sides[turn].name(), done + 1));
+      }
+    }
+    results::ResultSet base;
+    results::ResultSet head(base.catalog());
+    base.load(sides[0].folder());
+    head.load(sides[1].folder());
+    outcome = compare(base, head, policy);
+
+    std::set<std::string> open;
+    for (const CaseResult& result : outcome.cases) {
+      // A case that was left out of a look stays out, so that every case is looked at only as planned.
+      if (is_open(result) && result.head_runs == done)
+        open.insert(outcome.catalog->series(result.series).name());
+    }
+    if (open.empty()) break;
+    filters.assign(open.begin(), open.end());
+  }
+  return outcome;
+}
+
+}  // namespace kg::gate

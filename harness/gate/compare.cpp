@@ -1,0 +1,176 @@
+#include "gate/compare.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+#include "gate/coverage.hpp"
+#include "gate/timings.hpp"
+#include "results/timeline.hpp"
+#include "support/text.hpp"
+
+namespace kg::gate {
+namespace {
+
+using results::Check;
+using results::ResultSet;
+using results::Timing;
+
+void apply_accepted(const Policy& policy, Outcome& outcome) {
+  std::set<const Accepted*> used;
+  const auto reason_for = [&](Id series, std::optional<double> slower_by) {
+    for (const Accepted& row : policy.accepted) {
+      const bool covers = slower_by ? row.slower_by >= slower_by : !row.slower_by;
+      if (!covers || !row.matches(outcome.catalog->series(series))) continue;
+      used.insert(&row);
+      return row.reason;
+    }
+    return std::string();
+  };
+  for (CaseResult& result : outcome.cases) {
+    if (result.verdict() == CaseVerdict::kMissing) result.accepted = reason_for(result.series, std::nullopt);
+    if (result.verdict() == CaseVerdict::kSlower)
+      result.accepted = reason_for(result.series, result.judgement.ratio - 1);
+  }
+  for (Finding& finding : outcome.findings) {
+    if (finding.state != Finding::State::kFixed) finding.accepted = reason_for(finding.series, std::nullopt);
+    finding.fails = finding.fails && finding.accepted.empty();
+  }
+  for (const Accepted& row : policy.accepted) {
+    if (used.contains(&row)) continue;
+    outcome.notes.push_back(fmt::format("The accepted change at {} was not needed.", row.where));
+  }
+}
+
+void sort_worst_first(Outcome& outcome) {
+  const auto badness = [](const CaseResult& c) {
+    // Among the faster cases the largest gain leads.
+    const double ratio = c.verdict() == CaseVerdict::kFaster ? c.judgement.ratio : -c.judgement.ratio;
+    return std::tuple(!c.fails(), c.verdict(), ratio, c.series);
+  };
+  std::sort(outcome.cases.begin(), outcome.cases.end(),
+            [&](const CaseResult& a, const CaseResult& b) { return badness(a) < badness(b); });
+  std::stable_sort(outcome.findings.begin(), outcome.findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.state < b.state; });
+}
+
+void note_differences(Outcome& outcome) {
+  constexpr std::size_t kMostNotes = 8;
+  std::map<std::string, std::int64_t> counts;
+  for (const CaseResult& result : outcome.cases) {
+    std::set<std::string> phrases;
+    for (const std::string& phrase : result.differs) {
+      phrases.insert(phrase.starts_with("config ") ? "the chosen configuration" : phrase);
+    }
+    for (const std::string& phrase : phrases) {
+      if (counts.size() < kMostNotes || counts.contains(phrase)) ++counts[phrase];
+    }
+  }
+  for (const auto& [phrase, count] : counts) {
+    outcome.notes.push_back(fmt::format("The sides differ in {}: {}.", counted(count, "case"), phrase));
+  }
+}
+
+void note_base(const ResultSet& base, const Policy& policy, Outcome& outcome) {
+  for (const ShardSet& set : shard_sets(base, policy)) {
+    if (set.missing_count == 0) continue;
+    outcome.notes.push_back(fmt::format("The base lacks {} of {} shards on {}.", set.missing_count, set.count,
+                                        outcome.catalog->target(set.target).place(true)));
+  }
+}
+
+void doubt_if_nothing_compared(const ResultSet& base, const ResultSet& head, Outcome& outcome) {
+  const auto compared = [](const CaseResult& c) { return c.compared(); };
+  if (std::any_of(outcome.cases.begin(), outcome.cases.end(), compared)) return;
+  // Checks alone can pass, but not in place of times that had nothing to be compared with.
+  if (outcome.checks_compared > 0 && outcome.count(CaseVerdict::kNew) == 0) return;
+  const auto is_empty = [](const ResultSet& set) { return set.timings().empty() && set.checks().empty(); };
+  outcome.doubts.emplace_back(is_empty(head)                ? "The head has no results."
+                              : is_empty(base)              ? "The base has no results to compare with."
+                              : outcome.checks_compared > 0 ? "No timed case is on both sides."
+                                                            : "No selected case is on both sides.");
+}
+
+Outcome compare_all(const ResultSet& base, const ResultSet& head, const Policy& policy) {
+  Outcome outcome{.catalog = base.catalog(), .cases = compare_timings(base, head, policy)};
+  outcome.notes = base.notes();
+  if (head.notes() != base.notes())
+    outcome.notes.insert(outcome.notes.end(), head.notes().begin(), head.notes().end());
+  compare_checks(base, head, policy, outcome);
+  outcome.archs = required_archs(head, policy);
+  outcome.shards = shard_sets(head, policy);
+  for (const RequiredArch& arch : outcome.archs) {
+    if (arch.state != RequiredArch::State::kOk || arch.seconds) continue;
+    outcome.notes.push_back(
+        fmt::format("The results for {} have no date, so their age is unknown.", arch.arch));
+  }
+  apply_accepted(policy, outcome);
+  sort_worst_first(outcome);
+  note_differences(outcome);
+  note_base(base, policy, outcome);
+  doubt_if_nothing_compared(base, head, outcome);
+  return outcome;
+}
+
+/// The two newest nights of a target.
+struct LastNights {
+  std::optional<Id> latest;
+  std::optional<Id> previous;
+
+  void add(Id night) {
+    if (night > latest) previous = std::exchange(latest, night);
+    if (night < latest && night > previous) previous = night;
+  }
+};
+
+}  // namespace
+
+Outcome compare(const ResultSet& base, const ResultSet& head, const Policy& policy) {
+  if (!head.checks().empty() || base.checks().empty() || head.timings().empty())
+    return compare_all(base, head, policy);
+  // The head is the output of bench alone, which says nothing about checks.
+  Outcome outcome =
+      compare_all(base.subset([](auto&) { return true; }, [](auto&) { return false; }), head, policy);
+  outcome.notes.emplace_back("The head has no check results, so only times were compared.");
+  return outcome;
+}
+
+Outcome gate_latest(const ResultSet& all, const Policy& policy) {
+  const results::Catalog& catalog = *all.catalog();
+  const std::vector<results::Moment> moments = timeline(all);
+  std::vector<LastNights> nights(catalog.target_count());
+  for (std::size_t run = 0; run < moments.size(); ++run)
+    nights[all.runs()[run].target].add(moments[run].night);
+  const auto nights_of = [&](Id series) { return nights[catalog.target_of(series)]; };
+  const auto is_latest = [&](const auto& row) {
+    return moments[row.run].night == nights_of(row.series).latest;
+  };
+
+  // For each series that either of the last two nights timed, the oldest night that its base needs.
+  std::vector<std::optional<Id>> oldest(catalog.series_count());
+  for (Id series = 0; series < oldest.size(); ++series) {
+    std::vector<Id> earlier;
+    bool current = false;
+    for (const Timing& row : all.timings(series)) {
+      current = current || moments[row.run].night >= nights_of(series).previous;
+      if (!is_latest(row)) earlier.push_back(moments[row.run].night);
+    }
+    if (!current || earlier.empty()) continue;
+    std::sort(earlier.begin(), earlier.end(), std::greater<>());
+    oldest[series] = earlier[std::min<std::size_t>(kUsualRuns, earlier.size()) - 1];
+  }
+  const ResultSet base = all.subset(
+      [&](const Timing& row) {
+        return oldest[row.series] && moments[row.run].night >= oldest[row.series] && !is_latest(row);
+      },
+      [&](const Check& row) { return moments[row.run].night == nights_of(row.series).previous; });
+
+  Outcome outcome = compare_all(base, all.subset(is_latest, is_latest), policy);
+  for (Finding& finding : outcome.findings) {
+    finding.fails = finding.state != Finding::State::kFixed && finding.accepted.empty();
+  }
+  return outcome;
+}
+
+}  // namespace kg::gate

@@ -1,0 +1,196 @@
+#include "gate/coverage.hpp"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "results/timeline.hpp"
+#include "support/text.hpp"
+
+namespace kg::gate {
+namespace {
+
+using results::Catalog;
+using results::Check;
+using results::ResultSet;
+using results::Status;
+
+/// How much a row says for its kernel. A case loses coverage when this falls.
+enum class Standing { kFailing, kNotRun, kKnownFailure, kCompiled, kFallback, kPassing };
+
+Standing standing(const Check& row) {
+  if (is_failure(row.status)) return Standing::kFailing;
+  if (row.status == Status::kPass) return row.fallback ? Standing::kFallback : Standing::kPassing;
+  if (row.status == Status::kCompiledOnly) return Standing::kCompiled;
+  return row.status == Status::kKnownFailure ? Standing::kKnownFailure : Standing::kNotRun;
+}
+
+const Check* best(std::span<const Check> rows) {
+  const auto lower = [](const Check& a, const Check& b) { return standing(a) < standing(b); };
+  return rows.empty() ? nullptr : &*std::max_element(rows.begin(), rows.end(), lower);
+}
+
+/// On the head one failure among several runs counts, but a run that skipped the case does not.
+const Check* telling(std::span<const Check> rows) {
+  const auto failure =
+      std::find_if(rows.begin(), rows.end(), [](const Check& row) { return is_failure(row.status); });
+  return failure != rows.end() ? &*failure : best(rows);
+}
+
+std::string describe(const Catalog& catalog, const Check& row) {
+  if (standing(row) == Standing::kFallback) return "now a fallback";
+  const std::string_view reason = catalog.detail(row.detail).reason;
+  const std::string_view first_line = reason.substr(0, reason.find('\n'));
+  return fmt::format("now {}{}{}", row.status == Status::kFail ? "failing" : to_text(row.status),
+                     first_line.empty() ? "" : ": ", first_line);
+}
+
+/// Explains the timed cases that are missing, and returns the check series that this has reported on.
+std::set<Id> explain_missing(const ResultSet& head, Outcome& outcome) {
+  Catalog& catalog = *head.catalog();
+  std::map<Id, std::set<std::string_view>> timers;
+  std::multimap<std::string_view, Id> targets_of_arch;
+  for (const CaseResult& result : outcome.cases) {
+    if (result.head_runs == 0) continue;
+    const Id target = catalog.target_of(result.series);
+    if (!timers.contains(target)) targets_of_arch.emplace(catalog.target(target).arch, target);
+    timers[target].insert(catalog.series(result.series).timer);
+  }
+  std::set<Id> reported;
+  for (CaseResult& result : outcome.cases) {
+    if (result.verdict() != CaseVerdict::kMissing) continue;
+    results::Series series = catalog.series(result.series);
+    const std::string_view timer = std::exchange(series.timer, "");
+    const Check* check = head.checks().empty() ? nullptr : telling(head.checks(catalog.add(series)));
+    const auto on_target = timers.find(catalog.target_of(result.series));
+    const auto on_arch = targets_of_arch.find(series.arch);
+    if (check != nullptr) reported.insert(check->series);
+    if (!result.reason.empty()) continue;
+    if (check != nullptr && check->status != Status::kPass) {
+      result.reason = describe(catalog, *check);
+    } else if (on_target != timers.end() && !on_target->second.contains(timer)) {
+      result.reason = fmt::format("the head used the timer '{}', not '{}'; unlike timers are never compared",
+                                  *on_target->second.begin(), timer);
+    } else if (on_target == timers.end() && on_arch != targets_of_arch.end()) {
+      result.reason = fmt::format("the head ran on {}; unlike devices are never compared",
+                                  catalog.target(on_arch->second).place(true));
+    } else {
+      result.reason =
+          on_target != timers.end() ? "not timed in the head" : "the head timed nothing on this device";
+    }
+  }
+  return reported;
+}
+
+void add_finding(const Check* before, const Check* after, Outcome& outcome) {
+  if (after == nullptr) return;
+  const bool failed_before = before != nullptr && is_failure(before->status);
+  if (is_failure(after->status)) {
+    const auto state = failed_before ? Finding::State::kExisting : Finding::State::kNew;
+    outcome.findings.push_back({after->series, state, after->status, after->detail, "", !failed_before});
+  } else if (after->status == Status::kPass && before != nullptr &&
+             (failed_before || before->status == Status::kKnownFailure)) {
+    outcome.findings.push_back({after->series, Finding::State::kFixed, before->status, before->detail});
+  }
+}
+
+/// The runs that rows come from; with `executed`, only rows of a kernel that ran.
+std::vector<bool> runs_in_use(const ResultSet& set, bool executed) {
+  std::vector<bool> used(set.runs().size());
+  for (const results::Timing& row : set.timings()) used[row.run] = true;
+  for (const Check& row : set.checks()) {
+    const bool ran = standing(row) != Standing::kNotRun && standing(row) != Standing::kCompiled;
+    if (ran || !executed) used[row.run] = true;
+  }
+  return used;
+}
+
+}  // namespace
+
+void compare_checks(const ResultSet& base, const ResultSet& head, const Policy& policy, Outcome& outcome) {
+  const Catalog& catalog = *base.catalog();
+  const std::set<Id> reported = explain_missing(head, outcome);
+  std::map<Id, std::set<std::string_view>> levels;
+  for (const Check& row : head.checks())
+    levels[catalog.target_of(row.series)].insert(catalog.detail(row.detail).level);
+
+  std::int64_t at_other_level = 0;
+  for (Id series = 0; series < catalog.series_count(); ++series) {
+    const Check* before = best(base.checks(series));
+    const Check* after = telling(head.checks(series));
+    if ((before == nullptr && after == nullptr) || !policy.selects(catalog.series(series))) continue;
+    add_finding(before, after, outcome);
+    if (after != nullptr && after->status == Status::kPass) {
+      ++outcome.checks_passed;
+      if (before != nullptr) ++outcome.checks_compared;
+    }
+    if (before == nullptr || standing(*before) < Standing::kCompiled || reported.contains(series)) continue;
+    if (after != nullptr && standing(*after) >= standing(*before)) continue;
+    // Each level has cases of its own, so only a level that the head ran too can have lost one.
+    const auto ran = levels.find(catalog.target_of(series));
+    const auto rows = base.checks(series);
+    const auto head_ran_level = [&](const Check& row) {
+      const std::string_view level = catalog.detail(row.detail).level;
+      return ran->second.contains(level) || (level == "quick" && ran->second.contains("full"));
+    };
+    if (after == nullptr && ran != levels.end() && std::none_of(rows.begin(), rows.end(), head_ran_level)) {
+      ++at_other_level;
+      continue;
+    }
+    outcome.cases.push_back(
+        {.series = series,
+         .judgement = {.verdict = CaseVerdict::kMissing},
+         .reason = after != nullptr ? describe(catalog, *after) : "not checked in the head",
+         .is_finding = after != nullptr && is_failure(after->status)});
+  }
+  if (at_other_level > 0) {
+    outcome.notes.push_back(
+        fmt::format("Not compared: {} that the base checked at a level that the head did not run.",
+                    counted(at_other_level, "case")));
+  }
+}
+
+std::vector<RequiredArch> required_archs(const ResultSet& head, const Policy& policy) {
+  if (policy.required_archs.empty()) return {};
+  const std::vector<results::Moment> moments = timeline(head);
+  const std::vector<bool> executed = runs_in_use(head, true);
+  std::vector<RequiredArch> archs;
+  for (const std::string& name : policy.required_archs) {
+    if (!policy.selects_arch(name)) continue;
+    RequiredArch arch{name, RequiredArch::State::kAbsent};
+    for (std::size_t run = 0; run < moments.size(); ++run) {
+      if (!executed[run] || !arch_matches(name, head.catalog()->target(head.runs()[run].target).arch))
+        continue;
+      arch.state = RequiredArch::State::kOk;
+      arch.seconds = std::max(arch.seconds, moments[run].seconds);
+    }
+    if (static_cast<double>(policy.now - arch.seconds.value_or(policy.now)) > policy.max_age_hours * 3600) {
+      arch.state = RequiredArch::State::kStale;
+    }
+    archs.push_back(arch);
+  }
+  return archs;
+}
+
+std::vector<ShardSet> shard_sets(const ResultSet& set, const Policy& policy) {
+  constexpr std::size_t kMostListed = 1000;
+  const std::vector<bool> used = runs_in_use(set, false);
+  std::map<std::pair<Id, int>, std::set<int>> present;
+  for (std::size_t id = 0; id < used.size(); ++id) {
+    const results::Run& run = set.runs()[id];
+    if (!used[id] || run.shard.count == 0 || !policy.selects_arch(set.catalog()->target(run.target).arch))
+      continue;
+    present[{run.target, run.shard.count}].insert(run.shard.index);
+  }
+  std::vector<ShardSet> sets;
+  for (const auto& [key, indices] : present) {
+    ShardSet shards{key.first, key.second, key.second - static_cast<int>(indices.size())};
+    for (int index = 1; index <= shards.count && shards.missing.size() < kMostListed; ++index) {
+      if (!indices.contains(index)) shards.missing.push_back(index);
+    }
+    sets.push_back(std::move(shards));
+  }
+  return sets;
+}
+
+}  // namespace kg::gate

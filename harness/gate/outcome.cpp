@@ -1,0 +1,124 @@
+#include "gate/outcome.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "results/provenance.hpp"
+#include "support/text.hpp"
+
+namespace kg::gate {
+namespace {
+
+std::string missing_shards(const ShardSet& set) {
+  constexpr int kListed = 10;
+  std::vector<std::string> names;
+  for (const int index : set.missing) {
+    if (names.size() < kListed) names.push_back(fmt::format("{}/{}", index, set.count));
+  }
+  const std::string rest =
+      set.missing_count > kListed ? fmt::format(" and {} more", set.missing_count - kListed) : "";
+  return fmt::format("{} {}{}", set.missing_count == 1 ? "shard" : "shards", join(names, ", "), rest);
+}
+
+}  // namespace
+
+std::string_view to_text(CaseVerdict verdict) {
+  constexpr std::array kNames = {"slower", "missing", "inconclusive", "faster", "new", "same"};
+  return kNames.at(static_cast<std::size_t>(verdict));
+}
+
+std::string_view to_text(Finding::State state) {
+  constexpr std::array kNames = {"new", "existing", "fixed"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
+
+std::string_view to_text(RequiredArch::State state) {
+  constexpr std::array kNames = {"ok", "absent", "stale"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
+
+std::int64_t Outcome::count(CaseVerdict verdict) const {
+  return std::count_if(cases.begin(), cases.end(),
+                       [&](const CaseResult& c) { return c.verdict() == verdict; });
+}
+
+int Outcome::runs_needed() const {
+  int most = 0;
+  for (const CaseResult& c : cases) most = std::max(most, c.judgement.runs_needed);
+  return most;
+}
+
+std::vector<std::string> Outcome::gaps() const {
+  std::vector<std::string> lines;
+  for (const RequiredArch& arch : archs) {
+    if (arch.state == RequiredArch::State::kAbsent) {
+      lines.push_back(fmt::format("Required arch {} is absent: nothing ran on it.", arch.arch));
+    } else if (arch.state == RequiredArch::State::kStale) {
+      lines.push_back(fmt::format("Required arch {} is stale: its newest run is from {}.", arch.arch,
+                                  results::date_text(arch.seconds.value_or(0))));
+    }
+  }
+  for (const ShardSet& set : shards) {
+    if (set.missing_count == 0) continue;
+    lines.push_back(
+        fmt::format("Missing {} on {}.", missing_shards(set), catalog->target(set.target).place(true)));
+  }
+  lines.insert(lines.end(), errors.begin(), errors.end());
+  return lines;
+}
+
+Exit Outcome::exit() const {
+  if (!gaps().empty() ||
+      std::any_of(cases.begin(), cases.end(), [](const CaseResult& c) { return c.fails(); }) ||
+      std::any_of(findings.begin(), findings.end(), [](const Finding& f) { return f.fails; })) {
+    return Exit::kFailed;
+  }
+  return doubts.empty() && count(CaseVerdict::kInconclusive) == 0 ? Exit::kPassed : Exit::kNoVerdict;
+}
+
+std::string_view Outcome::verdict() const {
+  const Exit code = exit();
+  return code == Exit::kPassed ? "pass" : code == Exit::kFailed ? "fail" : "inconclusive";
+}
+
+std::string Outcome::summary() const {
+  std::vector<std::string> parts;
+  const auto add = [&](std::int64_t number, std::string_view noun) {
+    if (number > 0) parts.push_back(counted(number, noun));
+  };
+  const auto findings_that_are = [&](Finding::State state) {
+    return std::count_if(findings.begin(), findings.end(),
+                         [&](const Finding& f) { return f.state == state; });
+  };
+  const auto archs_that_are = [&](RequiredArch::State state) {
+    return std::count_if(archs.begin(), archs.end(), [&](const RequiredArch& a) { return a.state == state; });
+  };
+  std::int64_t missing_shards = 0;
+  for (const ShardSet& set : shards) missing_shards += set.missing_count;
+  if (const auto quiet = std::ssize(archs) - archs_that_are(RequiredArch::State::kOk)) {
+    parts.push_back(fmt::format("{} required {} absent or stale", quiet, quiet == 1 ? "arch" : "archs"));
+  }
+  add(missing_shards, "missing shard");
+  add(std::ssize(errors), "error");
+  add(findings_that_are(Finding::State::kNew), "new finding");
+  add(findings_that_are(Finding::State::kExisting), "existing finding");
+  add(findings_that_are(Finding::State::kFixed), "fixed finding");
+  for (const CaseVerdict verdict : {CaseVerdict::kSlower, CaseVerdict::kMissing, CaseVerdict::kInconclusive,
+                                    CaseVerdict::kFaster, CaseVerdict::kNew, CaseVerdict::kSame}) {
+    const auto accepted = std::count_if(cases.begin(), cases.end(), [&](const CaseResult& c) {
+      return c.verdict() == verdict && !c.accepted.empty();
+    });
+    if (count(verdict) == 0) continue;
+    parts.push_back(fmt::format("{} {}{}", count(verdict), to_text(verdict),
+                                accepted > 0 ? fmt::format(" ({} accepted)", accepted) : ""));
+  }
+  if (checks_passed > 0) parts.push_back(counted(checks_passed, "check") + " passed");
+  std::vector<std::string> sentences = doubts;
+  if (!parts.empty()) sentences.insert(sentences.begin(), join(parts, ", ") + ".");
+  if (runs_needed() > 0) {
+    sentences.push_back(fmt::format("About {} runs on each side are needed.", runs_needed()));
+  }
+  return join(sentences, " ");
+}
+
+}  // namespace kg::gate

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "gate/accepted.hpp"
+#include "results/catalog.hpp"
+#include "results/provenance.hpp"
+
+namespace kg::gate {
+
+struct Floor {
+  std::string pattern;  ///< A glob on the op, or on op/case.
+  double fraction = 0;
+};
+
+/// What a team has decided about its comparisons.
+struct Policy {
+  double false_alarms = 0.01;  ///< The chance that identical builds fail a comparison.
+  double floor = 0.01;         ///< A change of this fraction or less is no change.
+  std::vector<Floor> floors;   ///< The first that matches holds.
+  std::vector<Accepted> accepted;
+  std::vector<std::string> filters;  ///< Globs on op/case; none selects every case.
+  std::vector<std::string> archs;    ///< None selects every arch.
+  std::vector<std::string> required_archs;
+  double max_age_hours = 36;  ///< After which a required arch is stale.
+  std::int64_t now = results::current_seconds();
+
+  double floor_of(const results::Series& series) const;
+  bool selects(const results::Series& series) const;
+  bool selects_arch(std::string_view arch) const;
+  /// Takes "2", for every case, or "gemm/*=5": a percentage, which overrides earlier ones.
+  void set_floor(const std::string& text);
+};
+
+/// The policy that a kernelgate.toml sets, with its file of accepted changes read.
+Policy configured_policy(const config::Config& config);
+
+/// "gfx942" stands for "gfx942:sramecc+:xnack-" too.
+bool arch_matches(std::string_view pattern, std::string_view arch);
+
+}  // namespace kg::gate

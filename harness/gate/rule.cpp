@@ -1,0 +1,87 @@
+#include "gate/rule.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace kg::gate {
+namespace {
+
+constexpr double kHiddenSlowdown = 0.10;
+constexpr double kChanceToMissIt = 0.01;
+
+double pooled_variance(const Sample& a, const Sample& b) {
+  const double freedom = a.count + b.count - 2;
+  return freedom > 0 ? ((a.count - 1) * a.variance + (b.count - 1) * b.variance) / freedom : 0;
+}
+
+/// How far the difference of the means may be off. This is Welch's margin; with unequal counts it is no
+/// less than Student's, since a few runs that agree by chance make Welch's too narrow beside many.
+double margin(const Sample& a, const Sample& b, CriticalT& critical) {
+  const double from_a = a.variance / a.count;
+  const double from_b = b.variance / b.count;
+  const double sum = from_a + from_b;
+  if (sum == 0) return 0;
+  const double freedom =
+      1 / (std::pow(from_a / sum, 2) / (a.count - 1) + std::pow(from_b / sum, 2) / (b.count - 1));
+  const double student = std::sqrt(pooled_variance(a, b) * (1 / a.count + 1 / b.count));
+  return std::max(critical(freedom) * std::sqrt(sum), critical(a.count + b.count - 2) * student);
+}
+
+}  // namespace
+
+double must_not_hide(double floor) { return floor < kHiddenSlowdown ? kHiddenSlowdown : 2 * floor; }
+
+Rule::Rule(double false_alarms, std::int64_t cases)
+    : alarm_(false_alarms / static_cast<double>(std::max<std::int64_t>(cases, 1))), miss_(kChanceToMissIt) {}
+
+CaseVerdict Rule::decide(const Sample& base, const Sample& head, double floor) {
+  constexpr double kRounding = 1e-12;  // Keeps a change of exactly the floor from being past it.
+  const double change = head.mean - base.mean;
+  const double width = margin(base, head, alarm_);
+  if (std::abs(change) > std::max(width, std::log1p(floor) + kRounding)) {
+    return change > 0 ? CaseVerdict::kSlower : CaseVerdict::kFaster;
+  }
+  const double limit = std::log1p(must_not_hide(floor));
+  const bool would_show = width < limit;
+  const bool ruled_out = change + margin(base, head, miss_) < limit;
+  return would_show && ruled_out ? CaseVerdict::kSame : CaseVerdict::kInconclusive;
+}
+
+/// The fewest runs a side at which these means and spreads would give a verdict.
+int Rule::runs_needed(Sample base, Sample head, double floor) {
+  constexpr int kMost = 100'000;
+  const auto decides = [&](int runs) {
+    base.count = head.count = runs;
+    return decide(base, head, floor) != CaseVerdict::kInconclusive;
+  };
+  int too_few = static_cast<int>(std::min(base.count, head.count));
+  int enough = too_few + 1;
+  while (enough < kMost && !decides(enough)) {
+    too_few = enough;
+    enough *= 2;
+  }
+  while (enough - too_few > 1) {
+    const int middle = too_few + (enough - too_few) / 2;
+    (decides(middle) ? enough : too_few) = middle;
+  }
+  return enough;
+}
+
+Judgement Rule::judge(const Sample& base, const Sample& head, double floor) {
+  const double change = head.mean - base.mean;
+  Judgement result{.ratio = std::exp(change), .noise = std::sqrt(pooled_variance(base, head))};
+  if (std::min(base.count, head.count) < kLeastRuns) {
+    const Sample alike{kUsualRuns - 1, 0, result.noise * result.noise};
+    result.runs_needed = runs_needed(alike, alike, floor);
+    return result;
+  }
+  constexpr double kWidest = 100;  // Keeps the bounds finite.
+  const double width = std::min(margin(base, head, alarm_), kWidest);
+  result.low = std::exp(change - width);
+  result.high = std::exp(change + width);
+  result.verdict = decide(base, head, floor);
+  if (result.verdict == CaseVerdict::kInconclusive) result.runs_needed = runs_needed(base, head, floor);
+  return result;
+}
+
+}  // namespace kg::gate

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "gate/statistics.hpp"
+
+namespace kg::gate {
+
+/// Worst first.
+enum class CaseVerdict { kSlower, kMissing, kInconclusive, kFaster, kNew, kSame };
+
+/// With fewer runs on a side, the spread is unknown for practical purposes.
+constexpr int kLeastRuns = 3;
+constexpr int kUsualRuns = 5;
+
+struct Judgement {
+  CaseVerdict verdict = CaseVerdict::kInconclusive;
+  double ratio = 1;  ///< Head over base, of geometric means.
+  /// `low` is above 1 exactly when the test finds a slowdown. Both are 0 with too few runs.
+  double low = 0;
+  double high = 0;
+  double noise = 0;     ///< The relative standard deviation between runs.
+  int runs_needed = 0;  ///< On each side, if inconclusive.
+};
+
+/// The slowdown that a pass rules out: 10%, unless the floor itself allows that much.
+double must_not_hide(double floor);
+
+/// Judges the cases of one comparison, each by the log times of its runs.
+class Rule {
+ public:
+  /// `false_alarms` is the accepted chance that any of the `cases` is wrongly called slower.
+  Rule(double false_alarms, std::int64_t cases);
+
+  Judgement judge(const Sample& base, const Sample& head, double floor);
+
+ private:
+  CaseVerdict decide(const Sample& base, const Sample& head, double floor);
+  int runs_needed(Sample base, Sample head, double floor);
+
+  CriticalT alarm_;
+  CriticalT miss_;
+};
+
+}  // namespace kg::gate

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+namespace kg::gate {
+
+struct Sample {
+  double count = 0;
+  double mean = 0;
+  double variance = 0;  ///< Of one value, unbiased; 0 for fewer than two.
+};
+
+Sample summarise(std::span<const double> values);
+
+/// Of at least one value.
+double median(std::vector<double> values);
+
+/// The standard deviation of a sequence, from the median distance between neighbours, which steps and
+/// spikes hardly move. 0 for fewer than two values.
+double neighbour_noise(std::span<const double> values);
+
+/// The value of Student's t that chance exceeds with a fixed probability.
+class CriticalT {
+ public:
+  explicit CriticalT(double probability) : probability_(probability) {}
+  /// Degrees of freedom are rounded down a little, to the cautious side, so that answers can be kept.
+  double operator()(double freedom);
+
+ private:
+  double probability_;
+  std::unordered_map<std::int64_t, double> known_;
+};
+
+}  // namespace kg::gate

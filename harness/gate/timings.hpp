@@ -1,0 +1,13 @@
+#pragma once
+
+#include "gate/outcome.hpp"
+#include "gate/policy.hpp"
+#include "results/result_set.hpp"
+
+namespace kg::gate {
+
+/// One result for each selected series that either side timed.
+std::vector<CaseResult> compare_timings(const results::ResultSet& base, const results::ResultSet& head,
+                                        const Policy& policy);
+
+}  // namespace kg::gate

@@ -1,0 +1,51 @@
+#include "gate/wording.hpp"
+
+#include "support/text.hpp"
+
+namespace kg::gate {
+namespace {
+
+std::string time_text(double us) {
+  if (us == 0) return "";
+  return us >= 1000 && us < 1e12 ? fmt::format("{:.0f}", us) : fmt::format("{:#.4g}", us);
+}
+
+std::string ratio_text(double ratio) {
+  return ratio < 1000 ? fmt::format("{:.3f}", ratio) : fmt::format("{:.3g}", ratio);
+}
+
+}  // namespace
+
+std::string percent_change(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
+
+std::string case_title(const results::Series& series) {
+  return series.variant.empty() ? series.name() : fmt::format("{} [{}]", series.name(), series.variant);
+}
+
+std::string place_and_timer(const results::Series& series) {
+  return series.timer.empty() ? series.place(true) : fmt::format("{}, {}", series.place(true), series.timer);
+}
+
+CaseCells cells_of(const Outcome& outcome, const CaseResult& result) {
+  const results::Series series = outcome.catalog->series(result.series);
+  const Judgement& judged = result.judgement;
+  std::vector<std::string> remarks = result.differs;
+  if (!result.reason.empty()) remarks.insert(remarks.begin(), result.reason);
+  if (!result.accepted.empty()) remarks.push_back("accepted: " + result.accepted);
+  return {std::string(to_text(result.verdict())),
+          case_title(series),
+          place_and_timer(series),
+          time_text(result.base_us),
+          time_text(result.head_us),
+          result.compared() ? ratio_text(judged.ratio) : "",
+          judged.high > 0 ? fmt::format("{} to {}", ratio_text(judged.low), ratio_text(judged.high)) : "",
+          join(remarks, "; ")};
+}
+
+std::string state_of(const Finding& finding) {
+  const std::string state(finding.state == Finding::State::kExisting ? "already there"
+                                                                     : to_text(finding.state));
+  return finding.accepted.empty() ? state : fmt::format("{}, accepted: {}", state, finding.accepted);
+}
+
+}  // namespace kg::gate

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+
+#include "gate/outcome.hpp"
+
+/// Phrases that the terminal, Markdown and JUnit outputs share.
+namespace kg::gate {
+
+/// "+2.1%" for a ratio of 1.021.
+std::string percent_change(double ratio);
+
+/// "op/case [variant]".
+std::string case_title(const results::Series& series);
+
+/// "cuda sm_90 (NVIDIA H100), graph".
+std::string place_and_timer(const results::Series& series);
+
+/// The cells of a case's row. Those that do not apply are empty.
+struct CaseCells {
+  std::string verdict, name, place, base_us, head_us, ratio, interval, remark;
+};
+CaseCells cells_of(const Outcome& outcome, const CaseResult& result);
+
+/// "new", "already there" or "fixed", and whether it was accepted.
+std::string state_of(const Finding& finding);
+
+}  // namespace kg::gate

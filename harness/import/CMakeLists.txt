@@ -1,0 +1,1 @@
+kernelgate_module(import kg_results)

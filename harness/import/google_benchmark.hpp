@@ -1,0 +1,25 @@
+#pragma once
+
+#include "import/measurement.hpp"
+#include "results/table_reader.hpp"
+
+namespace kg::import {
+
+/// One entry of Google Benchmark's output, from JSON or CSV.
+struct GoogleEntry {
+  int process = 0;
+  std::string name;
+  std::string run_type;   ///< "iteration" or "aggregate"; old JSON and all CSV have none.
+  std::string aggregate;  ///< "median" and so on, where the file says.
+  std::string unit;
+  std::optional<double> time;
+  std::optional<std::int64_t> iterations;
+  std::optional<std::string> skipped;  ///< The message of an error or a skip.
+  std::string where;                   ///< Where its time is, for errors.
+};
+
+Contents from_google_entries(const std::vector<GoogleEntry>& entries);
+
+Contents read_google_csv(const results::Source& source);
+
+}  // namespace kg::import

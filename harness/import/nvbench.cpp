@@ -1,0 +1,115 @@
+#include "import/nvbench.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+
+#include "results/spelling.hpp"
+#include "support/text.hpp"
+
+namespace kg::import {
+namespace {
+
+/// nvbench's JSON and CSV print one fraction with different digits, so it is cut to those that both have.
+std::string axis_value(const std::string& text) {
+  const std::optional<double> number = parse_integer(text) ? std::nullopt : results::parse_number(text, '.');
+  return number ? fmt::format("{:.12g}", *number) : text;
+}
+
+/// Whether a column is one of nvbench's own, or a measurement by its unit.
+bool is_reserved(const std::string& heading) {
+  const std::string name = results::plain_name(heading);
+  for (const char* own :
+       {"", "benchmark", "device", "device_name", "skipped", "samples", "noise", "bwutil"}) {
+    if (name == own) return true;
+  }
+  for (const char* unit : {"(sec)", "/sec)", "(bytes)", "(%)", "(pow2)", "(hz)"}) {
+    if (heading.ends_with(unit)) return true;
+  }
+  return name.ends_with("_sec") || name.ends_with("_pow2") || name.ends_with("_noise");
+}
+
+/// A fraction with more digits than anybody would choose for an axis.
+bool looks_measured(const std::string& text) {
+  const double value = results::parse_number(text, '.').value_or(0);
+  return value != std::floor(value) && fmt::format("{:.12g}", value) != fmt::format("{:.7g}", value);
+}
+
+/// The CSV does not mark its axes, and those of later benchmarks follow the first one's measurements. An axis
+/// has a chosen value in every state of its benchmark, the skipped ones too.
+void drop_summaries(std::vector<NvbenchState>& states, const std::set<std::string>& certain) {
+  std::map<std::string, std::size_t> totals;
+  std::map<std::pair<std::string, std::string>, std::size_t> chosen;
+  for (const NvbenchState& state : states) {
+    ++totals[state.benchmark];
+    for (const auto& [name, value] : state.axes)
+      chosen[{state.benchmark, name}] += looks_measured(value) ? 0 : 1;
+  }
+  for (NvbenchState& state : states) {
+    std::erase_if(state.axes, [&](const auto& axis) {
+      return !certain.contains(axis.first) && chosen[{state.benchmark, axis.first}] < totals[state.benchmark];
+    });
+  }
+}
+
+NvbenchState read_state(results::TableReader& table) {
+  const auto cell = [&](std::string_view name) { return std::string(table.text(table.column(name))); };
+  NvbenchState state{table.section(), cell("benchmark"), cell("device_name"), cell("device")};
+  if (state.benchmark.empty()) throw table.error(table.column("benchmark"), "the benchmark has no name");
+  for (int column = 0; column < std::ssize(table.headings()); ++column) {
+    const std::string& heading = table.headings()[column];
+    std::string value(table.text(column));
+    if (value.empty() || is_reserved(heading)) continue;
+    if (value.find(',') != std::string::npos && results::parse_number(value, ',')) {
+      value = fmt::to_string(table.number(column).value_or(0));
+    }
+    state.axes.emplace_back(heading, value);
+  }
+  if (table.flag(table.column("skipped"))) {
+    state.skipped = "skipped";
+    return state;
+  }
+  const int time = table.column("GPU Time (sec)");
+  state.cold_gpu_seconds = table.number(time);
+  if (state.cold_gpu_seconds.value_or(0) < 0) throw table.error(time, table.quoted(time) + " is negative");
+  state.samples = table.integer(table.column("samples"));
+  return state;
+}
+
+}  // namespace
+
+void add_state(const NvbenchState& state, Contents& contents) {
+  std::vector<std::string> pairs;
+  pairs.reserve(state.axes.size());
+  for (const auto& [name, value] : state.axes) pairs.push_back(fmt::format("{}={}", name, axis_value(value)));
+  const std::string case_name = join(pairs, " ");
+  const double seconds = state.cold_gpu_seconds.value_or(0);
+  if (state.skipped || seconds == 0) {
+    contents.left_out.push_back(fmt::format("{}/{}: {}", state.benchmark, case_name,
+                                            state.skipped.value_or("it has no cold GPU time")));
+    return;
+  }
+  // nvbench's port to ROCm keeps its formats.
+  const bool is_amd = state.device.starts_with("AMD") || state.device.find("Radeon") != std::string::npos;
+  contents.measurements.push_back({state.process, is_amd ? "hip" : "cuda", state.device, state.device_id,
+                                   is_amd ? "" : state.arch, "nvbench_cold", state.benchmark, case_name,
+                                   seconds * 1e6, state.samples});
+}
+
+Contents read_nvbench_csv(const results::Source& source) {
+  results::TableReader table(
+      source, {.required = {"benchmark", "device_name", "skipped"}, .known = {"GPU Time (sec)"}});
+  std::set<std::string> certain;
+  for (int column = table.column("device_name") + 1; column < table.column("skipped"); ++column) {
+    certain.insert(table.headings()[column]);
+  }
+  std::vector<NvbenchState> states;
+  while (table.next()) states.push_back(read_state(table));
+  drop_summaries(states, certain);
+  Contents contents;
+  for (const NvbenchState& state : states) add_state(state, contents);
+  return contents;
+}
+
+}  // namespace kg::import

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace kg::results {
+
+/// The number of a name in a NameTable.
+using Id = std::uint32_t;
+
+/// Numbers tuples of text from 0, so that a million rows can share their names. No part holds a NUL.
+class NameTable {
+ public:
+  NameTable() = default;
+  NameTable(const NameTable&) = delete;
+  NameTable& operator=(const NameTable&) = delete;
+
+  Id add(std::initializer_list<std::string_view> parts);
+  std::size_t size() const { return names_.size(); }
+  /// The first `kCount` parts. They last as long as the table.
+  template <std::size_t kCount>
+  std::array<std::string_view, kCount> parts(Id id) const {
+    std::array<std::string_view, kCount> found;
+    const char* next = names_[id].c_str();
+    for (std::string_view& part : found) {
+      part = next;
+      next += part.size() + 1;
+    }
+    return found;
+  }
+
+ private:
+  std::deque<std::string> names_;
+  std::unordered_map<std::string_view, Id> ids_;
+  std::string joined_;
+  Id last_ = 0;
+};
+
+/// What may be tested against what: only rows of one series. A check's series has no timer.
+struct Series {
+  std::string_view backend, device, arch, timer, op, variant, case_name;
+
+  /// "op/case", which filters and floors match.
+  std::string name() const;
+  /// "cuda sm_90", with the device's name if `full`.
+  std::string place(bool full = false) const;
+};
+
+/// What can change a time without changing its series.
+struct Setup {
+  std::string_view config, driver, runtime, compiler, cache, device_id;
+};
+
+struct CheckDetail {
+  std::string_view level, reason, replay, check;
+};
+
+/// The names that rows refer to by number. Sets of results that share one can be compared by number.
+class Catalog {
+ public:
+  Id add(const Series& series);
+  Id add(const Setup& setup);
+  Id add(const CheckDetail& detail);
+  Id add_text(std::string_view text) { return texts_.add({text}); }
+
+  Series series(Id id) const;
+  Setup setup(Id id) const;
+  CheckDetail detail(Id id) const;
+  std::string_view text(Id id) const { return texts_.parts<1>(id)[0]; }
+
+  std::size_t series_count() const { return series_.size(); }
+  /// A target is a series' backend, device and arch: what one runner measures.
+  Id target_of(Id series) const { return series_targets_[series]; }
+  std::size_t target_count() const { return targets_.size(); }
+  Series target(Id id) const;
+
+ private:
+  NameTable series_, targets_, setups_, details_, texts_;
+  std::deque<Id> series_targets_;
+};
+
+/// One phrase for each part that differs, such as "driver 570.1 -> 580.2".
+std::vector<std::string> differences(const Setup& before, const Setup& after);
+
+}  // namespace kg::results

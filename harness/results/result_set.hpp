@@ -1,0 +1,87 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/catalog.hpp"
+#include "results/records.hpp"
+#include "results/rows.hpp"
+#include "results/spelling.hpp"
+
+namespace kg::results {
+
+/// Where a row was read.
+struct Origin {
+  Id file = 0;  ///< A text of the catalog.
+  std::uint32_t line = 0;
+};
+
+/// One fresh process on one target. Runs are numbered in the order in which they were read.
+struct Run {
+  Id label = 0;  ///< This, the date and the commit are texts of the catalog.
+  Id date = 0;
+  Id commit = 0;
+  Id target = 0;
+  Shard shard;
+  Origin origin;
+};
+
+struct Timing {
+  Id series = 0;
+  Id run = 0;
+  Id setup = 0;
+  bool fallback = false;
+  double time_us = 0;
+  Origin origin;
+};
+
+struct Check {
+  Id series = 0;
+  Id run = 0;
+  Id detail = 0;
+  bool fallback = false;
+  Status status = Status::kSkipped;
+};
+
+/// What the gate and the history need of any number of result files, in 32 bytes a row.
+class ResultSet {
+ public:
+  explicit ResultSet(std::shared_ptr<Catalog> catalog = std::make_shared<Catalog>())
+      : catalog_(std::move(catalog)) {}
+
+  /// Replaces the contents with a file's or a folder's. A row that is there twice counts once; two times
+  /// for one series in one run are an error.
+  void load(const fs::path& path);
+  void load(const Source& source);
+
+  /// The same runs, with only the rows that the two functions keep.
+  ResultSet subset(const std::function<bool(const Timing&)>& keep_timing,
+                   const std::function<bool(const Check&)>& keep_check) const;
+
+  const std::shared_ptr<Catalog>& catalog() const { return catalog_; }
+  const std::vector<Run>& runs() const { return runs_; }
+  /// Both are sorted by series, then by run.
+  const std::vector<Timing>& timings() const { return timings_; }
+  const std::vector<Check>& checks() const { return checks_; }
+  std::span<const Timing> timings(Id series) const;
+  std::span<const Check> checks(Id series) const;
+  /// What a reader should be told, such as which files were passed over.
+  const std::vector<std::string>& notes() const { return notes_; }
+
+  /// "FILE, line 3".
+  std::string where(const Origin& origin) const;
+
+ private:
+  class Loader;
+
+  std::shared_ptr<Catalog> catalog_;
+  std::vector<Run> runs_;
+  std::vector<Timing> timings_;
+  std::vector<Check> checks_;
+  std::vector<std::string> notes_;
+};
+
+}  // namespace kg::results

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "results/result_set.hpp"
+
+namespace kg::results {
+
+/// A run's place in time.
+struct Moment {
+  std::optional<std::int64_t> seconds;  ///< Since 1970; absent if the run has no date.
+  Id rank = 0;                          ///< By date, or else by the order in which runs were read.
+  Id night = 0;                         ///< Rises with the rank within a target.
+};
+
+/// The moment of each run of the set. A night is a target's runs of one commit with no gap over eight
+/// hours; a run with neither date nor commit is a night of its own.
+/// It is an error if a date cannot be read, or if the order depends on whether day or month comes first.
+std::vector<Moment> timeline(const ResultSet& set);
+
+}  // namespace kg::results
