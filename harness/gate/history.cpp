@@ -1,5 +1,7 @@
 #include "gate/history.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 

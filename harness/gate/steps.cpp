@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <set>
+#include <utility>
 
 namespace kg::gate {
 namespace {
@@ -77,7 +78,6 @@ struct Evidence {
 
 /// Whether the values jump between two adjacent stretches, rather than stay level or slide.
 Evidence weigh(Values left, Values right, double noise, double least, CriticalT& critical) {
-  constexpr std::size_t kNear = 10;
   const auto total = static_cast<double>(left.size() + right.size());
   const double shift = summarise(right).mean - summarise(left).mean;
   const double weight = 1 / static_cast<double>(left.size()) + 1 / static_cast<double>(right.size());
@@ -85,8 +85,7 @@ Evidence weigh(Values left, Values right, double noise, double least, CriticalT&
   const Fit sloped({left, right}, true);
   const Fit line({Values(left.data(), left.size() + right.size())}, true);
 
-  const double level = median_of(left.last(std::min(kNear, left.size())));
-  Evidence plain{0, level, median_of(right.first(std::min(kNear, right.size()))) - level};
+  Evidence plain{0, median_of(left), median_of(right) - median_of(left)};
   plain.strength =
       std::abs(shift) / std::sqrt(flat.variance(noise) * flat.persistence * weight) / critical(flat.freedom);
   // Drift shifts the mean too. It fits a line as well as a step, or shows little of the shift at the spot.
@@ -103,7 +102,9 @@ Evidence weigh(Values left, Values right, double noise, double least, CriticalT&
       is_gradual ? 0 : std::abs(jump) / std::sqrt(jump_variance) / critical(sloped.freedom),
       summarise(left).mean + sloped.slope * static_cast<double>(left.size()) / 2, jump};
   const bool slope_is_real = flat.squares - sloped.squares > 16 * sloped.variance(noise) * sloped.persistence;
-  Evidence best = on_slope.strength > 1 && slope_is_real ? on_slope : plain;
+  // Where both readings hold, the smaller step is the one that is certain.
+  const bool is_smaller = plain.strength <= 1 || std::abs(jump) < std::abs(plain.size);
+  Evidence best = on_slope.strength > 1 && slope_is_real && is_smaller ? on_slope : plain;
   if (std::abs(best.size) <= least || std::abs(shift) <= least / 2) best.strength = 0;
   return best;
 }

@@ -62,7 +62,7 @@ NvbenchState read_state(results::TableReader& table) {
     std::string value(table.text(column));
     if (value.empty() || is_reserved(heading)) continue;
     if (value.find(',') != std::string::npos && results::parse_number(value, ',')) {
-      value = fmt::to_string(table.number(column).value_or(0));
+      value = fmt::format("{}", table.number(column).value_or(0));
     }
     state.axes.emplace_back(heading, value);
   }
