@@ -6,6 +6,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(ProjectSettings)
 include(Dependencies)
 include(PluginLibrary)
+include(GpuPlugins)
 
 option(KERNELGATE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
@@ -16,4 +17,5 @@ add_subdirectory(plugins)
 if(KERNELGATE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()

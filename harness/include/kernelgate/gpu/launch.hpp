@@ -76,7 +76,7 @@ inline void set_bytes(void* memory, int value, std::size_t bytes, Stream stream)
 template <class T>
 __device__ __forceinline__ T* dynamic_shared() {
 #if defined(KG_TARGET_SIM)
-  return static_cast<T*>(sim::dynamic_shared());
+  return sim::dynamic_shared<T>();
 #else
   extern __shared__ __attribute__((aligned(16))) unsigned char kg_dynamic_shared[];
   return reinterpret_cast<T*>(kg_dynamic_shared);

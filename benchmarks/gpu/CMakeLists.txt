@@ -1,0 +1,2 @@
+add_executable(device_services_benchmark device_services.cpp)
+target_link_libraries(device_services_benchmark PRIVATE kernelgate_sdk kernelgate_warnings ${CMAKE_DL_LIBS})

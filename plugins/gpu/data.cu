@@ -1,0 +1,171 @@
+// Generating tensors and summing bytes on the device.
+#include <algorithm>
+#include <kernelgate/generator.hpp>
+#include <kernelgate/gpu.hpp>
+
+#include "gpu/runtime.hpp"
+
+namespace kg::services {
+namespace {
+
+using namespace gpu;
+
+constexpr int kThreads = 256;
+
+/// A tensor as runs of neighbouring elements, under the dimensions that cannot be merged into them.
+struct Layout {
+  static constexpr int kMaxOuter = 8;
+
+  std::int64_t count = 1, cols = 1, run = 1;
+  int outer = 0;
+  std::int64_t sizes[kMaxOuter], strides[kMaxOuter];  // From the innermost outwards.
+
+  explicit Layout(const kg_tensor& tensor) {
+    if (tensor.ndim > 0) cols = tensor.shape[tensor.ndim - 1];
+    for (int d = tensor.ndim - 1; d >= 0; --d) {
+      const std::int64_t size = tensor.shape[d];
+      count *= size;
+      if (size == 1 || (outer == 0 && tensor.strides[d] == run)) {
+        run *= size;
+      } else {
+        if (outer == kMaxOuter) throw Unsupported("too many strided dimensions");
+        sizes[outer] = size;
+        strides[outer++] = tensor.strides[d];
+      }
+    }
+  }
+
+  __device__ std::int64_t offset(std::int64_t index) const {
+    if (outer == 0) return index;
+    std::int64_t rest = index / run;
+    std::int64_t place = index - rest * run;
+#pragma unroll 1
+    for (int d = 0; d + 1 < outer; ++d) {
+      place += rest % sizes[d] * strides[d];
+      rest /= sizes[d];
+    }
+    return place + rest * strides[outer - 1];
+  }
+};
+
+__device__ std::int64_t first_index() { return std::int64_t{blockIdx.x} * kThreads + threadIdx.x; }
+__device__ std::int64_t index_step() { return std::int64_t{gridDim.x} * kThreads; }
+
+/// Any fill and layout, an element at a time, from `first` on.
+__global__ void __launch_bounds__(kThreads)
+    fill_elements(void* data, DType dtype, kg_fill fill, Layout layout, std::int64_t first) {
+  const Generator generator(fill, dtype, layout.count, layout.cols);
+  for (std::int64_t i = first + first_index(); i < layout.count; i += index_step()) {
+    const std::uint64_t bits = generator(i);
+    const std::int64_t place = layout.offset(i);
+    if (dtype.bits == 8) static_cast<std::uint8_t*>(data)[place] = bits;
+    if (dtype.bits == 16) static_cast<std::uint16_t*>(data)[place] = bits;
+    if (dtype.bits == 32) static_cast<std::uint32_t*>(data)[place] = bits;
+    if (dtype.bits == 64) static_cast<std::uint64_t*>(data)[place] = bits;
+  }
+}
+
+/// The fills that large tensors get, 16 bytes at a time. With the kind and type known, the compiler drops
+/// most of the generator.
+template <int Kind, int Code, class Word>
+__global__ void __launch_bounds__(kThreads) fill_vectors(void* data, kg_fill fill, std::int64_t vectors) {
+  constexpr int kSize = kVecSize<Word>;
+  fill.kind = Kind;
+  fill.values = 0;
+  fill.hole_share = 0;
+  const Generator generator(fill, DType{Code, 8 * sizeof(Word), 1}, 0, 0);
+  for (std::int64_t i = first_index(); i < vectors; i += index_step()) {
+    Vec<Word, kSize> words;
+#pragma unroll
+    for (int j = 0; j < kSize; ++j) words[j] = static_cast<Word>(generator(i * kSize + j));
+    store(static_cast<Word*>(data) + i * kSize, words);
+  }
+}
+
+struct VectorFill {
+  int kind;
+  DType dtype;  ///< KG_UINT stands for any type of that width.
+  void (*kernel)(void*, kg_fill, std::int64_t);
+};
+
+const VectorFill kVectorFills[] = {
+    {KG_FILL_CONSTANT, u8, fill_vectors<KG_FILL_CONSTANT, KG_UINT, std::uint8_t>},
+    {KG_FILL_CONSTANT, u16, fill_vectors<KG_FILL_CONSTANT, KG_UINT, std::uint16_t>},
+    {KG_FILL_CONSTANT, u32, fill_vectors<KG_FILL_CONSTANT, KG_UINT, std::uint32_t>},
+    {KG_FILL_CONSTANT, u64, fill_vectors<KG_FILL_CONSTANT, KG_UINT, std::uint64_t>},
+    {KG_FILL_BITS, u16, fill_vectors<KG_FILL_BITS, KG_UINT, std::uint16_t>},
+    {KG_FILL_BITS, u32, fill_vectors<KG_FILL_BITS, KG_UINT, std::uint32_t>},
+    {KG_FILL_BITS, u64, fill_vectors<KG_FILL_BITS, KG_UINT, std::uint64_t>},
+    {KG_FILL_NORMAL, f16, fill_vectors<KG_FILL_NORMAL, KG_FLOAT, std::uint16_t>},
+    {KG_FILL_NORMAL, bf16, fill_vectors<KG_FILL_NORMAL, KG_BFLOAT, std::uint16_t>},
+    {KG_FILL_NORMAL, f32, fill_vectors<KG_FILL_NORMAL, KG_FLOAT, std::uint32_t>},
+};
+
+const VectorFill* find_vector_fill(const kg_fill& fill, DType dtype) {
+  if (fill.kind != KG_FILL_CONSTANT && (fill.values != 0 || fill.hole_share > 0)) return nullptr;
+  for (const VectorFill& known : kVectorFills) {
+    const bool same_type = known.dtype.code == KG_UINT || known.dtype.code == dtype.code;
+    if (known.kind == fill.kind && known.dtype.bits == dtype.bits && same_type) return &known;
+  }
+  return nullptr;
+}
+
+/// Adds up a hash of each 64-bit word and its place, as the host's checksum does.
+__global__ void __launch_bounds__(kThreads)
+    sum_hashes(const std::uint64_t* words, std::int64_t pairs, unsigned long long* total) {
+  unsigned long long sum = 0;
+#pragma unroll 4
+  for (std::int64_t i = first_index(); i < pairs; i += index_step()) {
+    const auto pair = load<2>(words + 2 * i);
+    sum += random_bits(pair[0], 2 * i) + random_bits(pair[1], 2 * i + 1);
+  }
+  for (int flip = wave_size() / 2; flip > 0; flip /= 2) sum += shuffle_xor(sum, flip);
+  if (lane() == 0) atomicAdd(total, sum);
+}
+
+Grid grid_for(std::int64_t items, int blocks_per_processor) {
+  const std::int64_t most = blocks_per_processor * opened_device().processors;
+  return {std::min(ceil_div(items, kThreads), most), kThreads};
+}
+
+template <class Kernel>
+void load_kernel(Kernel* kernel) {
+  KG_RUNTIME(FuncAttributes) attributes{};
+  throw_on_error(KG_RUNTIME(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(kernel)));
+}
+
+}  // namespace
+
+void fill(const kg_tensor& tensor, const kg_fill& fill, Stream stream) {
+  if (fill.version != KG_FILL_VERSION) throw Unsupported("unknown version of the generator");
+  const Layout layout(tensor);
+  std::int64_t done = 0;
+  const VectorFill* fast = find_vector_fill(fill, tensor.dtype);
+  if (fast != nullptr && layout.outer == 0 && reinterpret_cast<std::uintptr_t>(tensor.data) % 16 == 0) {
+    const int size = 16 / size_of(tensor.dtype);
+    const std::int64_t vectors = layout.count / size;
+    launch(fast->kernel, grid_for(vectors, 1024), stream, tensor.data, fill, vectors);
+    done = vectors * size;
+  }
+  launch(fill_elements, grid_for(layout.count - done, 64), stream, tensor.data, tensor.dtype, fill, layout,
+         done);
+}
+
+std::uint64_t checksum(const void* memory, std::uint64_t bytes, Stream stream) {
+  static unsigned long long* total = nullptr;
+  if (total == nullptr) throw_on_error(KG_RUNTIME(Malloc)(reinterpret_cast<void**>(&total), sizeof *total));
+  const auto pairs = static_cast<std::int64_t>(bytes / 16);
+  set_bytes(total, 0, sizeof *total, stream);
+  launch(sum_hashes, grid_for(pairs, 16), stream, static_cast<const std::uint64_t*>(memory), pairs, total);
+  std::uint64_t sum = 0;
+  throw_on_error(KG_RUNTIME(MemcpyAsync)(&sum, total, sizeof sum, KG_RUNTIME(MemcpyDeviceToHost), stream));
+  throw_on_error(KG_RUNTIME(StreamSynchronize)(stream));
+  return sum;
+}
+
+void load_data_kernels() {
+  load_kernel(fill_elements);
+  for (const VectorFill& known : kVectorFills) load_kernel(known.kernel);
+}
+
+}  // namespace kg::services

@@ -1,0 +1,66 @@
+// The device services are written once against the calls that CUDA and HIP share.
+#pragma once
+
+#include <kernelgate/backend.hpp>
+#include <kernelgate/dtype.hpp>
+
+/// KG_RUNTIME(Malloc) is cudaMalloc or hipMalloc.
+#if defined(KG_BACKEND_HIP)
+#define KG_RUNTIME(name) hip##name
+#else
+#define KG_RUNTIME(name) cuda##name
+#endif
+
+namespace kg::services {
+
+/// The device that this process opened.
+const kg_device_info& opened_device();
+
+// device.cpp
+std::int32_t device_count();
+kg_device_info device_info(std::int32_t index);
+void open(std::int32_t index);
+
+// data.cu
+void fill(const kg_tensor& tensor, const kg_fill& fill, Stream stream);
+std::uint64_t checksum(const void* memory, std::uint64_t bytes, Stream stream);
+/// Loads the kernels behind those two. A first launch would, but it waits for a stream that is held.
+void load_data_kernels();
+
+// hold.cu
+void hold(Stream stream, std::uint64_t most_us);
+void resume();
+bool is_held(Stream stream);
+
+// peak.cu: returns the operations that it enqueued.
+double fma_peak_work(Stream stream);
+
+/// What depends on who made the GPU, whichever runtime drives it: nvidia/ or amd/.
+namespace vendor {
+
+/// Why the runtime finds no device, and what to do about it. `error` is the runtime's own account.
+std::string why_no_device(const std::string& error);
+/// Completes `info` with the id, arch, driver, type, clock, shared memory and last-level cache.
+void describe(kg_device_info& info);
+kg_telemetry telemetry();
+void* allocate_guarded(std::uint64_t bytes, std::uint64_t& mapped);
+void release_guarded(void* memory, std::uint64_t mapped);
+double matrix_peak_work(Stream stream);
+/// The CMake option that lists the archs.
+extern const char* const kArchsOption;
+
+}  // namespace vendor
+
+/// The unmapped range on each side of guarded memory. It costs only addresses.
+inline constexpr std::uint64_t kGuardBytes = 64 << 20;
+
+inline std::uint64_t round_up(std::uint64_t bytes, std::uint64_t unit) {
+  return bytes == 0 ? unit : (bytes + unit - 1) / unit * unit;
+}
+
+template <std::size_t Size>
+void set_text(char (&field)[Size], const std::string& text) {
+  std::snprintf(field, Size, "%s", text.c_str());
+}
+
+}  // namespace kg::services
