@@ -1,5 +1,6 @@
 // Generating tensors and summing bytes on the device.
 #include <algorithm>
+#include <cmath>
 #include <kernelgate/generator.hpp>
 #include <kernelgate/gpu.hpp>
 
@@ -65,20 +66,42 @@ __global__ void __launch_bounds__(kThreads)
   }
 }
 
+/// A float that rounds to T as `value` does, if it is zero or a normal float. For a 16-bit type, what is
+/// cut off sets the last bit, so that the second rounding sees that it was no tie.
+template <class T>
+__device__ float narrow(double value) {
+  constexpr std::uint64_t kCut = (1 << 29) - 1;
+  const auto bits = bit_cast<std::uint64_t>(value);
+  return static_cast<float>(sizeof(T) == 4 ? value
+                                           : bit_cast<double>((bits | ((bits & kCut) + kCut)) & ~kCut));
+}
+
 /// The fills that large tensors get, 16 bytes at a time. With the kind and type known, the compiler drops
-/// most of the generator.
-template <int Kind, int Code, class Word>
+/// most of the generator, and the hardware does the rounding.
+template <int Kind, class T>
 __global__ void __launch_bounds__(kThreads) fill_vectors(void* data, kg_fill fill, std::int64_t vectors) {
-  constexpr int kSize = kVecSize<Word>;
+  constexpr int kSize = kVecSize<T>;
+  constexpr bool kReal = Kind == KG_FILL_NORMAL;
   fill.kind = Kind;
   fill.values = 0;
   fill.hole_share = 0;
-  const Generator generator(fill, DType{Code, 8 * sizeof(Word), 1}, 0, 0);
+  const Generator generator(fill, kReal ? DType{KG_FLOAT, 64, 1} : DType{KG_UINT, 64, 1}, 0, 0);
   for (std::int64_t i = first_index(); i < vectors; i += index_step()) {
-    Vec<Word, kSize> words;
+    Vec<std::conditional_t<kReal, float, T>, kSize> values;
 #pragma unroll
-    for (int j = 0; j < kSize; ++j) words[j] = static_cast<Word>(generator(i * kSize + j));
-    store(static_cast<Word*>(data) + i * kSize, words);
+    for (int j = 0; j < kSize; ++j) {
+      const std::uint64_t bits = generator(i * kSize + j);
+      if constexpr (kReal) {
+        values[j] = narrow<T>(bit_cast<double>(bits));
+      } else {
+        values[j] = static_cast<T>(bits);
+      }
+    }
+    if constexpr (kReal) {
+      store(static_cast<T*>(data) + i * kSize, from_float<T>(values));
+    } else {
+      store(static_cast<T*>(data) + i * kSize, values);
+    }
   }
 }
 
@@ -89,20 +112,23 @@ struct VectorFill {
 };
 
 const VectorFill kVectorFills[] = {
-    {KG_FILL_CONSTANT, u8, fill_vectors<KG_FILL_CONSTANT, KG_UINT, std::uint8_t>},
-    {KG_FILL_CONSTANT, u16, fill_vectors<KG_FILL_CONSTANT, KG_UINT, std::uint16_t>},
-    {KG_FILL_CONSTANT, u32, fill_vectors<KG_FILL_CONSTANT, KG_UINT, std::uint32_t>},
-    {KG_FILL_CONSTANT, u64, fill_vectors<KG_FILL_CONSTANT, KG_UINT, std::uint64_t>},
-    {KG_FILL_BITS, u16, fill_vectors<KG_FILL_BITS, KG_UINT, std::uint16_t>},
-    {KG_FILL_BITS, u32, fill_vectors<KG_FILL_BITS, KG_UINT, std::uint32_t>},
-    {KG_FILL_BITS, u64, fill_vectors<KG_FILL_BITS, KG_UINT, std::uint64_t>},
-    {KG_FILL_NORMAL, f16, fill_vectors<KG_FILL_NORMAL, KG_FLOAT, std::uint16_t>},
-    {KG_FILL_NORMAL, bf16, fill_vectors<KG_FILL_NORMAL, KG_BFLOAT, std::uint16_t>},
-    {KG_FILL_NORMAL, f32, fill_vectors<KG_FILL_NORMAL, KG_FLOAT, std::uint32_t>},
+    {KG_FILL_CONSTANT, u8, fill_vectors<KG_FILL_CONSTANT, std::uint8_t>},
+    {KG_FILL_CONSTANT, u16, fill_vectors<KG_FILL_CONSTANT, std::uint16_t>},
+    {KG_FILL_CONSTANT, u32, fill_vectors<KG_FILL_CONSTANT, std::uint32_t>},
+    {KG_FILL_CONSTANT, u64, fill_vectors<KG_FILL_CONSTANT, std::uint64_t>},
+    {KG_FILL_BITS, u16, fill_vectors<KG_FILL_BITS, std::uint16_t>},
+    {KG_FILL_BITS, u32, fill_vectors<KG_FILL_BITS, std::uint32_t>},
+    {KG_FILL_BITS, u64, fill_vectors<KG_FILL_BITS, std::uint64_t>},
+    {KG_FILL_NORMAL, f16, fill_vectors<KG_FILL_NORMAL, Half>},
+    {KG_FILL_NORMAL, bf16, fill_vectors<KG_FILL_NORMAL, BFloat16>},
+    {KG_FILL_NORMAL, f32, fill_vectors<KG_FILL_NORMAL, float>},
 };
 
 const VectorFill* find_vector_fill(const kg_fill& fill, DType dtype) {
   if (fill.kind != KG_FILL_CONSTANT && (fill.values != 0 || fill.hole_share > 0)) return nullptr;
+  // With a smaller end or range, a value could fall among the subnormal floats, where `narrow` fails.
+  if (fill.kind == KG_FILL_NORMAL && std::min(std::fabs(fill.low), fill.high - fill.low) < 1e-6)
+    return nullptr;
   for (const VectorFill& known : kVectorFills) {
     const bool same_type = known.dtype.code == KG_UINT || known.dtype.code == dtype.code;
     if (known.kind == fill.kind && known.dtype.bits == dtype.bits && same_type) return &known;

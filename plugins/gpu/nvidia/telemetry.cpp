@@ -18,16 +18,13 @@ struct Process {
 class Nvml {
  public:
   Nvml() {
+    require(library_.function<int()>("nvmlInit_v2")());
+    const auto by_uuid = library_.function<int(const char*, void**)>("nvmlDeviceGetHandleByUUID");
+    if (by_uuid(opened_device().id, &card_) == 0) return;
+    // A partition of a card has an id of its own, and shares the card's address and clock.
     char bus[32] = {};
     throw_on_error(KG_RUNTIME(DeviceGetPCIBusId)(bus, sizeof bus, opened_device().index));
-    // With this flag it starts on no card, and attaches only to the one that is asked for.
-    constexpr unsigned kNoAttach = 2;
-    int error = library_.function<int(unsigned)>("nvmlInitWithFlags")(kNoAttach);
-    if (error == 0)
-      error = library_.function<int(const char*, void**)>("nvmlDeviceGetHandleByPciBusId_v2")(bus, &card_);
-    if (error != 0)
-      throw Unsupported(std::string("NVML: ") +
-                        library_.function<const char*(int)>("nvmlErrorString")(error));
+    require(library_.function<int(const char*, void**)>("nvmlDeviceGetHandleByPciBusId_v2")(bus, &card_));
   }
 
   int clock_mhz() const {
@@ -62,6 +59,11 @@ class Nvml {
   }
 
  private:
+  void require(int error) const {
+    if (error == 0) return;
+    throw Unsupported(std::string("NVML: ") + library_.function<const char*(int)>("nvmlErrorString")(error));
+  }
+
   SharedLibrary library_{"libnvidia-ml.so.1"};
   void* card_ = nullptr;
 };
