@@ -61,14 +61,21 @@ Points choose_points(const Track& track, double least) {
   // Runs are the points, so the nights' own noise has to be allowed for here: a night that stands out from
   // both neighbours is left out, and a step must be well beyond the usual move from night to night.
   constexpr double kUsualMoves = 6;
+  std::vector<double> excursions(levels.size());
+  for (std::size_t night = 1; night + 1 < levels.size(); ++night) {
+    const double before = levels[night - 1];
+    const double after = levels[night + 1];
+    const double distance = std::min(std::abs(levels[night] - before), std::abs(levels[night] - after));
+    if (distance > std::max(least, std::abs(after - before))) excursions[night] = distance;
+  }
+  // One bad night would be two of the few moves that there are.
+  std::vector<double> usual = levels;
+  const auto worst = std::max_element(excursions.begin(), excursions.end());
+  if (*worst > 0) usual.erase(usual.begin() + (worst - excursions.begin()));
   Points points{.least_step =
-                    levels.size() > 3 ? std::max(least, kUsualMoves * neighbour_noise(levels)) : least};
+                    usual.size() > 3 ? std::max(least, kUsualMoves * neighbour_noise(usual)) : least};
   for (std::size_t night = 0; night < levels.size(); ++night) {
-    if (night > 0 && night + 1 < levels.size()) {
-      const double distance =
-          std::min(std::abs(levels[night] - levels[night - 1]), std::abs(levels[night] - levels[night + 1]));
-      if (distance > std::max(least, std::abs(levels[night + 1] - levels[night - 1]))) continue;
-    }
+    if (excursions[night] > 0) continue;
     for (std::size_t row = track.night_starts[night]; row < track.night_starts[night + 1]; ++row) {
       points.values.push_back(track.logs[row]);
       points.rows.push_back(row);

@@ -61,8 +61,7 @@ std::vector<std::size_t> merge_neighbours(const MergeCost& cost, std::size_t cou
 
 }  // namespace
 
-std::vector<std::size_t> without_spikes(std::span<const double> values, double noise) {
-  constexpr double kFar = 5;
+std::vector<std::size_t> without_spikes(std::span<const double> values, double far) {
   constexpr std::size_t kWindow = 2 * kLasting - 1;
   std::vector<std::size_t> kept(values.size());
   std::iota(kept.begin(), kept.end(), 0);
@@ -83,8 +82,7 @@ std::vector<std::size_t> without_spikes(std::span<const double> values, double n
     }
     for (std::size_t i = 0; i < kept.size(); ++i) {
       const auto first = distances.begin() + static_cast<std::ptrdiff_t>(window_of(i));
-      spike[kept[i]] =
-          distances[i] > kFar * noise && distances[i] == *std::max_element(first, first + kWindow);
+      spike[kept[i]] = distances[i] > far && distances[i] == *std::max_element(first, first + kWindow);
     }
     if (std::erase_if(kept, [&](std::size_t index) { return spike[index]; }) == 0) break;
   }

@@ -15,6 +15,7 @@ using Values = std::span<const double>;
 constexpr std::size_t kReach = 40;
 /// Far below any timer's resolution. It keeps constant values from dividing by zero.
 constexpr double kLeastNoise = 1e-7;
+constexpr double kSpikeInNoise = 5;
 
 /// Least squares with one level for each piece and, if `sloped`, one slope for all.
 struct Fit {
@@ -156,6 +157,16 @@ std::map<std::size_t, Evidence> real_steps(Values values, double noise, double l
   return steps;
 }
 
+/// Gives back to each side of a step those spikes next to it that are small beside the step.
+Step narrowed(Step step, Values all) {
+  const auto is_near = [&](std::size_t at, double level) {
+    return std::abs(all[at] - level) < std::abs(step.size) / 2;
+  };
+  while (step.after > step.before + 1 && is_near(step.after - 1, step.level + step.size)) --step.after;
+  while (step.before + 1 < step.after && is_near(step.before + 1, step.level)) ++step.before;
+  return step;
+}
+
 /// The largest real slope over all the values, their last half, their last quarter and so on.
 std::optional<Trend> find_trend(Values values, const std::map<std::size_t, Evidence>& steps, double noise,
                                 double least, CriticalT& critical) {
@@ -190,7 +201,7 @@ CriticalT& StepFinder::critical(std::size_t places) {
 Shape StepFinder::find(std::span<const double> all, double least) {
   if (all.size() < 2 * kLasting) return {};
   const double noise = std::max(noise_of(all), kLeastNoise);
-  const std::vector<std::size_t> kept = without_spikes(all, noise);
+  const std::vector<std::size_t> kept = without_spikes(all, std::max(kSpikeInNoise * noise, least));
   if (kept.size() < 2 * kLasting) return {};
   std::vector<double> values(kept.size());
   std::transform(kept.begin(), kept.end(), values.begin(), [&](std::size_t index) { return all[index]; });
@@ -198,8 +209,9 @@ Shape StepFinder::find(std::span<const double> all, double least) {
   const std::map<std::size_t, Evidence> steps = real_steps(values, noise, least, critical(values.size()));
   Shape shape{.trend = find_trend(values, steps, noise, least, critical(std::bit_width(values.size())))};
   if (shape.trend) shape.trend->first = kept[shape.trend->first];
-  for (const auto& [at, evidence] : steps)
-    shape.steps.push_back({kept[at - 1], kept[at], evidence.level, evidence.size});
+  for (const auto& [at, evidence] : steps) {
+    shape.steps.push_back(narrowed({kept[at - 1], kept[at], evidence.level, evidence.size}, all));
+  }
   return shape;
 }
 

@@ -9,8 +9,10 @@ namespace kg::results {
 Id NameTable::add(std::initializer_list<std::string_view> parts) {
   joined_.clear();
   for (const std::string_view part : parts) joined_.append(part).push_back('\0');
-  // Neighbouring rows mostly agree, and comparing is quicker than hashing.
-  if (last_ < names_.size() && names_[last_] == joined_) return last_;
+  // Neighbouring rows mostly agree, or follow the order of an earlier run; comparing is quicker than hashing.
+  for (const Id guess : {last_, last_ + 1}) {
+    if (guess < names_.size() && names_[guess] == joined_) return last_ = guess;
+  }
   const auto found = ids_.find(joined_);
   if (found != ids_.end()) return last_ = found->second;
   last_ = static_cast<Id>(names_.size());

@@ -140,10 +140,13 @@ int TableReader::column(std::string_view name) {
 }
 
 bool TableReader::is_repeated_header() {
-  // Asked of every row, so the first letter and the length rule most cells out.
+  // Asked of every row, so the length and the first two letters rule most cells out.
   const auto is_anchor = [&](std::string_view cell) {
-    return cell.size() >= anchor_.size() && cell.size() <= anchor_.size() + 4 && !cell.empty() &&
-           (cell[0] | 0x20) == (anchor_[0] | 0x20) && plain_name(cell) == anchor_;
+    if (cell.size() < anchor_.size() || cell.size() > anchor_.size() + 4) return false;
+    const auto agrees = [&](std::size_t at) {
+      return at >= anchor_.size() || anchor_[at] == '_' || (cell[at] | 0x20) == (anchor_[at] | 0x20);
+    };
+    return agrees(0) && agrees(1) && plain_name(cell) == anchor_;
   };
   if (std::any_of(cells_.begin(), cells_.end(), is_anchor) && is_header()) return true;
   if (cells_.size() > 1 || wanted_.required.size() < 2) return false;
