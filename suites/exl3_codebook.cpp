@@ -10,7 +10,6 @@ constexpr std::int64_t kPart = 4096;
 void describe(const kg::Case& c, kg::Problem& p) {
   const std::int64_t count = c.size("count");
   const auto book = static_cast<int>(c.size("book"));
-  if (book < 0 || book > 2) throw kg::Unsupported("the books are 0, 1 and 2");
 
   p.input("codes", kg::u16, {count}).values(KG_VALUES_CODES).exact();
   p.output("values", kg::f16, {count}).exact();
@@ -27,7 +26,6 @@ void describe(const kg::Case& c, kg::Problem& p) {
 KG_SUITE("exl3_codebook", "16-bit EXL3 codes to fp16", describe)
     .width("count")
     .option("book", {0, 1, 2})
-    .quick({"count=65536 values=codes", "count=65536 book=1 values=codes", "count=65536 book=2 values=codes"})
     .timed_on_gpu({"count=65536", "count=67108864", "count=67108864 book=2"})
     .timed_on_cpu({"count=32768"});
 

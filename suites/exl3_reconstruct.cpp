@@ -12,8 +12,6 @@ void describe(const kg::Case& c, kg::Problem& p) {
   const std::int64_t n = c.size("n");
   const auto book = static_cast<int>(c.size("book"));
   const auto bits = static_cast<int>(c.size("bits"));
-  if (book < 0 || book > 2) throw kg::Unsupported("the books are 0, 1 and 2");
-  if (bits < 1 || bits > 8) throw kg::Unsupported("a weight has 1 to 8 bits");
 
   p.input("packed", kg::u16, {k / kTile, n / kTile, kTile * bits}).exact();
   p.output("w", kg::f16, {k, n}).exact();

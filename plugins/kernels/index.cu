@@ -1,0 +1,37 @@
+#include "indices.cuh"
+#include "tiling.cuh"
+
+namespace kg::gpu::rowwise {
+namespace {
+
+template <class T, int N>
+__global__ void __launch_bounds__(kMaxThreads)
+    index_kernel(Tiling tiling, Rows<const T> table, Indices idx, Rows<T> out, std::uint64_t start,
+                 std::uint64_t length) {
+  const Share share = tiling.share();
+  if (!share.has(0)) return;
+  // Unsigned, so that an index below `start` wraps past `length`.
+  const std::uint64_t source = idx[tiling.row()] - start;
+  Vec<T, N> packs[kItems] = {};
+  if (source < length) share.read(packs, table[source]);
+  share.each([&](int item) { share.write(out[tiling.row()], item, packs[item]); });
+}
+
+void run(const Call& call) {
+  const Tensor out = call.tensor("out");
+  with_bits_pack(out.dtype(), in_whole_packs(call, {"table", "out"}), [&]<class T, int N>(Vec<T, N>) {
+    const Plan plan = plan_tiles(call, out.size(0), out.size(1) / N);
+    launch(index_kernel<T, N>, plan.grid, call.stream(), plan.tiling, rows_of<const T>(call, "table"),
+           Indices(call.tensor("idx")), rows_of<T>(call, "out"), call.integer("start"),
+           call.integer("length"));
+  });
+}
+
+KG_KERNEL("index", "portable", run)
+    .tune("threads", {256, 64, 128, 512})
+    .tune("items", {2, 4, 1})
+    .deterministic()
+    .capturable();
+
+}  // namespace
+}  // namespace kg::gpu::rowwise

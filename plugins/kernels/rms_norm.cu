@@ -1,0 +1,14 @@
+#include "norm.cuh"
+
+namespace kg::gpu::rowwise {
+namespace {
+
+KG_KERNEL("rms_norm", "portable", launch_norm<false>)
+    .tune("threads", {128, 64, 256, 512})
+    .tune("items", {4, 2, 1})
+    .deterministic()
+    .capturable()
+    .may_alias();
+
+}  // namespace
+}  // namespace kg::gpu::rowwise

@@ -1,0 +1,186 @@
+// A row that fits the registers of its team is read once. A wider one is cut into segments and read twice:
+// to summarise each segment, and then to normalise it. Rows go in batches small enough for the second read
+// to hit the cache, and each launch normalises one batch and summarises the next.
+#include <cfloat>
+
+#include "teams.cuh"
+
+namespace kg::gpu::rowwise {
+namespace {
+
+/// Where a maximum starts. It is finite, so that -inf minus the maximum is never NaN.
+constexpr float kLowest = -FLT_MAX;
+constexpr std::int64_t kMaxSegments = 512;
+
+/// Of some elements: the largest, and the sum of exp(x - top).
+struct alignas(8) Summary {
+  float top, total;
+};
+
+__device__ __forceinline__ float inverse_or_zero(float total) {
+  return total == 0 ? 0 : __fdividef(1, total);
+}
+
+template <class T, int N>
+__device__ __forceinline__ float largest(const Share& share, const Vec<T, N> (&packs)[kItems], float top) {
+  share.each([&](int item) {
+    const Vec<float, N> values = to_float(packs[item]);
+#pragma unroll
+    for (int i = 0; i < N; ++i) top = fmaxf(top, values[i]);
+  });
+  return top;
+}
+
+/// exp(x - top) of a pack, which is also added to `total`.
+template <class T, int N>
+__device__ __forceinline__ Vec<float, N> exponentials(const Vec<T, N>& pack, float top, float& total) {
+  Vec<float, N> values = to_float(pack);
+#pragma unroll
+  for (int i = 0; i < N; ++i) total += values[i] = __expf(values[i] - top);
+  return values;
+}
+
+template <class T, int N>
+__device__ __forceinline__ Vec<T, N> scaled(Vec<float, N> values, float factor) {
+#pragma unroll
+  for (int i = 0; i < N; ++i) values[i] *= factor;
+  return from_float<T>(values);
+}
+
+template <class T, int N>
+__global__ void __launch_bounds__(kMaxThreads) softmax_kernel(Tiling tiling, Rows<const T> x, Rows<T> y) {
+  __shared__ WaveResults<float> tops;
+  __shared__ WaveResults<float> totals;
+  const Share share = tiling.share(0);
+  Vec<T, N> packs[kItems];
+  share.read(packs, x[tiling.row()]);
+  const float top = team_max(largest(share, packs, kLowest), tops);
+
+  Vec<float, N> powers[kItems];
+  float total = 0;
+  share.each([&](int item) { powers[item] = exponentials(packs[item], top, total); });
+  const float factor = inverse_or_zero(team_sum(total, totals));
+  share.each([&](int item) { share.write(y[tiling.row()], item, scaled<T>(powers[item], factor)); });
+}
+
+__device__ __forceinline__ Summary team_summary(Summary mine) {
+  __shared__ WaveResults<float> tops;
+  __shared__ WaveResults<float> totals;
+  const float top = team_max(mine.top, tops);
+  return {top, team_sum(mine.total * __expf(mine.top - top), totals)};
+}
+
+/// The first `summarised` rows are normalised, and the others summarised.
+template <class T, int N>
+__global__ void __launch_bounds__(kMaxThreads)
+    wide_softmax_kernel(Tiling tiling, Rows<const T> x, Rows<T> y, Summary* summaries, std::int64_t segment,
+                        std::int64_t summarised) {
+  const std::int64_t row = tiling.row();
+  const std::int64_t begin = blockIdx.x * segment;
+  const std::int64_t end = begin + segment < tiling.packs ? begin + segment : tiling.packs;
+  Summary* const of_row = summaries + row * gridDim.x;
+  Vec<T, N> packs[kItems] = {};
+  tiling.share(begin).read(packs, x[row]);
+  const auto each_tile = [&](auto body) {
+    for (std::int64_t start = begin; start < end; start += tiling.tile) {
+      const Share share = tiling.share(start);
+      if (start > begin) share.read(packs, x[row]);
+      body(share);
+    }
+  };
+
+  Summary summary{kLowest, 0};
+  const auto raise_to = [&](float top) { summary = {top, summary.total * __expf(summary.top - top)}; };
+  if (row < summarised) {
+    for (unsigned i = threadIdx.x; i < gridDim.x; i += blockDim.x) {
+      const Summary part = of_row[i];
+      raise_to(fmaxf(summary.top, part.top));
+      summary.total += part.total * __expf(part.top - summary.top);
+    }
+  } else {
+    each_tile([&](const Share& share) {
+      raise_to(largest(share, packs, summary.top));
+      share.each([&](int item) { exponentials(packs[item], summary.top, summary.total); });
+    });
+  }
+  summary = team_summary(summary);
+
+  if (row < summarised) {
+    const float factor = inverse_or_zero(summary.total);
+    each_tile([&](const Share& share) {
+      share.each([&](int item) {
+        float unused = 0;
+        store_streaming(y[row] + (share.first + share.step(item)) * N,
+                        scaled<T>(exponentials(packs[item], summary.top, unused), factor));
+      });
+    });
+  } else if (threadIdx.x == 0) {
+    of_row[blockIdx.x] = summary;
+  }
+}
+
+/// How rows are cut. With no segments, they fit in registers.
+struct Cut {
+  bool whole;
+  std::int64_t packs, segments = 0, segment = 0;
+  int tile = 0;
+};
+
+Cut cut_rows(const Call& call) {
+  const Tensor x = call.tensor("x");
+  const bool whole = in_whole_packs(call, {"x", "y"});
+  const std::int64_t packs = whole ? x.size(1) * size_of(x.dtype()) / 16 : x.size(1);
+  if (packs <= kMaxThreads * kItems) return {whole, packs};
+  const int tile = call.config("threads") * items_for(call, x.size(0) * packs);
+  const std::int64_t segment = tile * ceil_div(packs, tile * kMaxSegments);
+  return {whole, packs, ceil_div(packs, segment), segment, tile};
+}
+
+std::size_t workspace(const Call& call) {
+  return call.tensor("x").size(0) * cut_rows(call).segments * sizeof(Summary);
+}
+
+std::int64_t rows_per_batch(const Call& call) {
+  constexpr std::int64_t kHalfOfGridY = 32767;
+  const Tensor x = call.tensor("x");
+  const auto bytes = static_cast<std::int64_t>(call.device().cache_bytes) * call.config("cache_pct") / 100;
+  const std::int64_t most =
+      std::clamp<std::int64_t>(bytes / (x.size(1) * size_of(x.dtype())), 1, kHalfOfGridY);
+  return ceil_div(x.size(0), ceil_div(x.size(0), most));
+}
+
+void run(const Call& call) {
+  const std::int64_t rows = call.tensor("x").size(0);
+  if (rows == 0) return;
+  const Cut cut = cut_rows(call);
+  with_float_pack(call.tensor("x").dtype(), cut.whole, [&]<class T, int N>(Vec<T, N>) {
+    const auto x = rows_of<const T>(call, "x");
+    const auto y = rows_of<T>(call, "y");
+    if (cut.segments == 0) {
+      const Plan plan = plan_teams(call, rows, cut.packs);
+      return launch(softmax_kernel<T, N>, plan.grid, call.stream(), plan.tiling, x, y);
+    }
+    const std::int64_t batch = rows_per_batch(call);
+    for (std::int64_t first = 0, summarised = 0; first < rows;) {
+      const std::int64_t count = std::min(summarised + batch, rows - first);
+      launch(wide_softmax_kernel<T, N>, {{cut.segments, count}, call.config("threads")}, call.stream(),
+             Tiling{count, cut.packs, cut.tile}, {x.data + first * x.stride, x.stride},
+             {y.data + first * y.stride, y.stride}, call.workspace<Summary>() + first * cut.segments,
+             cut.segment, summarised);
+      first += summarised;
+      summarised = count - summarised;
+    }
+  });
+}
+
+KG_KERNEL("softmax", "portable", run)
+    .tune("threads", {256, 128, 512})
+    .tune("items", {4, 2})
+    .tune("cache_pct", {30, 20, 40, 55})
+    .workspace(workspace)
+    .deterministic()
+    .capturable()
+    .may_alias();
+
+}  // namespace
+}  // namespace kg::gpu::rowwise
