@@ -102,7 +102,7 @@ class ResultSet::Loader {
       const Id detail = catalog_.add(status == Status::kPass ? CheckDetail{cell(at.level)}
                                                              : CheckDetail{cell(at.level), cell(at.reason),
                                                                            cell(at.replay), cell(at.check)});
-      set_.checks_.push_back({series, run, detail, table.flag(at.fallback), status});
+      set_.checks_.push_back({series, run, detail, table.flag(at.fallback), status, file_});
     }
   }
 

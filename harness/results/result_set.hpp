@@ -44,6 +44,7 @@ struct Check {
   Id detail = 0;
   bool fallback = false;
   Status status = Status::kSkipped;
+  Id file = 0;  ///< A text of the catalog.
 };
 
 /// What the gate and the history need of any number of result files, in 32 bytes a row.
