@@ -38,11 +38,10 @@ build_project() {
 # Adds the test and lint packages to the build's virtual environment, once for each state of their lists.
 install_python_tools() {
   local stamp=$venv/requirements.installed wanted
-  wanted=$(cat "$root/tests/requirements.txt" "$root"/reports/requirements.txt)
+  wanted=$(cat "$root/tests/requirements.txt" "$root/reports/pyproject.toml")
   [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return
   heading "Installing the packages of tests/requirements.txt in $venv"
   [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-  "$venv/bin/python" -m pip install --quiet --disable-pip-version-check --no-compile \
-    -r "$root/tests/requirements.txt" >&2
+  (cd "$root" && "$venv/bin/pip" install -q --disable-pip-version-check --no-compile -r tests/requirements.txt) >&2
   printf '%s\n' "$wanted" >"$stamp"
 }

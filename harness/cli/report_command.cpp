@@ -1,0 +1,53 @@
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "cli/verdict_options.hpp"
+#include "report/handover.hpp"
+#include "report/painter.hpp"
+#include "support/json.hpp"
+#include "support/text.hpp"
+
+namespace kg::cli {
+namespace {
+
+struct Report {
+  std::string results;
+  std::string out = "site";
+  PolicyOptions gating;
+  bool json = false;
+
+  void declare(Options& options) {
+    options.required("results", "DIR", results,
+                     "A folder of result files from any number of nights, or one file");
+    options.text("--out", "SITE", out, "The folder for the site; an earlier report there is replaced");
+    gating.declare(options);
+    gating.declare_archs(options);
+    gating.declare_accepted(options);
+    options.flag("--json", json, "Print one JSON document");
+  }
+
+  Exit run() const {
+    if (out.empty()) throw bad_input("--out is empty");
+    const gate::Policy policy = gating.policy(config::load_for(gating.config));
+    const report::Painter painter;
+    const ScratchFolder handover;
+    report::write_handover(results, policy, handover.path());
+    const report::Drawn drawn = painter.draw(handover.path(), out);
+
+    const std::string index = fs::absolute(fs::path(out) / "index.html").lexically_normal();
+    if (json) {
+      fmt::print("{}",
+                 json_text({{"verdict", drawn.verdict}, {"summary", drawn.headline}, {"index", index}}));
+    } else {
+      fmt::print("{}: {}\nWrote {}\n", drawn.verdict, printable(drawn.headline), printable(index));
+    }
+    return Exit::kPassed;
+  }
+};
+
+const bool registered = register_command<Report>(
+    "report", "Draw results as a static site: what broke, what slowed, where and since when",
+    {"kernelgate report results --out site", "kernelgate report from-a-contributor.csv --filter 'rope/*'"});
+
+}  // namespace
+}  // namespace kg::cli

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "results/provenance.hpp"
+#include "results/timeline.hpp"
+
+namespace kg::report {
+
+using results::Id;
+
+/// A set of results in the order of time.
+class Nights {
+ public:
+  explicit Nights(const results::ResultSet& set) : set_(set), moments_(results::timeline(set)) {}
+
+  const results::ResultSet& set() const { return set_; }
+  const results::Catalog& catalog() const { return *set_.catalog(); }
+  Id night(Id run) const { return moments_[run].night; }
+  std::string_view label(Id run) const { return catalog().text(set_.runs()[run].label); }
+  std::string_view commit(Id run) const { return catalog().text(set_.runs()[run].commit); }
+  std::string date(Id run) const {
+    const auto& seconds = moments_[run].seconds;
+    return seconds ? results::date_text(*seconds) : "";
+  }
+
+  /// For each target, the newest night that has one of these timings or checks.
+  template <class Row>
+  std::vector<std::optional<Id>> latest(const std::vector<Row>& rows) const {
+    std::vector<std::optional<Id>> nights(catalog().target_count());
+    for (const Row& row : rows) {
+      std::optional<Id>& newest = nights[catalog().target_of(row.series)];
+      newest = std::max(newest.value_or(0), night(row.run));
+    }
+    return nights;
+  }
+
+  /// The rows of one series, oldest first.
+  template <class Row>
+  std::vector<Row> in_order(std::span<const Row> rows) const {
+    std::vector<Row> sorted(rows.begin(), rows.end());
+    std::ranges::stable_sort(sorted, {}, [&](const Row& row) { return moments_[row.run].rank; });
+    return sorted;
+  }
+
+ private:
+  const results::ResultSet& set_;
+  std::vector<results::Moment> moments_;
+};
+
+}  // namespace kg::report

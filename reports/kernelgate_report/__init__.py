@@ -1,0 +1,1 @@
+"""Draws the site of `kernelgate report` from the data that the program hands over."""

@@ -1,0 +1,268 @@
+"""What the program hands over; harness/report writes it. The two ship together, so it is not versioned."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, fields
+from functools import cached_property
+from operator import itemgetter
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+import numpy.typing as npt
+
+from .text import natural, slug
+
+FAILING = ("fail", "crash", "hang")
+Item = TypeVar("Item")
+Key = TypeVar("Key", bound=Hashable)
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return dict(groups)
+
+
+class Target(NamedTuple):
+    """Where something ran."""
+
+    backend: str
+    device: str
+    arch: str
+
+    @property
+    def caveat(self) -> str:
+        """Why its results are not those of the hardware that its name suggests."""
+        if self.backend == "sim":
+            return "simulated"
+        return "HIP on NVIDIA" if self.backend == "hip" and self.arch.startswith("sm_") else ""
+
+    @property
+    def description(self) -> str:
+        device = "" if self.device == self.arch else self.device
+        return ", ".join(filter(None, (device, self.caveat)))
+
+    def order(self) -> tuple[int, list[tuple[int, str]], "Target"]:
+        return {"cuda": 0, "hip": 1, "sim": 3, "cpu": 4}.get(self.backend, 2), natural(self.arch), self
+
+
+@dataclass(kw_only=True)
+class Row:
+    """The columns that say what a record is about."""
+
+    backend: str = ""
+    device: str = ""
+    arch: str = ""
+    timer: str = ""
+    op: str = ""
+    variant: str = ""
+    case: str = ""
+
+    @property
+    def target(self) -> Target:
+        return Target(self.backend, self.device, self.arch)
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        return self.op, self.variant, self.case, self.timer, *self.target
+
+    @property
+    def anchor(self) -> str:
+        return slug(*self.key)
+
+
+@dataclass(kw_only=True)
+class Run:
+    run: str
+    date: str
+    commit: str
+    night: int  # Rises with time, but not by ones.
+
+
+@dataclass(kw_only=True)
+class Series(Row):
+    """Every time of one case on one target, with the details of its latest night."""
+
+    first: int
+    count: int
+    current: bool  # It was timed in its target's latest night.
+    time_us: float
+    commit: str
+    previous_commit: str  # Of the night before.
+    noise_pct: float | None = None
+    config: str = ""
+    fallback: bool = False
+    note: str = ""
+    cache: str = ""
+    bytes: float | None = None
+    flops: float | None = None
+    gb_per_s: float | None = None
+    gflop_per_s: float | None = None
+    roofline_pct: float | None = None
+    peak_gb_per_s: float | None = None
+    peak_gflop_per_s: float | None = None
+
+
+@dataclass(kw_only=True)
+class Tally(Row):
+    """The latest checks of a kernel that ended alike."""
+
+    status: str
+    count: int
+    fallback: bool = False
+    reason: str = ""
+    bound_used: float | None = None
+
+
+@dataclass(kw_only=True)
+class Failure(Row):
+    status: str
+    reason: str
+    replay: str
+    check: str
+    since_date: str
+    since_commit: str
+    passed_before: bool
+    passed_commit: str
+    passed_later: bool  # In the same night, which does not undo the failure.
+    accepted: str = ""
+
+
+@dataclass(kw_only=True)
+class Candidate(Row):
+    config: str
+    status: str
+    default: bool
+    chosen: bool
+    time_us: float | None = None
+
+
+@dataclass(kw_only=True)
+class Machine(Row):
+    """One set-up that gave results in a target's latest night."""
+
+    work: str
+    device_id: str
+    driver: str
+    runtime: str
+    compiler: str
+    commit: str
+    date: str
+    rows: int
+
+
+@dataclass(kw_only=True)
+class Comparison(Row):
+    """A case of `gate --json`."""
+
+    verdict: str
+    ratio: float | None = None
+    low: float | None = None
+    high: float | None = None
+    base_us: float | None = None
+    head_us: float | None = None
+    differs: str = ""
+    reason: str = ""
+    accepted: str = ""
+
+
+@dataclass(kw_only=True)
+class Change(Row):
+    """A step of `history --json`, or a drift from that run on."""
+
+    ratio: float
+    run: str = ""
+    date: str = ""
+    commit: str = ""
+    previous_commit: str = ""
+    differs: str = ""
+    drift: bool = False
+
+
+@dataclass(kw_only=True)
+class RequiredArch:
+    arch: str
+    state: str  # ok, absent or stale
+
+
+@dataclass
+class Results:
+    version: str
+    runs: list[Run]
+    samples: npt.NDArray[np.void]  # Of (run, time_us); a series owns `count` of them from `first`.
+    series: list[Series]
+    tallies: list[Tally]
+    failures: list[Failure]
+    candidates: list[Candidate]
+    machines: list[Machine]
+    gate_verdict: str
+    comparisons: list[Comparison]
+    steps: list[Change]
+    drifts: list[Change]
+    required: list[RequiredArch]
+    missing_shards: int
+    gaps: list[str]  # A sentence for each absent or stale arch and each incomplete set of shards.
+    notes: list[str]
+
+    @cached_property
+    def targets(self) -> list[Target]:
+        rows: list[Row] = [*self.series, *self.tallies, *self.candidates, *self.comparisons]
+        return sorted({row.target for row in rows}, key=Target.order)
+
+    @cached_property
+    def ops(self) -> list[str]:
+        rows: list[Row] = [*self.series, *self.tallies, *self.candidates, *self.comparisons]
+        return sorted({row.op for row in rows}, key=natural)
+
+    @cached_property
+    def labels(self) -> dict[Target, str]:
+        """Backend and arch, and the device where those two do not tell targets apart."""
+        sharing = Counter((target.backend, target.arch) for target in self.targets)
+        labels = {}
+        for target in self.targets:
+            words = [target.backend, target.arch, target.device]
+            unique = sharing[target.backend, target.arch] == 1
+            labels[target] = " ".join(dict.fromkeys(filter(None, words[:2] if unique else words)))
+        return labels
+
+
+def records(kind: type[Item], rows: Iterable[dict[str, Any]]) -> list[Item]:
+    """Keys that the type lacks are ignored, and null stands for the default."""
+    names = {entry.name for entry in fields(kind)}  # type: ignore[arg-type]
+    return [
+        kind(**{key: value for key, value in row.items() if key in names and value is not None})
+        for row in rows
+    ]
+
+
+def load(folder: Path, version: str) -> Results:
+    own, gate, history = (
+        json.loads((folder / f"{name}.json").read_bytes()) for name in ("results", "gate", "history")
+    )
+
+    def joined(rows: list[dict[str, Any]], others: list[dict[str, Any]], column: str) -> list[dict[str, Any]]:
+        key = itemgetter(*(entry.name for entry in fields(Row)))
+        values = {key(other): other[column] for other in others}
+        return [{**row, column: values.get(key(row))} for row in rows]
+
+    return Results(
+        version=version,
+        runs=records(Run, own["runs"]),
+        samples=np.fromfile(folder / "samples.bin", dtype=[("run", "<u4"), ("time_us", "<f8")]),
+        series=records(Series, joined(own["series"], history["series"], "noise_pct")),
+        tallies=records(Tally, own["tallies"]),
+        failures=records(Failure, joined(own["failures"], gate["findings"], "accepted")),
+        candidates=records(Candidate, own["candidates"]),
+        machines=records(Machine, own["machines"]),
+        gate_verdict=gate["verdict"],
+        comparisons=records(Comparison, gate["cases"]),
+        steps=records(Change, history["changes"]),
+        drifts=records(Change, ({**drift, "drift": True} for drift in history["drift"])),
+        required=records(RequiredArch, gate["archs"]),
+        missing_shards=sum(len(shards["missing"]) for shards in gate["shards"]),
+        gaps=own["gaps"],
+        notes=list(dict.fromkeys(gate["notes"])),
+    )

@@ -1,0 +1,113 @@
+"""The top of the first page: what the checks, the gate and the history said, worst first."""
+
+from dataclasses import dataclass
+
+from .data import FAILING, Change, Comparison, Failure, Results, grouped
+from .text import counted
+
+
+@dataclass
+class Verdict:
+    state: str  # pass, fail or inconclusive
+    headline: str
+    remarks: list[str]
+    failures: list[list[Failure]]  # Each list has one cause.
+    known_failures: list[Failure]
+    slower: list[Comparison]
+    lost: list[Comparison]
+    undecided: list[Comparison]
+    faster: list[Comparison]
+    accepted: list[Comparison]
+    standing: list[Change]  # Slowdowns of earlier nights that nothing has undone.
+
+
+def standing_slowdowns(results: Results, reported: list[Comparison]) -> list[Change]:
+    """For each series that its steps leave slower than it began, the largest step up. Then the drifts."""
+    current = {series.key for series in results.series if series.current} - {case.key for case in reported}
+    standing = []
+    for key, steps in grouped(results.steps, lambda step: step.key).items():
+        net = 1.0
+        for step in steps:
+            net *= step.ratio
+        largest = max(steps, key=lambda step: step.ratio)
+        # A revert never cancels its step exactly, so half of the step must be left.
+        if key in current and largest.ratio > 1 and net > largest.ratio**0.5:
+            standing.append(largest)
+    standing += [drift for drift in results.drifts if drift.ratio > 1 and drift.key in current]
+    return sorted(standing, key=lambda change: -change.ratio)
+
+
+def judge(results: Results) -> Verdict:
+    by_verdict = grouped(results.comparisons, lambda case: "accepted" if case.accepted else case.verdict)
+    slower = sorted(by_verdict.get("slower", []), key=lambda case: -(case.ratio or 0))
+    undecided = by_verdict.get("inconclusive", [])
+    excused = grouped(
+        results.failures, lambda failure: failure.status not in FAILING or bool(failure.accepted)
+    )
+    failed, known = excused.get(False, []), excused.get(True, [])
+    # The gate counts a case that now fails as lost too. Here it appears once.
+    failing = {(failure.op, failure.variant, failure.case, failure.target) for failure in failed}
+    lost = [c for c in by_verdict.get("missing", []) if (c.op, c.variant, c.case, c.target) not in failing]
+    accepted = by_verdict.get("accepted", [])
+    standing = standing_slowdowns(results, slower + accepted)
+    passed = sum(tally.count for tally in results.tallies if tally.status == "pass")
+    simulated = sum(t.count for t in results.tallies if t.status == "pass" and t.backend == "sim")
+    compared = sum(len(by_verdict.get(verdict, [])) for verdict in ("same", "faster", "slower"))
+
+    problems = [
+        f"{required.arch} is {required.state}" for required in results.required if required.state != "ok"
+    ]
+    if results.missing_shards:
+        problems.append(f"{counted(results.missing_shards, 'shard')} did not report")
+    for cases, noun, what in (
+        (failed, "check", "failed"),
+        (slower, "case", "slowed"),
+        (lost, "case", "lost coverage"),
+    ):
+        if cases:
+            problems.append(f"{counted(len(cases), noun)} {what}")
+    good = [f"{counted(passed, 'check')} passed"] if passed else []
+    if compared and not slower:
+        good.append(f"no slowdown in {counted(compared, 'timed case')}")
+
+    if problems or results.gate_verdict == "fail":
+        state, said = "fail", problems or ["the gate failed"]
+    elif undecided:
+        state, said = "inconclusive", [f"{counted(len(undecided), 'case')} could not be decided"]
+    elif not good:
+        state, said = "inconclusive", ["nothing was checked or compared"]
+    else:
+        state, said = "pass", good
+
+    remarks = good if state != "pass" else []
+    if simulated:
+        remarks.append(f"{simulated:,} of the passes ran on the simulator, not on a GPU")
+    if not results.tallies:
+        remarks.append("there are no check results, so nothing here says that a kernel is right")
+    if not results.series:
+        remarks.append("nothing was timed")
+    elif not compared and not undecided:
+        remarks.append("no timing has an earlier night to be compared with")
+    if known:
+        remarks.append(counted(len(known), "known failure"))
+    if accepted:
+        remarks.append(counted(len(accepted), "accepted change"))
+    if standing:
+        remarks.append(f"the history shows {counted(len(standing), 'lasting slowdown')}")
+
+    causes = grouped(
+        failed, lambda failure: (failure.op, failure.variant, failure.target, failure.status, failure.check)
+    )
+    return Verdict(
+        state=state,
+        headline=", ".join(said),
+        remarks=[remark[0].upper() + remark[1:] for remark in remarks],
+        failures=sorted(causes.values(), key=lambda group: -len(group)),
+        known_failures=known,
+        slower=slower,
+        lost=lost,
+        undecided=undecided,
+        faster=sorted(by_verdict.get("faster", []), key=lambda case: case.ratio or 0),
+        accepted=accepted,
+        standing=standing,
+    )
