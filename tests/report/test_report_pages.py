@@ -19,7 +19,7 @@ def rows(page, section):
 
 
 def plot_text(path):
-    return list(ElementTree.parse(path).getroot().itertext())
+    return [text.strip() for text in ElementTree.parse(path).getroot().itertext()]
 
 
 @pytest.mark.parametrize("width", [1280, 360])
@@ -32,8 +32,8 @@ def test_every_page_loads_whole_and_fits(visit, site, width):
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path.name
         for link in page.eval_on_selector_all("a", "links => links.map(link => link.getAttribute('href'))"):
             file, _, anchor = link.partition("#")
-            assert not anchor or f'id="{anchor}"' in (site / file).read_text(), link
-            assert (site / file).is_file()
+            assert not anchor or f'id="{anchor}"' in (site / (file or path.name)).read_text(), link
+            assert (site / (file or path.name)).is_file()
 
 
 def test_the_verdict_leads_with_the_absent_arch(visit, site):
