@@ -43,14 +43,12 @@ Drawn Painter::draw(const fs::path& handover, const fs::path& site) const {
   Invocation invocation = python_;
   invocation.words.insert(invocation.words.end(), {"-m", "kernelgate_report", fs::absolute(handover),
                                                    fs::absolute(site), KERNELGATE_VERSION});
-  const Finished finished = run_captured(invocation);
-  const std::vector<std::string> lines = split(trim(finished.out), '\n');
-  if (finished.code == 2) throw bad_input("{}", trim(finished.err));
-  if (finished.code != 0 || lines.size() < 2) {
-    throw bad_input("{} ended with code {} while drawing the report\n{}", invocation.words[0], finished.code,
-                    trim(finished.err));
-  }
-  return {lines[lines.size() - 2], lines.back()};
+  const int code = wait_for(spawn(invocation, {-1, STDERR_FILENO, STDERR_FILENO}));
+  if (fs::exists(handover / "error.txt")) throw bad_input("{}", read_file(handover / "error.txt"));
+  if (code != 0) throw bad_input("{} ended with code {} while drawing the report", invocation.words[0], code);
+  const std::string answer = read_file(handover / "verdict.txt");
+  const std::size_t line_end = answer.find('\n');
+  return {answer.substr(0, line_end), answer.substr(line_end + 1)};
 }
 
 }  // namespace kg::report

@@ -1,4 +1,7 @@
-"""Usage: python -m kernelgate_report DATA SITE VERSION. `kernelgate report` writes DATA and runs this."""
+"""Usage: python -m kernelgate_report DATA SITE VERSION. `kernelgate report` writes DATA and runs this.
+
+The answer is left in DATA too, as verdict.txt or error.txt.
+"""
 
 import sys
 from pathlib import Path
@@ -13,10 +16,9 @@ def main(data: Path, site: Path, version: str) -> int:
         with staged(site) as folder:
             verdict = write_site(load(data, version), folder)
     except (OSError, OccupiedError) as error:
-        print(f"cannot write the report to {site}: {error}", file=sys.stderr)
+        (data / "error.txt").write_text(f"cannot write the report to {site}: {error}", errors="replace")
         return 2
-    print(verdict.state)
-    print(" ".join(verdict.headline.split()))
+    (data / "verdict.txt").write_text(f"{verdict.state}\n{verdict.headline}", encoding="utf-8")
     return 0
 
 

@@ -114,3 +114,24 @@ def test_the_build_goes_on_without_an_index(root, tmp_path):
     done = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "Built without the report's virtual environment" in done.stderr
     assert not (tmp_path / "venv/report.installed").exists()
+
+
+def test_odd_numbers_are_drawn_or_left_out(kernelgate, tmp_path, write_csv):
+    columns = (
+        "bytes",
+        "flops",
+        "gb_per_s",
+        "gflop_per_s",
+        "roofline_pct",
+        "peak_gb_per_s",
+        "peak_gflop_per_s",
+    )
+    rows = [
+        {"run": run, "arch": "a", "op": "odd", "case": str(rate), "time_us": time}
+        | dict.fromkeys(columns, rate)
+        for run in (1, 2)
+        for time, rate in ((1e-9, -1), (1e15, 0), (1, 1e-9), (1, 1e15))
+    ]
+    write_csv(tmp_path / "bench.csv", rows)
+    assert kernelgate("report", "bench.csv").stderr == ""
+    assert len(list((tmp_path / "site/plots").iterdir())) == 4 + 3

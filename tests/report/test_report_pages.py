@@ -51,7 +51,7 @@ def test_a_failure_has_its_place_first_commit_and_replay(visit, site):
     page = visit(site / "index.html")
     text = page.inner_text("#failures")
     assert "rope on sim wave64 (simulated): out of bounds" in text
-    assert "since c0ffee08..c0ffee09" in text
+    assert re.search(r"since [-\d]{10}, c0ffee08\.\.c0ffee09", text)
     assert "rope.cu:41" in text
     page.click("#failures button")
     assert page.evaluate("getSelection().toString()").strip() == (

@@ -16,12 +16,19 @@ from .style import COLOURS, INK, SHAPES, canvas, label, margin_for
 Point = tuple[str, float, float]  # op, x, y
 
 
+def positive(value: float | None) -> float:
+    """Logarithmic axes have no place for anything else, which counts as absent."""
+    return max(value or 0, 0)
+
+
 def roofline_points(cases: list[Series]) -> list[Point]:
-    return [(c.op, c.flops / c.bytes, c.gflop_per_s) for c in cases if c.flops and c.bytes and c.gflop_per_s]
+    points = [(c.op, positive(c.flops) / c.bytes, positive(c.gflop_per_s)) for c in cases if c.bytes]
+    return [point for point in points if min(point[1:]) > 0]
 
 
 def bandwidth_points(cases: list[Series]) -> list[Point]:
-    return [(c.op, c.bytes, c.gb_per_s) for c in cases if c.bytes and c.gb_per_s]
+    points = [(c.op, positive(c.bytes), positive(c.gb_per_s)) for c in cases]
+    return [point for point in points if min(point[1:]) > 0]
 
 
 def add_legend(
@@ -40,9 +47,9 @@ def add_legend(
         ncols=columns,
         fontsize=9,
         borderaxespad=0,
-        columnspacing=0.8,
+        columnspacing=1.2,
         handlelength=1,
-        handletextpad=0,
+        handletextpad=0.35,
         labelspacing=0.4,
     )
 
@@ -59,7 +66,7 @@ def scatter(
     signs = {op: place for place, op in enumerate(ops[: 2 * len(SHAPES) - 1])}
     by_sign = grouped(points, lambda point: signs.get(point[0], len(signs)))
     legend = 0.185 * math.ceil(len(by_sign) / 3) + 0.1
-    figure, axes = canvas(3.1 + legend, left=0.68, bottom=0.52 + legend)
+    figure, axes = canvas(3.1 + legend, left=0.72, bottom=0.52 + legend)
     _, x, y = zip(*points, strict=True)
     axes.set(xscale="log", yscale="log", xlabel=x_name, ylabel=y_name)
     axes.set(xlim=(min(x) / 4, max(x) * 4), ylim=(min(y) / 3, max(roof, *y) * 3.5))
@@ -77,11 +84,11 @@ def scatter(
             x, y, shape, color=colour, markerfacecolor=face, markersize=4.5, markeredgewidth=0.8
         )
     names = [ops[sign] if sign < len(signs) else "others" for sign in sorted(by_sign)]
-    add_legend(figure, handles, [label(name, 17) for name in names], "lower center", columns=3)
+    add_legend(figure, handles, [label(name, 18) for name in names], "lower center", columns=3)
     return figure, axes
 
 
-def distinct(peaks: list[float | None]) -> list[float]:
+def distinct(peaks: list[float]) -> list[float]:
     """The peaks that are more than noise apart: a device has one for each kind of arithmetic."""
     kept: list[float] = []
     for peak in sorted(filter(None, peaks), reverse=True):
@@ -92,8 +99,8 @@ def distinct(peaks: list[float | None]) -> list[float]:
 
 def plot_roofline(cases: list[Series], ops: list[str]) -> Figure:
     points = roofline_points(cases)
-    bandwidth = max((case.peak_gb_per_s or 0 for case in cases), default=0)
-    ceilings = distinct([case.peak_gflop_per_s for case in cases])
+    bandwidth = max((positive(case.peak_gb_per_s) for case in cases), default=0)
+    ceilings = distinct([positive(case.peak_gflop_per_s) for case in cases])
     figure, axes = scatter(points, ops, "FLOP per byte", "GFLOP/s", max(ceilings, default=0))
     left, right = axes.get_xlim()
     if bandwidth and ceilings:
@@ -113,11 +120,12 @@ def plot_roofline(cases: list[Series], ops: list[str]) -> Figure:
 
 def plot_bandwidth(cases: list[Series], ops: list[str]) -> Figure:
     points = bandwidth_points(cases)
-    peak = max((case.peak_gb_per_s or 0 for case in cases), default=0)
+    peak = max((positive(case.peak_gb_per_s) for case in cases), default=0)
     figure, axes = scatter(points, ops, "bytes read and written", "GB/s", peak)
+    axes.set(yscale="linear", ylim=(0, 1.12 * max(peak, *(point[2] for point in points))))
     if peak:
         axes.axhline(peak, color=INK, linewidth=1.3)
-        axes.text(axes.get_xlim()[0] * 1.3, peak * 1.1, f"{figures(peak)} GB/s", va="bottom", fontsize=9)
+        axes.text(axes.get_xlim()[0] * 1.3, peak * 1.015, f"{figures(peak)} GB/s", va="bottom", fontsize=9)
     return figure
 
 

@@ -1,7 +1,10 @@
 """What the figures share: their look, and how they are drawn on several cores."""
 
+import contextlib
 import multiprocessing
 import os
+import sys
+import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
@@ -13,6 +16,7 @@ from matplotlib.figure import Figure
 
 from ..text import printable, shortened
 
+SECONDS_BETWEEN_LINES = 10
 WIDTH = 4.8  # inches
 INK, MUTED, GRID = "#1c2430", "#5b6675", "#e3e7ed"
 BLUE, PALE_BLUE, RED = "#0b6bb5", "#c4dcf0", "#c2410c"
@@ -81,9 +85,9 @@ def draw_all(jobs: list[Job]) -> None:
         pool = ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) if workers > 1 else None
     except (OSError, NotImplementedError):  # Some sandboxes have no semaphores.
         pool = None
-    if pool is None:
-        for job in jobs:
-            draw(job)
-        return
-    with pool:
-        list(pool.map(draw, jobs, chunksize=8))
+    with pool or contextlib.nullcontext():
+        shown = time.monotonic()
+        for done, _ in enumerate(pool.map(draw, jobs, chunksize=8) if pool else map(draw, jobs), 1):
+            if time.monotonic() - shown > SECONDS_BETWEEN_LINES:
+                shown = time.monotonic()
+                print(f"drawing: {done} of {len(jobs)} plots", file=sys.stderr)
