@@ -36,8 +36,8 @@ bool looks_measured(const std::string& text) {
   return value != std::floor(value) && fmt::format("{:.12g}", value) != fmt::format("{:.7g}", value);
 }
 
-/// The CSV does not mark its axes, and those of later benchmarks follow the first one's measurements. An axis
-/// has a chosen value in every state of its benchmark, the skipped ones too.
+/// The CSV does not mark its axes. The first benchmark's are `certain`, from their place; those of later ones
+/// follow the measurements, and are known by a chosen value in every state, the skipped ones too.
 void drop_summaries(std::vector<NvbenchState>& states, const std::set<std::string>& certain) {
   std::map<std::string, std::size_t> totals;
   std::map<std::pair<std::string, std::string>, std::size_t> chosen;
@@ -48,7 +48,9 @@ void drop_summaries(std::vector<NvbenchState>& states, const std::set<std::strin
   }
   for (NvbenchState& state : states) {
     std::erase_if(state.axes, [&](const auto& axis) {
-      return !certain.contains(axis.first) && chosen[{state.benchmark, axis.first}] < totals[state.benchmark];
+      if (certain.contains(axis.first)) return false;
+      const bool is_first = !certain.empty() && state.benchmark == states.front().benchmark;
+      return is_first || chosen[{state.benchmark, axis.first}] < totals[state.benchmark];
     });
   }
 }
@@ -73,7 +75,7 @@ NvbenchState read_state(results::TableReader& table) {
   const int time = table.column("GPU Time (sec)");
   state.cold_gpu_seconds = table.number(time);
   if (state.cold_gpu_seconds.value_or(0) < 0) throw table.error(time, table.quoted(time) + " is negative");
-  state.samples = table.integer(table.column("samples"));
+  state.samples = parse_integer(cell("samples"));
   return state;
 }
 
@@ -102,7 +104,7 @@ Contents read_nvbench_csv(const results::Source& source) {
       source, {.required = {"benchmark", "device_name", "skipped"}, .known = {"GPU Time (sec)"}});
   std::set<std::string> certain;
   for (int column = table.column("device_name") + 1; column < table.column("skipped"); ++column) {
-    certain.insert(table.headings()[column]);
+    if (!is_reserved(table.headings()[column])) certain.insert(table.headings()[column]);
   }
   std::vector<NvbenchState> states;
   while (table.next()) states.push_back(read_state(table));

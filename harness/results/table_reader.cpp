@@ -178,7 +178,8 @@ void TableReader::check_width() const {
 bool TableReader::next() {
   std::int64_t title_line = 0;
   while (records_.next_line()) {
-    if (read_separator_line()) continue;
+    // A table pasted into a comment comes back between fences.
+    if (read_separator_line() || trim(records_.text()) == "```") continue;
     if (++rows_ > kMaxRows) throw bad_input("{} has more rows than the limit of {}", name(), kMaxRows);
     const bool comment = records_.text().starts_with('#');
     if (comment && records_.text().find(separator_) == std::string_view::npos) continue;
@@ -230,8 +231,9 @@ char TableReader::decimal_mark(int column) {
 }
 
 std::optional<double> TableReader::number(int column) {
-  const std::string_view cell = text(column);
+  std::string_view cell = text(column);
   if (cell.empty()) return std::nullopt;
+  if (cell.ends_with('%') && names_[column].ends_with("_pct")) cell.remove_suffix(1);
   const bool has_comma = cell.find(',') != std::string_view::npos;
   const std::optional<double> with_point = parse_number(cell, '.');
   if (with_point && !has_comma && separator_ == ',') return with_point;

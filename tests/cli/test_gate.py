@@ -86,7 +86,7 @@ def test_settings_come_from_the_file_and_options_override_them(kernelgate, sides
 
 
 def test_a_quiet_arch_fails_the_night_and_leads(kernelgate, tmp_path):
-    now = datetime.datetime.now(datetime.timezone.utc)
+    now = datetime.datetime.now(datetime.UTC)
     for arch, days in (("sm_90", 0), ("sm_90", 1), ("gfx942", 5), ("gfx942", 6)):
         date = (now - datetime.timedelta(days=days)).isoformat()
         write(tmp_path / f"nights/{arch}/bench-{days}.csv", {"a": 10}, arch=arch, date=date)

@@ -126,7 +126,7 @@ TEST(Accepted, ExcusesOnlyWhatItNames) {
   EXPECT_EQ(gate(kBoth, Rows().timed(), accepting("op,arch,reason\nop,gfx*,retired\n")).exit(),
             Exit::kFailed);
   EXPECT_EQ(gate(kBoth, slower, accepting("op,reason\nop,retired\n")).exit(), Exit::kFailed);
-  EXPECT_EQ(gate(kBoth, slower, accepting("op,slower_pct,reason\nop,6,safer\n")).exit(), Exit::kPassed);
+  EXPECT_EQ(gate(kBoth, slower, accepting("op,slower_pct,reason\nop,6%,safer\n")).exit(), Exit::kPassed);
   EXPECT_EQ(gate(kBoth, slower, accepting("op,slower_pct,reason\nop,4,safer\n")).exit(), Exit::kFailed);
   EXPECT_THROW(accepting("op,case,reason\nop,b,\n"), Error);
   EXPECT_THROW(accepting("op,cases,reason\nop,b,why\n"), Error);

@@ -49,8 +49,9 @@ TEST(SavedFiles, AllGiveTheSameRows) {
   const std::string plain = kHeader + "a,x,op,n=1,1.25\nb,x,op,n=2,1234.5\n";
   const std::string expected = "a|n=1|1.25 b|n=2|1234.5 ";
   for (const std::string& text : std::vector<std::string>{
-           plain, "\xEF\xBB\xBF" + plain, "\xFF\xFE" + utf16(plain, false), "\xFE\xFF" + utf16(plain, true),
-           utf16(plain, false), "run,arch,op,case,time_us\r\na,x,op,n=1,1.25\r\nb,x,op,n=2,1234.5",
+           plain, "\xEF\xBB\xBF" + plain, "```csv\n" + plain + "```\n", "\xFF\xFE" + utf16(plain, false),
+           "\xFE\xFF" + utf16(plain, true), utf16(plain, false),
+           "run,arch,op,case,time_us\r\na,x,op,n=1,1.25\r\nb,x,op,n=2,1234.5",
            "run,arch,op,case,time_us\ra,x,op,n=1,1.25\rb,x,op,n=2,1234.5\r",
            "run;arch;op;case;time_us\na;x;op;n=1;1,250\nb;x;op;n=2;1.234,5\n",
            "run\tarch\top\tcase\ttime_us\na\tx\top\tn=1\t1,250\nb\tx\top\tn=2\t1234,5\n",
