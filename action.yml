@@ -1,0 +1,63 @@
+name: kernelgate
+description: Check, tune and time GPU kernels, and fail on what broke or slowed
+
+inputs:
+  job:
+    description: nightly, publish or pr. Empty only puts kernelgate on PATH.
+    default: ""
+  project:
+    description: The folder of the kernels and their kernelgate.toml
+    default: "."
+  options:
+    description: Further words for `kernelgate run` or `kernelgate pr`, split at spaces and not expanded
+    default: ""
+  base:
+    description: The revision that pr compares with
+    default: ${{ github.event.pull_request.base.sha }}
+  inspect:
+    description: The backends that pr compiles and inspects, such as "hip" or "hip cuda"
+    default: ""
+  results:
+    description: The folder that nightly writes and publish reads
+    default: kernelgate-results
+  site:
+    description: The folder in which publish draws the report
+    default: kernelgate-site
+  branch:
+    description: The branch that keeps the results
+    default: kernelgate-results
+  setup:
+    description: Words for scripts/ci/setup, such as "hip" for a HIP compiler, "--no-install" or CMake's -D options
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    # A runner of your own keeps its compiler cache between jobs.
+    - if: runner.environment == 'github-hosted'
+      uses: actions/cache@v5
+      with:
+        path: ~/.cache/ccache
+        key: kernelgate-${{ runner.arch }}-${{ github.job }}-${{ github.run_id }}
+        restore-keys: kernelgate-${{ runner.arch }}-
+    - name: Build kernelgate
+      shell: bash
+      env:
+        KERNELGATE_BUILD_DIR: ${{ runner.temp }}/kernelgate-build
+        SETUP: ${{ inputs.setup }}
+      run: |
+        read -r -d '' -a words <<<"$SETUP" || true
+        "$GITHUB_ACTION_PATH/scripts/ci/setup" "${words[@]}" >>"$GITHUB_PATH"
+    - name: Run the job
+      if: inputs.job != ''
+      shell: bash
+      env:
+        JOB: ${{ inputs.job }}
+        KERNELGATE_PROJECT: ${{ inputs.project }}
+        KERNELGATE_OPTIONS: ${{ inputs.options }}
+        KERNELGATE_BASE: ${{ inputs.base }}
+        KERNELGATE_INSPECT: ${{ inputs.inspect }}
+        KERNELGATE_RESULTS: ${{ inputs.results }}
+        KERNELGATE_SITE: ${{ inputs.site }}
+        KERNELGATE_BRANCH: ${{ inputs.branch }}
+      run: '"$GITHUB_ACTION_PATH/scripts/ci/job" "$JOB"'

@@ -1,0 +1,80 @@
+# Copy this to .gitlab-ci.yml. Set KERNELGATE_URL to the git URL of kernelgate, and add a pipeline schedule.
+# The publish job needs KERNELGATE_PUSH_TOKEN: a protected, masked project token with write_repository.
+variables:
+  GIT_DEPTH: "0"
+
+.kernelgate:
+  variables:
+    CCACHE_DIR: $CI_PROJECT_DIR/.cache/ccache
+  cache:
+    key: kernelgate-$CI_JOB_NAME_SLUG
+    paths: [.cache/ccache]
+  before_script:
+    - tool=$CI_PROJECT_DIR.tmp/kernelgate
+    - rm -rf "$tool" && git clone --depth 1 "$KERNELGATE_URL" "$tool"
+    - PATH=$("$tool/scripts/ci/setup" ${SETUP:+"$SETUP"}):$PATH
+
+simulate:
+  extends: .kernelgate
+  image: buildpack-deps:bookworm-scm
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+  variables:
+    SETUP: hip
+    KERNELGATE_BASE: $CI_MERGE_REQUEST_DIFF_BASE_SHA
+    KERNELGATE_OPTIONS: --plugin sim --junit kernelgate.xml
+    KERNELGATE_INSPECT: hip
+    KERNELGATE_SUMMARY: kernelgate.md
+  script:
+    - '"$tool/scripts/ci/job" pr'
+  artifacts:
+    when: always
+    paths: [kernelgate.md]
+    reports:
+      junit: kernelgate.xml
+
+nightly:
+  extends: .kernelgate
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  parallel:
+    matrix:
+      - { PLUGIN: cuda, RUNNER: nvidia }
+      - { PLUGIN: hip, RUNNER: amd }
+  tags: [$RUNNER]
+  variables:
+    KERNELGATE_OPTIONS: --plugin $PLUGIN
+  script:
+    - '"$tool/scripts/ci/job" nightly'
+  artifacts:
+    when: always
+    paths: [kernelgate-results]
+
+publish:
+  extends: .kernelgate
+  image: buildpack-deps:bookworm-scm
+  stage: deploy
+  resource_group: kernelgate-results
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+      when: always
+  variables:
+    KERNELGATE_SITE: public
+  script:
+    - git remote set-url --push origin "https://kernelgate:$KERNELGATE_PUSH_TOKEN@$CI_SERVER_FQDN/$CI_PROJECT_PATH.git"
+    - '"$tool/scripts/ci/job" publish'
+  artifacts:
+    when: always
+    paths: [public]
+
+# A job of its own, because GitLab deploys Pages only from a job that passed.
+pages:
+  stage: deploy
+  needs: [publish]
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+      when: always
+  script:
+    - test -f public/index.html
+  artifacts:
+    paths: [public]

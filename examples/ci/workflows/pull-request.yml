@@ -1,0 +1,42 @@
+# Copy this to .github/workflows/, and replace OWNER with the place where you get kernelgate.
+# For timings, set the repository's variable KERNELGATE_GPU_RUNNER to the label of a runner with a GPU.
+name: Kernels
+
+on: pull_request
+
+permissions:
+  contents: read
+concurrency:
+  group: kernelgate-${{ github.ref }}
+  cancel-in-progress: true
+
+jobs:
+  simulate:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: OWNER/kernelgate@v1
+        with:
+          job: pr
+          options: --plugin sim
+          setup: hip
+          inspect: hip
+
+  # Only for branches of this repository: a fork's code must not run on your machines.
+  time:
+    if: vars.KERNELGATE_GPU_RUNNER != '' && github.event.pull_request.head.repo.full_name == github.repository
+    runs-on: [self-hosted, "${{ vars.KERNELGATE_GPU_RUNNER }}"]
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: OWNER/kernelgate@v1
+        with:
+          job: pr
+          options: --plugin ${{ vars.KERNELGATE_GPU_PLUGIN || 'cuda' }}

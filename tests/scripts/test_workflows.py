@@ -1,0 +1,74 @@
+"""What actionlint cannot know of the Action, the workflows and the Slurm script."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+import yaml
+
+ROOT = Path(__file__).resolve().parent.parent.parent
+ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+WORKFLOWS = sorted([*ROOT.glob("examples/ci/workflows/*.yml"), *ROOT.glob(".github/workflows/*.yml")])
+
+
+@pytest.mark.parametrize("path", WORKFLOWS, ids=lambda path: path.name)
+def test_a_workflow_is_safe_and_uses_inputs_that_exist(path):
+    workflow = yaml.safe_load(path.read_text())
+    triggers = workflow[True]  # YAML reads the key `on` as a truth value.
+    assert "pull_request_target" not in triggers
+    assert "write" not in workflow["permissions"].values()
+    for job in workflow["jobs"].values():
+        if "self-hosted" in job["runs-on"]:
+            assert "write" not in job.get("permissions", {}).values()
+            assert "pull_request" not in triggers or "head.repo.full_name == github.repository" in job["if"]
+        for step in job["steps"]:
+            assert "${{" not in step.get("run", "")
+            if "/kernelgate@" in step.get("uses", ""):
+                assert step["with"].keys() <= ACTION["inputs"].keys()
+
+
+def test_the_action_hands_its_inputs_over_as_text(tmp_path):
+    """Its last step runs as GitHub would run it, with a program that only records its arguments."""
+    assert all("${{" not in step.get("run", "") for step in ACTION["runs"]["steps"])
+    inputs = {name: entry["default"] for name, entry in ACTION["inputs"].items()}
+    inputs |= {"job": "nightly", "project": "my $(kernels)", "options": "--filter *\n--seed `1`;"}
+    step = ACTION["runs"]["steps"][-1]
+    variables = {
+        name: inputs[value.split()[1].removeprefix("inputs.")] for name, value in step["env"].items()
+    }
+    (tmp_path / "kernelgate").write_text('#!/bin/sh\nprintf "%s\\n" "$@"\nexit 1\n')
+    (tmp_path / "kernelgate").chmod(0o755)
+    for words in (["init", "--bare", "remote"], ["clone", "remote", "clone"]):
+        subprocess.run(["git", *words], cwd=tmp_path, capture_output=True, check=True)
+    variables |= {"GITHUB_ACTION_PATH": str(ROOT), "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = subprocess.run(
+        ["bash", "-ec", step["run"]], cwd=tmp_path / "clone", env=variables, capture_output=True, text=True
+    )
+    assert done.returncode == 1
+    assert done.stdout.splitlines() == [
+        "run", "my $(kernels)", "--out", "kernelgate-results", "--filter", "*", "--seed", "`1`;",
+    ]  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("array", "shards", "expected"),
+    [
+        ((2, 1, 4, 4), "", "run a b --shard 2/4"),
+        ((3, 3, 3, 1), "8", "run a b --shard 3/8"),
+        ((1, 0, 3, 4), "", ""),
+        ((3, 3, 3, 1), "", ""),
+    ],
+)
+def test_a_slurm_task_runs_its_shard_or_refuses_an_odd_array(tmp_path, array, shards, expected):
+    (tmp_path / "kernelgate").write_text('#!/bin/sh\necho "$@"\n')
+    (tmp_path / "kernelgate").chmod(0o755)
+    variables = {
+        f"SLURM_ARRAY_TASK_{name}": str(value)
+        for name, value in zip(("ID", "MIN", "MAX", "COUNT"), array, strict=True)
+    }
+    variables |= {"KERNELGATE_SHARDS": shards, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    done = subprocess.run(
+        [ROOT / "scripts/ci/array.sbatch", "a", "b"], env=variables, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stdout.strip()) == (0 if expected else 2, expected)
