@@ -1,0 +1,24 @@
+"""The whole life of a project under the workflows' commands."""
+
+import os
+import subprocess
+
+
+def test_nights_pull_requests_and_the_report(root, build, tmp_path):
+    stage = tmp_path / "a stage"
+    environment = os.environ | {"KERNELGATE_BUILD_DIR": str(build)}
+    done = subprocess.run([root / "scripts/ci/rehearse", stage], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+    def git(folder, *words):
+        return subprocess.check_output(["git", "-C", stage / folder, *words], text=True).strip()
+
+    assert git("remote.git", "rev-list", "--count", "kernelgate-results") == "3"
+    before, culprit = (git("project", "rev-parse", name)[:8] for name in ("main~", "main"))
+    assert f"{before}..{culprit}" in (stage / "site/index.html").read_text()
+    assert "### Regressions" in (stage / "jobs/slow-night.publish.md").read_text()
+    wrong = (stage / "jobs/wrong-sim.pr.md").read_text()
+    assert "wave64" in wrong
+    assert "wave32" not in wrong
+    if "No HIP compiler" not in done.stdout:
+        assert "no new spill" in (stage / "jobs/clean-sim.pr.md").read_text()
