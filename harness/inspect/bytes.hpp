@@ -25,7 +25,8 @@ inline std::string_view rest(std::string_view bytes, std::uint64_t offset) {
 template <class T>
 T read_at(std::string_view bytes, std::uint64_t offset) {
   T value;
-  std::memcpy(&value, slice(bytes, offset, sizeof value).data(), sizeof value);
+  const std::string_view part = slice(bytes, offset, sizeof value);
+  std::memcpy(&value, part.data(), part.size());
   return value;
 }
 

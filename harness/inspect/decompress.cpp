@@ -2,8 +2,6 @@
 
 #include <dlfcn.h>
 
-#include <algorithm>
-
 #include "support/error.hpp"
 
 namespace kg::inspect {
@@ -22,8 +20,9 @@ Function* load(const char* library, const char* name) {
 
 bool unpack_lz4(std::string_view packed, std::string& out) {
   static const auto unpack = load<int(const char*, char*, int, int)>("liblz4.so.1", "LZ4_decompress_safe");
+  packed = packed.substr(0, kLargest);
   const int size = static_cast<int>(out.size());
-  return unpack(packed.data(), out.data(), static_cast<int>(std::min(packed.size(), kLargest)), size) == size;
+  return unpack(packed.data(), out.data(), static_cast<int>(packed.size()), size) == size;
 }
 
 bool unpack_zlib(std::string_view packed, std::string& out) {

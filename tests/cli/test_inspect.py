@@ -70,10 +70,21 @@ def cuda_library(folder):
     """A library with two archs and PTX, and what ptxas said of it."""
     library = folder / "libcuda_sample.so"
     log = tool(
-        "nvcc", "-shared", "-Xcompiler=-fPIC", "--cudart=none", "-DTIGHT", "-Xptxas=-v", "--keep", "--keep-dir", folder,
-        "-gencode=arch=compute_80,code=[sm_80,compute_80]", "-gencode=arch=compute_90a,code=sm_90a",
-        SOURCE, "-o", library,
-    )  # fmt: skip
+        "nvcc",
+        "-shared",
+        "-Xcompiler=-fPIC",
+        "--cudart=none",
+        "-DTIGHT",
+        "-Xptxas=-v",
+        "--keep",
+        "--keep-dir",
+        folder,
+        "-gencode=arch=compute_80,code=[sm_80,compute_80]",
+        "-gencode=arch=compute_90a,code=sm_90a",
+        SOURCE,
+        "-o",
+        library,
+    )
     return library, log
 
 

@@ -7,7 +7,9 @@ import subprocess
 def test_nights_pull_requests_and_the_report(root, build, tmp_path):
     stage = tmp_path / "a stage"
     environment = os.environ | {"KERNELGATE_BUILD_DIR": str(build)}
-    done = subprocess.run([root / "scripts/ci/rehearse", stage], env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [root / "scripts/ci/rehearse", stage], env=environment, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
     def git(folder, *words):
