@@ -22,7 +22,7 @@ __device__ __forceinline__ Rank higher(Rank a, Rank b) { return a > b ? a : b; }
 
 __device__ __forceinline__ Rank team_winner(Rank mine) {
   __shared__ WaveResults<Rank> winners;
-  return team_reduce(mine, winners, [](Rank a, Rank b) { return higher(a, b); });
+  return team_reduce(mine, Rank{0}, winners, [](Rank a, Rank b) { return higher(a, b); });
 }
 
 template <class T, int N>
@@ -43,7 +43,10 @@ __global__ void __launch_bounds__(kMaxThreads)
       const auto first = static_cast<unsigned>(share.first - begin + share.step(item)) * N;
 #pragma unroll
       for (int i = 0; i < N; ++i) {
-        const bool wins = !(values[i] <= best) && !__builtin_isnan(best);
+        // Two comparisons side by side, where && would cost a branch for each element.
+        const bool beats = !(values[i] <= best);
+        const bool open = best >= -HUGE_VALF;  // False once a NaN has won.
+        const bool wins = beats & open;
         best = wins ? values[i] : best;
         place = wins ? first + i : place;
       }

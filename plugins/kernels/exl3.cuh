@@ -19,8 +19,8 @@ struct Codebook {
       const unsigned sums = dp4a(a, 0x01010101U, 0x6400U) + (dp4a(b, 0x01010101U, 0x6400U) << 16);
       return half2_fma(halves(sums), halves(0x1EEE1EEE), halves(0xC931C931));
     } else {
-      const unsigned lows = (a & 0xFFFF) | b << 16;
-      const unsigned highs = a >> 16 | (b & 0xFFFF0000);
+      const unsigned lows = __byte_perm(a, b, 0x5410);
+      const unsigned highs = __byte_perm(a, b, 0x7632);
       return half2_add(halves((lows & 0x8FFF8FFF) ^ 0x3B603B60), halves((highs & 0x8FFF8FFF) ^ 0x3B603B60));
     }
   }

@@ -26,19 +26,19 @@ __device__ __forceinline__ unsigned shifted(unsigned high, unsigned low, int shi
 
 template <bool Aligned>
 __device__ __forceinline__ void stage(unsigned* string, const std::uint16_t* tile, int bits, int part) {
-  unsigned words[kMaxBits];
+  const std::uint16_t* const mine = tile + 2 * part;
+  unsigned words[kMaxBits] = {};
 #pragma unroll
   for (int i = 0; i < kMaxBits; ++i) {
-    if (i >= bits) break;
-    const std::uint16_t* at = tile + 2 * (i * kTileThreads + part);
-    words[i] = Aligned ? bit_cast<unsigned>(load<2>(at)) : at[0] | unsigned{at[1]} << 16;
+    const std::uint16_t* at = mine + 2 * i * kTileThreads;
+    if (i < bits) words[i] = Aligned ? *reinterpret_cast<const unsigned*>(at) : at[0] | unsigned{at[1]} << 16;
   }
+  unsigned last = 0;
 #pragma unroll
   for (int i = 0; i < kMaxBits; ++i) {
-    if (i >= bits) break;
-    string[i * kTileThreads + part] = words[i];
-    if (i == bits - 1 && part >= kTileThreads - kLead) string[part - kTileThreads] = words[i];
+    if (i < bits) string[i * kTileThreads + part] = last = words[i];
   }
+  if (part >= kTileThreads - kLead) string[part - kTileThreads] = last;
 }
 
 template <bool Aligned, class Book>
@@ -57,7 +57,7 @@ __global__ void __launch_bounds__(kMaxThreads)
   wave_sync();
 
   // Each column's four codes end at the same bit of a word, `bits` words after the last column's.
-  const int last_bit = 4 * bits * (part + 1) - 1;
+  const unsigned last_bit = 4 * bits * (part + 1) - 1;
   const int unused_bits = 31 - last_bit % 32;
   Vec<Vec<Half, 2>, 4> rows[4];
 #pragma unroll

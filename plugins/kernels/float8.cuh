@@ -18,6 +18,7 @@ class Float8Format {
   explicit Float8Format(DType dtype) {
     const FloatFormat format = format_of(dtype);
     shift_ = 23 - format.fraction_bits;
+    fields_ = 0x80000000 | 0x7FU << shift_;
     largest_code_ = static_cast<unsigned>(format.largest);
     nan_ = static_cast<unsigned>(format.nan);
     has_infinity_ = format.has_infinity;
@@ -31,14 +32,21 @@ class Float8Format {
   template <int N>
   __device__ __forceinline__ Vec<float, N> decode(const Vec<Float8, N>& codes) const {
     Vec<float, N> values;
+    float top = 0;
+    int least = 0;  // Only -0 makes this the least integer.
 #pragma unroll
     for (int i = 0; i < N; ++i) {
-      const unsigned code = codes[i].bits;
-      const unsigned rest = code & 0x7F;
-      const float special = has_infinity_ && rest == largest_code_ + 1 ? HUGE_VALF : NAN;
-      const float magnitude =
-          rest > largest_code_ || code == nan_ ? special : __uint_as_float(rest << shift_) * to_value_;
-      values[i] = __uint_as_float(__float_as_uint(magnitude) | (code << 24 & 0x80000000));
+      const auto word = static_cast<int>(unsigned{codes[i].bits} << 24);
+      values[i] = __uint_as_float(word >> (24 - shift_) & fields_) * to_value_;
+      top = fmaxf(top, fabsf(values[i]));
+      least = word < least ? word : least;
+    }
+    if (top <= largest_ && (least != INT32_MIN || nan_ != 0x80)) return values;
+#pragma unroll
+    for (int i = 0; i < N; ++i) {
+      const unsigned rest = codes[i].bits & 0x7F;
+      if (rest <= largest_code_ && codes[i].bits != nan_) continue;
+      values[i] *= has_infinity_ && rest == largest_code_ + 1 ? HUGE_VALF : NAN;
     }
     return values;
   }
@@ -76,7 +84,7 @@ class Float8Format {
   }
 
   int shift_ = 0;
-  unsigned largest_code_ = 0, nan_ = 0;
+  unsigned fields_ = 0, largest_code_ = 0, nan_ = 0;
   bool has_infinity_ = false;
   float largest_ = 0, least_normal_ = 0, rounder_ = 0, to_value_ = 0, to_code_ = 0;
 };

@@ -20,7 +20,7 @@ __global__ void __launch_bounds__(kMaxThreads)
 void run(const Call& call) {
   const Tensor out = call.tensor("out");
   with_bits_pack(out.dtype(), in_whole_packs(call, {"table", "out"}), [&]<class T, int N>(Vec<T, N>) {
-    const Plan plan = plan_tiles(call, out.size(0), out.size(1) / N);
+    const Plan plan = plan_tiles(call, out.size(0), out.size(1) * size_of(out.dtype()) / sizeof(Vec<T, N>));
     launch(index_kernel<T, N>, plan.grid, call.stream(), plan.tiling, rows_of<const T>(call, "table"),
            Indices(call.tensor("idx")), rows_of<T>(call, "out"), call.integer("start"),
            call.integer("length"));

@@ -5,7 +5,7 @@
 
 namespace kg::gpu::rowwise {
 
-__device__ __forceinline__ float silu(float x) { return __fdividef(x, 1.0F + __expf(-x)); }
+__device__ __forceinline__ float silu(float x) { return x * fast_reciprocal(1 + fast_exp(-x)); }
 
 template <int N>
 __device__ __forceinline__ float add_squares(float sum, const Vec<float, N>& values) {

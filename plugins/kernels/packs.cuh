@@ -14,11 +14,12 @@ struct Rows {
   __device__ T* operator[](std::int64_t row) const { return data + row * stride; }
 };
 
-/// Null for an optional tensor that the case lacks.
+/// Null for an optional tensor that the case lacks. `T` may be wider than an element.
 template <class T>
 Rows<T> rows_of(const Call& call, const char* name) {
   if (!call.has(name)) return {};
-  return {call.tensor(name).data<T>(), call.tensor(name).stride(0)};
+  const Tensor tensor = call.tensor(name);
+  return {tensor.data<T>(), tensor.stride(0) * size_of(tensor.dtype()) / std::int64_t{sizeof(T)}};
 }
 
 using Names = std::initializer_list<const char*>;
@@ -34,9 +35,9 @@ inline bool in_whole_packs(const Call& call, Names names) {
 }
 
 /// Calls `body` with a pack of the element type: `[&]<class T, int N>(Vec<T, N>) { ... }`.
-template <class T, int Widest = kVecSize<T>, class Body>
+template <class T, class Body>
 void with_pack(bool whole, Body&& body) {
-  if (whole) return body(Vec<T, Widest>{});
+  if (whole) return body(Vec<T, kVecSize<T>>{});
   body(Vec<T, 1>{});
 }
 
@@ -48,8 +49,8 @@ void with_float_pack(DType dtype, bool whole, Body&& body) {
 /// For kernels that move bits and do not read them as numbers.
 template <class Body>
 void with_bits_pack(DType dtype, bool whole, Body&& body) {
-  if (size_of(dtype) == 2) return with_pack<std::uint16_t>(whole, body);
-  if (size_of(dtype) == 4) return with_pack<std::uint32_t>(whole, body);
+  if (whole || size_of(dtype) == 4) return with_pack<std::uint32_t>(whole, body);
+  if (size_of(dtype) == 2) return body(Vec<std::uint16_t, 1>{});
   throw Unsupported(std::string("dtype ") + name_of(dtype));
 }
 

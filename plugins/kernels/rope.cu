@@ -93,7 +93,7 @@ __global__ void __launch_bounds__(kRopeThreads) rope_kernel(Tiling tiling, RopeA
             add_squares(add_squares(squares[head], to_float(held[head][0])), to_float(held[head][1]));
       }
     }
-    squares = team_reduce(squares, sums, [](Vec<float, kItems> sum, const Vec<float, kItems>& more) {
+    squares = team_reduce(squares, {}, sums, [](Vec<float, kItems> sum, const Vec<float, kItems>& more) {
 #pragma unroll
       for (int head = 0; head < kItems; ++head) sum[head] += more[head];
       return sum;

@@ -18,7 +18,7 @@ struct alignas(8) Summary {
 };
 
 __device__ __forceinline__ float inverse_or_zero(float total) {
-  return total == 0 ? 0 : __fdividef(1, total);
+  return total == 0 ? 0 : fast_reciprocal(total);
 }
 
 template <class T, int N>
@@ -36,7 +36,7 @@ template <class T, int N>
 __device__ __forceinline__ Vec<float, N> exponentials(const Vec<T, N>& pack, float top, float& total) {
   Vec<float, N> values = to_float(pack);
 #pragma unroll
-  for (int i = 0; i < N; ++i) total += values[i] = __expf(values[i] - top);
+  for (int i = 0; i < N; ++i) total += values[i] = fast_exp(values[i] - top);
   return values;
 }
 
@@ -67,7 +67,7 @@ __device__ __forceinline__ Summary team_summary(Summary mine) {
   __shared__ WaveResults<float> tops;
   __shared__ WaveResults<float> totals;
   const float top = team_max(mine.top, tops);
-  return {top, team_sum(mine.total * __expf(mine.top - top), totals)};
+  return {top, team_sum(mine.total * fast_exp(mine.top - top), totals)};
 }
 
 /// The first `summarised` rows are normalised, and the others summarised.
@@ -90,12 +90,12 @@ __global__ void __launch_bounds__(kMaxThreads)
   };
 
   Summary summary{kLowest, 0};
-  const auto raise_to = [&](float top) { summary = {top, summary.total * __expf(summary.top - top)}; };
+  const auto raise_to = [&](float top) { summary = {top, summary.total * fast_exp(summary.top - top)}; };
   if (row < summarised) {
     for (unsigned i = threadIdx.x; i < gridDim.x; i += blockDim.x) {
       const Summary part = of_row[i];
       raise_to(fmaxf(summary.top, part.top));
-      summary.total += part.total * __expf(part.top - summary.top);
+      summary.total += part.total * fast_exp(part.top - summary.top);
     }
   } else {
     each_tile([&](const Share& share) {

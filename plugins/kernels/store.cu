@@ -26,7 +26,7 @@ void run(const Call& call) {
   const Tensor k = call.tensor("k");
   with_bits_pack(
       k.dtype(), in_whole_packs(call, {"k", "v", "k_cache", "v_cache"}), [&]<class T, int N>(Vec<T, N>) {
-        const Plan plan = plan_tiles(call, k.size(0), k.size(1) / N);
+        const Plan plan = plan_tiles(call, k.size(0), k.size(1) * size_of(k.dtype()) / sizeof(Vec<T, N>));
         launch(store_kernel<T, N>, plan.grid, call.stream(), plan.tiling, rows_of<const T>(call, "k"),
                rows_of<const T>(call, "v"), Indices(call.tensor("idx")), rows_of<T>(call, "k_cache"),
                rows_of<T>(call, "v_cache"));

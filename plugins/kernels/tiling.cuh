@@ -18,8 +18,8 @@ struct Share {
   std::int64_t first;
   int reach;  ///< Packs from `first` to the end of the tile.
 
-  __device__ int step(int item) const { return item * static_cast<int>(blockDim.x); }
-  __device__ bool has(int item) const { return step(item) < reach; }
+  __device__ unsigned step(int item) const { return item * blockDim.x; }
+  __device__ bool has(int item) const { return static_cast<int>(step(item)) < reach; }
 
   /// Issues all the loads before any is used.
   template <class T, int N>

@@ -11,11 +11,6 @@ __device__ __forceinline__ Vec<T, N> load(const T* from) {
   return *reinterpret_cast<const Vec<T, N>*>(from);
 }
 
-template <class T, int N>
-__device__ __forceinline__ void store(T* to, const Vec<T, N>& values) {
-  *reinterpret_cast<Vec<T, N>*>(to) = values;
-}
-
 namespace detail {
 
 #if !defined(KG_TARGET_SIM)
@@ -37,6 +32,32 @@ using Word = std::conditional_t<
 #endif
 
 }  // namespace detail
+
+template <class T, int N>
+__device__ __forceinline__ void store(T* to, const Vec<T, N>& values) {
+#if defined(KG_TARGET_NVIDIA)
+  // nvcc splits the assignment of a struct into narrower stores where it loses track of the alignment.
+  if constexpr (N > 1 && (sizeof values == 8 || sizeof values == 16)) {
+    if (__isGlobal(to)) {
+      const auto words = bit_cast<Vec<unsigned, sizeof values / 4>>(values);
+      const auto address = __cvta_generic_to_global(to);
+      if constexpr (sizeof values == 8) {
+        asm volatile("st.global.v2.u32 [%0], {%1, %2};"
+                     :
+                     : "l"(address), "r"(words[0]), "r"(words[1])
+                     : "memory");
+      } else {
+        asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};"
+                     :
+                     : "l"(address), "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3])
+                     : "memory");
+      }
+      return;
+    }
+  }
+#endif
+  *reinterpret_cast<Vec<T, N>*>(to) = values;
+}
 
 /// As `load`, for at most 16 bytes of global memory that will not be read again soon.
 template <int N, class T>

@@ -148,6 +148,30 @@ __device__ __forceinline__ Vec<T, N> from_float(const Vec<float, N>& x) {
   }
 }
 
+/// e^x and 1 / x by the hardware's approximations, which flush subnormal arguments and results.
+__device__ __forceinline__ float fast_exp(float x) {
+  constexpr float kLog2E = 1.4426950408889634F;
+#if defined(KG_TARGET_NVIDIA)
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(x) : "f"(x * kLog2E));
+  return x;
+#elif defined(KG_TARGET_AMD)
+  return __builtin_amdgcn_exp2f(x * kLog2E);
+#else
+  return __builtin_exp2f(x * kLog2E);
+#endif
+}
+
+__device__ __forceinline__ float fast_reciprocal(float x) {
+#if defined(KG_TARGET_NVIDIA)
+  asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#elif defined(KG_TARGET_AMD)
+  return __builtin_amdgcn_rcpf(x);
+#else
+  return 1 / x;
+#endif
+}
+
 /// a * b + c in fp16, rounded once, on two pairs at a time.
 __device__ __forceinline__ Vec<Half, 2> half2_fma(Vec<Half, 2> a, Vec<Half, 2> b, Vec<Half, 2> c) {
 #if defined(KG_TARGET_NVIDIA)
