@@ -1,0 +1,1 @@
+kernelgate_module(cases kg_loader)

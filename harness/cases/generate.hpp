@@ -1,0 +1,19 @@
+// The cases of a suite. They depend on nothing but the suite and the level: a seed changes only the data.
+#pragma once
+
+#include "cases/case.hpp"
+
+namespace kg::cases {
+
+enum class Level { kQuick, kFull, kHuge };
+
+/// "quick", "full" or "huge".
+Level parse_level(std::string_view name);
+
+/// The full level includes the quick one; the huge level stands alone.
+std::vector<Case> generate(const loader::Suite& suite, Level level);
+
+/// The suite's shapes to time, or else two of the harness's choice.
+std::vector<Case> timed_cases(const loader::Suite& suite, bool on_gpu);
+
+}  // namespace kg::cases

@@ -1,0 +1,26 @@
+// What a kernel's declarations mean for a case.
+#pragma once
+
+#include "cases/problem.hpp"
+
+namespace kg::cases {
+
+/// Gives tensors the types that the kernel asks for, and narrows ordinary data to its ranges.
+void adapt_tensors(const loader::Kernel& kernel, Problem& problem);
+/// Aligns the buffers that the case does not misalign on purpose.
+void adapt_buffers(const loader::Kernel& kernel, Problem& problem);
+
+/// The declaration that rules the case out, or empty text. `problem` was described for this kernel.
+std::string excluded_by(const loader::Kernel& kernel, const Problem& problem);
+
+/// A case like `c` that the declarations allow, if there is one.
+std::optional<Case> nearest_allowed(const loader::Kernel& kernel, Case c);
+
+/// Each precondition, looser bound and waiver, in words.
+std::vector<std::string> declarations(const loader::Kernel& kernel);
+
+/// Throws kg::Error if a declaration names a key that the suite lacks, or a tensor that is not in `tensors`.
+void check_subjects(const loader::Kernel& kernel, const loader::Suite& suite,
+                    const std::vector<std::string>& tensors);
+
+}  // namespace kg::cases

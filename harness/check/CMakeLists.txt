@@ -1,0 +1,2 @@
+kernelgate_module(check kg_cases kg_results)
+target_link_libraries(kg_check PRIVATE GTest::gtest)

@@ -1,0 +1,113 @@
+#include "check/check_case.hpp"
+
+#include "check/trial.hpp"
+#include "support/error.hpp"
+#include "support/hash.hpp"
+
+namespace kg::check {
+namespace {
+
+/// Past either of these, a sample of the items is verified instead of every element.
+constexpr double kMostBytesOnHost = 320 << 20;
+constexpr double kMostCostOnHost = 4e8;
+
+/// The largest cases that get a second placement, and the calls that test behaviour. A fault of those
+/// kinds shows at any size, and the simulator finds a stray access in either placement.
+struct Thoroughness {
+  double both_edges, behaviour;
+};
+constexpr Thoroughness kOnHardware{4e6, 1e5};
+constexpr Thoroughness kOnSimulator{5e3, 1.5e3};
+
+std::vector<Config> configs_to_check(const Context& context, const loader::Kernel& kernel,
+                                     const cases::Problem& problem, const std::string& choice) {
+  if (choice == "all") return supported_configs(context, kernel, problem, SIZE_MAX);
+  std::vector<Config> configs = supported_configs(context, kernel, problem, 1);
+  if (choice == "default") return configs;
+  if (choice == "sample") {
+    // Another configuration of a kernel that is compiled per case would be another build.
+    if (kernel.table.instance != nullptr) return configs;
+    const Config other = supported_configs(context, kernel, problem, 1, hash(problem.source.name()))[0];
+    if (other != configs[0]) configs.push_back(other);
+    return configs;
+  }
+  const auto named = parse_config(kernel, choice);
+  if (!named) throw not_run(Status::kUnsupported, fmt::format("has no configuration '{}'", choice));
+  const std::string refusal = Launcher(context, kernel, problem, *named).refusal();
+  if (!refusal.empty()) throw not_run(Status::kUnsupported, refusal);
+  return {*named};
+}
+
+void run_trial(Subject& subject, const Config& config, bool first) {
+  const cases::Problem& problem = subject.problem;
+  const bool simulated = subject.context.device.simulated();
+  const Thoroughness limits = simulated ? kOnSimulator : kOnHardware;
+  Trial trial(subject, config);
+  if (static_cast<double>(problem.footprint()) > kMostBytesOnHost || problem.cost() > kMostCostOnHost) {
+    trial.call_sampled(Edge::kEnd, Poison::kNaN);
+    if (first && !simulated) trial.call_sampled(Edge::kStart, Poison::kNumber);
+    return;
+  }
+  trial.call(Edge::kEnd, Poison::kNaN);
+  // The first poison is NaN, so it cannot show that a NaN was never written.
+  const bool has_nan = (problem.source.values & (KG_VALUES_SPECIAL | KG_VALUES_CODES)) != 0;
+  if (!first || (problem.cost() > limits.both_edges && !has_nan)) return;
+  trial.call(Edge::kStart, Poison::kNumber);
+  if (problem.cost() > limits.behaviour) return;
+  trial.call_with_new_data();
+  trial.call_again();
+}
+
+}  // namespace
+
+double patience_for(const loader::Device& device, const cases::Problem& problem) {
+  // The simulator finds an endless kernel by itself, and may be slow on a sound one.
+  return device.simulated() ? 10 + problem.cost() / 1e6 : 1 + problem.cost() / 1e8;
+}
+
+void require_memory(const loader::Device& device, double bytes) {
+  // A device that shares the host's memory must leave room for the harness, and the system would sooner
+  // kill the process than refuse.
+  const bool shared = (device.info().flags & (KG_DEVICE_HOST_MEMORY | KG_DEVICE_SIMULATED)) != 0;
+  const double spare = static_cast<double>(device.info().memory_bytes) * (shared ? 0.5 : 0.95);
+  if (spare == 0 || bytes <= spare) return;
+  throw not_run(Status::kSkipped,
+                fmt::format("too big for the device: needs {:.1f} GB, and {:.1f} GB can be spared",
+                            bytes / 1e9, spare / 1e9));
+}
+
+Outcome check_case(const Context& context, Arenas& arenas, const loader::Kernel& kernel, const cases::Case& c,
+                   std::uint64_t seed, const std::string& configs) {
+  Outcome outcome;
+  std::string running;
+  try {
+    const cases::Problem problem = cases::describe(c, &kernel);
+    const std::vector<Config> chosen = configs_to_check(context, kernel, problem, configs);
+    require_memory(context.device, static_cast<double>(problem.footprint()));
+    Subject subject{context, arenas, kernel, problem, seed};
+    const bool named = configs.find('=') != std::string::npos;
+    for (const Config& config : chosen) {
+      const bool first = &config == chosen.data();
+      running = first && !named ? "" : config_text(kernel, config);
+      context.announce(running, patience_for(context.device, problem));
+      try {
+        run_trial(subject, config, first);
+      } catch (...) {
+        // A launcher may decline a configuration, as `supports` may.
+        if (first || outcome_of_exception().status != Status::kUnsupported) throw;
+      }
+    }
+    outcome.bound_used = subject.verified.bound_used;
+    outcome.evidence = subject.verified.evidence;
+    if (subject.verified.nonzero && !outcome.evidence) {
+      outcome = {Status::kSkipped, "", "no evidence: the bound would admit all zeros"};
+    }
+  } catch (...) {
+    outcome = outcome_of_exception();
+    outcome.config = running;
+  }
+  if (!outcome.device_lost) arenas.trim();
+  return outcome;
+}
+
+}  // namespace kg::check

@@ -1,0 +1,157 @@
+#include "check/launcher.hpp"
+
+#include <algorithm>
+
+#include "cases/limits.hpp"
+#include "check/outcome.hpp"
+
+namespace kg::check {
+namespace {
+
+using loader::field_text;
+
+/// Throws the first finding, with the details of those in other places below it.
+void throw_findings(const loader::Device& device) {
+  if (device.services().next_finding == nullptr) return;
+  constexpr std::size_t kShown = 4;
+  std::optional<Outcome> failure;
+  std::string unmodelled;
+  std::vector<std::string> places;
+  for (kg_finding found{sizeof found}; device.services().next_finding(&found) != 0; found = {sizeof found}) {
+    const std::string title = field_text(found.title);
+    const std::string detail = field_text(found.detail);
+    const std::string where = field_text(found.where);
+    if (found.status == KG_UNSUPPORTED) {
+      if (unmodelled.empty()) unmodelled = Outcome{.title = title, .detail = detail}.reason();
+    } else if (!failure) {
+      failure = {Status::kFail, field_text(found.kind), title, detail, where};
+      places.push_back(where);
+    } else if (places.size() < kShown && std::count(places.begin(), places.end(), where) == 0) {
+      failure->detail.append("\nalso ").append(title).append(": ").append(detail);
+      places.push_back(where);
+    }
+  }
+  if (failure) throw Stop(*failure);
+  if (!unmodelled.empty()) throw not_run(Status::kUnsupported, unmodelled);
+}
+
+/// Addresses as poorly aligned as the real ones may be, for calls that come before any memory.
+Addresses placeholders(const cases::Problem& problem) {
+  Addresses addresses;
+  for (const cases::Buffer& buffer : problem.buffers) {
+    const std::uintptr_t base = (addresses.size() + 1) << 54;
+    addresses.push_back(reinterpret_cast<char*>(base + buffer.alignment + buffer.misalignment));
+  }
+  return addresses;
+}
+
+}  // namespace
+
+Launcher::Launcher(const Context& context, const loader::Kernel& kernel, const cases::Problem& problem,
+                   const Config& config)
+    : context_(context), kernel_(&kernel), problem_(problem) {
+  const kg_device_info& device = context.device.info();
+  for (const cases::Tensor& tensor : problem.tensors) {
+    kg_tensor& view =
+        arguments_.emplace_back(kg_argument{tensor.name.c_str(), tensor.view(nullptr), tensor.role}).tensor;
+    view.device_type = device.device_type;
+    view.device_id = device.index;
+  }
+  for (const cases::Scalar& scalar : problem.attributes) attributes_.push_back(scalar.view());
+  for (const std::int64_t value : config) config_texts_.push_back(std::to_string(value));
+  for (std::size_t i = 0; i < config.size(); ++i) {
+    config_.push_back({kernel.tunables[i].name.c_str(), KG_VALUE_INTEGER, 0, config[i],
+                       static_cast<double>(config[i]), config_texts_[i].c_str()});
+  }
+  call_ = {.size = sizeof call_,
+           .argument_count = static_cast<std::uint32_t>(arguments_.size()),
+           .arguments = arguments_.data(),
+           .attributes = attributes_.data(),
+           .config = config_.data(),
+           .attribute_count = static_cast<std::uint32_t>(attributes_.size()),
+           .config_count = static_cast<std::uint32_t>(config_.size()),
+           .device = &device,
+           .stream = context.device.stream()};
+  bind(placeholders(problem), nullptr);
+}
+
+Launcher::~Launcher() {
+  if (prepared_ && kernel_->table.release != nullptr) kernel_->table.release(kernel_->self, call_.state);
+}
+
+std::string Launcher::refusal() {
+  if (kernel_->table.supports == nullptr) return "";
+  loader::Message why;
+  const kg_status status = kernel_->table.supports(kernel_->self, &call_, why.get());
+  if (status == KG_OK) return "";
+  if (status != KG_UNSUPPORTED) throw loader::CallError(status, why.text());
+  return why.text().empty() ? "declined by the kernel, with no reason" : why.text();
+}
+
+void Launcher::prepare() {
+  if (kernel_->table.instance != nullptr) {
+    loader::Message definitions;
+    loader::call(kernel_->table.instance, kernel_->self, &call_, definitions.get());
+    kernel_ = &context_.instantiate(*kernel_, definitions.text());
+  }
+  const kg_kernel& table = kernel_->table;
+  if (table.workspace != nullptr)
+    loader::call(table.workspace, kernel_->self, &call_, &call_.workspace_bytes);
+  if (table.prepare == nullptr) return;
+  loader::call(table.prepare, kernel_->self, &call_, &call_.state);
+  prepared_ = true;
+}
+
+void Launcher::bind(const Addresses& buffers, void* workspace) {
+  for (std::size_t i = 0; i < arguments_.size(); ++i) {
+    arguments_[i].tensor.data = buffers[problem_.tensors[i].buffer] + problem_.tensors[i].start;
+  }
+  call_.workspace = workspace;
+}
+
+void Launcher::launch() const { loader::call(kernel_->table.launch, kernel_->self, &call_); }
+
+void Launcher::watch(std::uint64_t seed) const {
+  const kg_watch next{sizeof next,
+                      call_.argument_count,
+                      call_.arguments,
+                      call_.workspace,
+                      call_.workspace_bytes,
+                      seed,
+                      kernel_->table.waivers,
+                      kernel_->table.waiver_count};
+  loader::call_optional(context_.device.services().watch, &next);
+}
+
+void Launcher::run(const std::function<void()>& work) const {
+  std::optional<loader::CallError> first;
+  const auto attempt = [&](const std::function<void()>& step) {
+    try {
+      step();
+    } catch (const loader::CallError& error) {
+      if (!first || error.status() == KG_DEVICE_LOST) first = error;
+    }
+  };
+  attempt(work);
+  attempt([this] { context_.device.finish(); });
+  throw_findings(context_.device);
+  if (first) throw loader::CallError(*first);
+}
+
+std::vector<Config> supported_configs(const Context& context, const loader::Kernel& kernel,
+                                      const cases::Problem& problem, std::size_t most, std::uint64_t first) {
+  std::string reason = cases::excluded_by(kernel, problem);
+  if (!reason.empty()) throw not_run(Status::kUnsupported, reason);
+  const std::vector<Config> all = all_configs(kernel);
+  std::vector<Config> taken;
+  for (std::size_t i = 0; i < all.size() && taken.size() < most; ++i) {
+    const Config& config = all[(first % all.size() + i) % all.size()];
+    const std::string refusal = Launcher(context, kernel, problem, config).refusal();
+    if (refusal.empty()) taken.push_back(config);
+    if (reason.empty()) reason = refusal;
+  }
+  if (taken.empty()) throw not_run(Status::kUnsupported, reason);
+  return taken;
+}
+
+}  // namespace kg::check

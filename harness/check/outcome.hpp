@@ -1,0 +1,44 @@
+// What became of one case.
+#pragma once
+
+#include <exception>
+#include <string>
+
+#include "results/rows.hpp"
+
+namespace kg::check {
+
+using results::Status;
+
+struct Outcome {
+  Status status = Status::kPass;
+  std::string check;       ///< The short name of the check that failed, such as "bound" or "race".
+  std::string title;       ///< "write out of bounds"; or why the case did not run.
+  std::string detail;      ///< Lines that say where and what.
+  std::string where;       ///< A source line or a tensor. Failures of one check and place have one cause.
+  std::string config;      ///< The configuration that failed, unless that is the default.
+  double bound_used = -1;  ///< The largest share of its bound that an element used; -1 if none had one.
+  bool evidence = false;   ///< An output of all zeros would have failed.
+  bool device_lost = false;
+
+  std::string reason() const { return detail.empty() ? title : title + ": " + detail; }
+};
+
+/// Ends a case early with its outcome.
+struct Stop : std::exception {
+  explicit Stop(Outcome end) : outcome(std::move(end)) {}
+  const char* what() const noexcept override { return outcome.title.c_str(); }
+  Outcome outcome;
+};
+
+inline Stop fault(std::string check, std::string title, std::string detail, std::string where = "") {
+  return Stop({Status::kFail, std::move(check), std::move(title), std::move(detail), std::move(where)});
+}
+
+inline Stop not_run(Status status, std::string reason) { return Stop({status, "", std::move(reason)}); }
+
+/// The outcome that the exception now being handled stands for: a Stop, or a plugin's error. Any other
+/// exception goes on.
+Outcome outcome_of_exception();
+
+}  // namespace kg::check

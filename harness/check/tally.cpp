@@ -1,0 +1,244 @@
+#include "check/tally.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <kernelgate/host_fill.hpp>
+
+namespace kg::check {
+namespace {
+
+Allowance allowance_of(const cases::Problem& problem, const loader::Kernel& kernel) {
+  Allowance allowance{.factor = std::max(kernel.table.error_factor, 1.0)};
+  double relative = 0x1p-24;
+  double absolute = 0;
+  for (const cases::Tensor& tensor : problem.tensors) {
+    if (!is_float(tensor.dtype)) continue;
+    relative = std::max(relative, spacing(tensor.dtype, 1) / 2);
+    absolute = std::max(absolute, spacing(tensor.dtype, 0));
+  }
+  allowance.relative = kernel.table.extra_roundings * relative;
+  // An intermediate that underflows is off by a fixed amount, which a later factor of ordinary size scales.
+  allowance.absolute = kernel.table.extra_roundings * 4 * absolute;
+  if (kernel.has(KG_FLUSHES_SUBNORMALS)) allowance.absolute += 0x1p-126;
+  return allowance;
+}
+
+template <class Word>
+void decode_all(DType dtype, const char* elements, std::int64_t count, double* to) {
+  for (std::int64_t i = 0; i < count; ++i) {
+    Word word;
+    std::memcpy(&word, elements + i * sizeof word, sizeof word);
+    to[i] = decode(dtype, word);
+  }
+}
+
+void decode_all(DType dtype, const char* elements, std::int64_t count, double* to) {
+  // With a constant type the conversion folds to a few instructions.
+  if (dtype == f32) return decode_all<std::uint32_t>(f32, elements, count, to);
+  if (dtype == f16) return decode_all<std::uint16_t>(f16, elements, count, to);
+  if (dtype == bf16) return decode_all<std::uint16_t>(bf16, elements, count, to);
+  with_word(dtype, [&](auto zero) { decode_all<decltype(zero)>(dtype, elements, count, to); });
+}
+
+Stop suite_fault(const std::string& detail) { return fault("suite", "the suite is at fault", detail); }
+
+}  // namespace
+
+std::uint64_t element_bits(DType dtype, const char* elements, std::int64_t index) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, elements + index * size_of(dtype), size_of(dtype));
+  return bits;
+}
+
+std::string element_text(DType dtype, std::uint64_t bits) {
+  if (dtype == i64) return std::to_string(static_cast<std::int64_t>(bits));
+  if (dtype == u64) return std::to_string(bits);
+  return fmt::format("{:.{}g}", decode(dtype, bits), is_float(dtype) && dtype.bits < 64 ? 9 : 17);
+}
+
+void Tally::add(const Tally& other) {
+  wrong += other.wrong;
+  compared += other.compared;
+  read += other.read;
+  if (other.first_place < first_place) {
+    first_place = other.first_place;
+    first = other.first;
+  }
+  steps += other.steps;
+  most_steps = std::max(most_steps, other.most_steps);
+  stepped += other.stepped;
+  bound_used = std::max(bound_used, other.bound_used);
+  nonzero = nonzero || other.nonzero;
+  evidence = evidence || other.evidence;
+}
+
+Referee::Referee(const cases::Problem& problem, const loader::Kernel& kernel, const Reader& reader,
+                 Poison poison, std::vector<std::vector<Cover>>* cover)
+    : problem_(problem),
+      reader_(reader),
+      poison_(poison),
+      cover_(cover),
+      traits_(kernel.table.traits),
+      allowance_(allowance_of(problem, kernel)) {
+  for (const cases::Tensor& tensor : problem.tensors) counts_.push_back(tensor.count());
+}
+
+template <auto Method, class... Args>
+void Referee::enter(void* host, std::int32_t tensor, Args... args) noexcept {
+  Referee& self = *static_cast<Referee*>(host);
+  try {
+    if (static_cast<std::size_t>(tensor) >= self.counts_.size())
+      throw suite_fault(fmt::format("it has no tensor {}", tensor));
+    (self.*Method)(tensor, args...);
+  } catch (...) {
+    if (!self.error_) self.error_ = std::current_exception();
+  }
+}
+
+void Referee::check_item(std::int64_t item) {
+  const kg_reference_io io{sizeof io,
+                           traits_,
+                           this,
+                           enter<&Referee::read_values>,
+                           enter<&Referee::read_bits>,
+                           enter<&Referee::expect_values>,
+                           enter<&Referee::expect_bits>,
+                           enter<&Referee::judged>};
+  loader::Message why;
+  const kg_status status =
+      problem_.source.suite->table.reference(problem_.handle.get(), item, &io, why.get());
+  if (error_) std::rethrow_exception(error_);
+  if (status != KG_OK) throw suite_fault("its reference failed: " + why.text());
+}
+
+const char* Referee::elements(std::size_t tensor, bool result, std::int64_t first, std::int64_t count) {
+  const cases::Tensor& declared = problem_.tensors[tensor];
+  if (first < 0 || count < 0 || count > counts_[tensor] - first) {
+    throw suite_fault(fmt::format("its reference asks for {} elements from {} of {}, which has {}", count,
+                                  first, declared.name, counts_[tensor]));
+  }
+  if (result ? !declared.is_written() : !declared.is_read()) {
+    throw suite_fault(
+        fmt::format("its reference takes {} for an {}", declared.name, result ? "output" : "input"));
+  }
+  tally_.read += count;
+  return reader_(tensor, result, first, count, scratch_);
+}
+
+void Referee::mark(std::size_t tensor, std::int64_t first, std::int64_t count, Cover cover) {
+  if (cover == Cover::kExpected) tally_.compared += count;
+  if (cover_ != nullptr) std::fill_n((*cover_)[tensor].begin() + first, count, cover);
+}
+
+bool Referee::count_wrong(std::size_t tensor, std::int64_t index) {
+  ++tally_.wrong;
+  if (std::pair(tensor, index) >= tally_.first_place) return false;
+  tally_.first_place = {tensor, index};
+  return true;
+}
+
+void Referee::report(std::size_t tensor, std::int64_t index, std::uint64_t got, const char* check,
+                     const std::string& wanted) {
+  const cases::Tensor& output = problem_.tensors[tensor];
+  const std::uint64_t poison =
+      poison_word(poison_) * std::uint64_t{0x0001000100010001} >> (64 - output.dtype.bits);
+  const std::string element = output.element(index);
+  if (got == poison && !output.is_read() && !output.aliases) {
+    tally_.first = {Status::kFail, "unwritten", "output not written",
+                    fmt::format("{} still holds its poison, expected {}", element, wanted), output.name};
+  } else {
+    tally_.first = {Status::kFail, check, "wrong result",
+                    fmt::format("{} is {}, expected {}", element, element_text(output.dtype, got), wanted),
+                    output.name};
+  }
+}
+
+void Referee::count_steps(DType dtype, double got, const kg_real& wanted) {
+  if (wanted.value == 0 || !std::isfinite(wanted.value - got)) return;
+  const double gap = spacing(dtype, wanted.value);
+  if (!(wanted.error < gap / 8)) return;
+  ++tally_.stepped;
+  if (std::fabs(got - wanted.value) <= gap / 2) return;
+  const double steps = std::round((wanted.value > 0 ? got - wanted.value : wanted.value - got) / gap);
+  // Capped, so that a few results near a cancellation cannot outweigh the rest.
+  tally_.steps += std::clamp(steps, -2.0, 2.0);
+  tally_.most_steps = std::max(tally_.most_steps, std::fabs(steps));
+}
+
+void Referee::read_values(std::size_t tensor, std::int32_t result, std::int64_t first, std::int64_t count,
+                          double* to) {
+  decode_all(problem_.tensors[tensor].dtype, elements(tensor, result != 0, first, count), count, to);
+}
+
+void Referee::read_bits(std::size_t tensor, std::int32_t result, std::int64_t first, std::int64_t count,
+                        void* to) {
+  const char* from = elements(tensor, result != 0, first, count);
+  std::copy_n(from, count * size_of(problem_.tensors[tensor].dtype), static_cast<char*>(to));
+}
+
+void Referee::expect_values(std::size_t tensor, std::int64_t first, std::int64_t count,
+                            const kg_real* wanted) {
+  if (wanted == nullptr) {
+    elements(tensor, true, first, 0);
+    elements(tensor, true, first + std::max<std::int64_t>(count, 0), 0);
+    return mark(tensor, first, std::max<std::int64_t>(count, 0), Cover::kOpen);
+  }
+  const DType dtype = problem_.tensors[tensor].dtype;
+  const bool floats = is_float(dtype);
+  const char* bits = elements(tensor, true, first, count);
+  mark(tensor, first, count, Cover::kExpected);
+  numbers_.resize(count);
+  decode_all(dtype, bits, count, numbers_.data());
+
+  for (std::int64_t i = 0; i < count; ++i) {
+    const double value = wanted[i].value;
+    const double tolerance = floats ? allowance_.widen(wanted[i]) : wanted[i].error;
+    const double share = share_of_bound(dtype, numbers_[i], value, tolerance);
+    if (!tally_.evidence) {
+      tally_.nonzero = tally_.nonzero || (floats ? round_to(dtype, value) : value) != 0;
+      tally_.evidence = share_of_bound(dtype, 0, value, tolerance) > 1;
+    }
+    if (floats && dtype.bits < 32) count_steps(dtype, numbers_[i], wanted[i]);
+    if (share <= 1) {
+      if (tolerance > 0) tally_.bound_used = std::max(tally_.bound_used, share);
+    } else if (count_wrong(tensor, first + i)) {
+      const std::string bound =
+          tolerance > 0 && std::isfinite(value) ? fmt::format(" within {:.3g}", tolerance) : "";
+      const std::string rounding =
+          floats && std::isfinite(value) ? fmt::format(", rounded to {}", name_of(dtype)) : "";
+      report(tensor, first + i, element_bits(dtype, bits, i), "bound",
+             fmt::format("{:.{}g}{}{}", value, floats ? 9 : 17, bound, rounding));
+    }
+  }
+}
+
+void Referee::expect_bits(std::size_t tensor, std::int64_t first, std::int64_t count, const void* wanted) {
+  const DType dtype = problem_.tensors[tensor].dtype;
+  const char* got = elements(tensor, true, first, count);
+  mark(tensor, first, count, Cover::kExpected);
+  const auto* begin = static_cast<const char*>(wanted);
+  const char* end = begin + count * size_of(dtype);
+  tally_.evidence = tally_.evidence || std::any_of(begin, end, [](char byte) { return byte != 0; });
+  if (std::equal(begin, end, got)) return;
+  for (std::int64_t i = 0; i < count; ++i) {
+    const std::uint64_t actual = element_bits(dtype, got, i);
+    const std::uint64_t right = element_bits(dtype, begin, i);
+    if (actual == right || !count_wrong(tensor, first + i)) continue;
+    const std::string codes = is_float(dtype) ? fmt::format(" (bits {:#x}, not {:#x})", right, actual) : "";
+    report(tensor, first + i, actual, "exact", "exactly " + element_text(dtype, right) + codes);
+  }
+}
+
+void Referee::judged(std::size_t tensor, std::int64_t first, std::int64_t count, const char* wrong) {
+  elements(tensor, true, first, 0);
+  elements(tensor, true, first + std::max<std::int64_t>(count, 0), 0);
+  mark(tensor, first, std::max<std::int64_t>(count, 0), Cover::kExpected);
+  tally_.evidence = tally_.evidence || count > 0;
+  if (wrong == nullptr || !count_wrong(tensor, first)) return;
+  const cases::Tensor& output = problem_.tensors[tensor];
+  tally_.first = {Status::kFail, "exact", "wrong result",
+                  fmt::format("from {}: {}", output.element(first), wrong), output.name};
+}
+
+}  // namespace kg::check

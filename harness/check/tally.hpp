@@ -1,0 +1,71 @@
+// Compares ranges of elements for a reference, and keeps count.
+#pragma once
+
+#include <exception>
+
+#include "check/bound.hpp"
+#include "check/outcome.hpp"
+#include "check/verify.hpp"
+
+namespace kg::check {
+
+struct Tally {
+  std::int64_t wrong = 0, compared = 0, read = 0;
+  /// The wrong element that comes first, so that the report does not depend on the order of threads.
+  std::pair<std::size_t, std::int64_t> first_place{SIZE_MAX, 0};
+  Outcome first;
+
+  /// Steps from the correctly rounded result, positive away from zero, over the elements whose bound is
+  /// too tight to account for a step.
+  double steps = 0, most_steps = 0;
+  std::int64_t stepped = 0;
+
+  double bound_used = -1;
+  bool nonzero = false, evidence = false;
+
+  void add(const Tally& other);
+};
+
+/// The host's side of kg_reference_io, for one thread.
+class Referee {
+ public:
+  /// `cover` may be null.
+  Referee(const cases::Problem& problem, const loader::Kernel& kernel, const Reader& reader, Poison poison,
+          std::vector<std::vector<Cover>>* cover);
+
+  void check_item(std::int64_t item);
+  const Tally& tally() const { return tally_; }
+
+ private:
+  template <auto Method, class... Args>
+  static void enter(void* host, std::int32_t tensor, Args... args) noexcept;
+
+  const char* elements(std::size_t tensor, bool result, std::int64_t first, std::int64_t count);
+  void mark(std::size_t tensor, std::int64_t first, std::int64_t count, Cover cover);
+  /// Counts a wrong element, and returns whether it is now the first.
+  bool count_wrong(std::size_t tensor, std::int64_t index);
+  void report(std::size_t tensor, std::int64_t index, std::uint64_t got, const char* check,
+              const std::string& wanted);
+  void count_steps(DType dtype, double got, const kg_real& wanted);
+
+  void read_values(std::size_t tensor, std::int32_t result, std::int64_t first, std::int64_t count,
+                   double* to);
+  void read_bits(std::size_t tensor, std::int32_t result, std::int64_t first, std::int64_t count, void* to);
+  void expect_values(std::size_t tensor, std::int64_t first, std::int64_t count, const kg_real* wanted);
+  void expect_bits(std::size_t tensor, std::int64_t first, std::int64_t count, const void* wanted);
+  void judged(std::size_t tensor, std::int64_t first, std::int64_t count, const char* wrong);
+
+  const cases::Problem& problem_;
+  const Reader& reader_;
+  Poison poison_;
+  std::vector<std::vector<Cover>>* cover_;
+  std::uint32_t traits_;
+  Allowance allowance_;
+  std::vector<std::int64_t> counts_;
+  Tally tally_;
+  Bytes scratch_;
+  std::vector<double> numbers_;
+  std::exception_ptr error_;  ///< Waits here until the suite has returned: it must not cross the suite.
+};
+
+}  // namespace kg::check

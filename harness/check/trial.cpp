@@ -1,0 +1,228 @@
+#include "check/trial.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "check/outcome.hpp"
+#include "check/resident.hpp"
+
+namespace kg::check {
+namespace {
+
+constexpr std::uint16_t kWorkspaceSentinel = 0x7FFF;
+constexpr std::int64_t kSampledElements = 16 << 20;
+
+/// Whether the harness saw a wrong result, as opposed to the device finding its cause.
+bool is_wrong_result(const Outcome& outcome) {
+  return outcome.check == "bound" || outcome.check == "exact" || outcome.check == "unwritten";
+}
+
+Stop blamed(const Outcome& symptom, const char* check, const char* title, const char* condition) {
+  return fault(check, title, fmt::format("{}: {}", condition, symptom.detail));
+}
+
+}  // namespace
+
+Trial::Trial(Subject& subject, const Config& config)
+    : subject_(subject),
+      device_(subject.context.device),
+      problem_(subject.problem),
+      launcher_(subject.context, subject.kernel, subject.problem, config) {
+  launcher_.prepare();
+}
+
+void Trial::place(Edge edge, Poison poison) {
+  std::vector<cases::Buffer> buffers = problem_.buffers;
+  const bool has_workspace = launcher_.workspace_bytes() > 0;
+  if (has_workspace)
+    buffers.push_back({"the workspace", cases::round_up(launcher_.workspace_bytes(), 2), 256});
+  regions_ = subject_.arenas.place(buffers, edge);
+  if (has_workspace) {
+    workspace_ = regions_.back();
+    regions_.pop_back();
+    device_.fill_words(workspace_.window, workspace_.window_bytes, kWorkspaceSentinel);
+    device_.fill_words(workspace_.start(), workspace_.bytes, poison_word(poison));
+  }
+  launcher_.bind(starts(regions_), workspace_.start());
+}
+
+void Trial::upload(const std::vector<Bytes>& images) const {
+  for (std::size_t b = 0; b < images.size(); ++b)
+    device_.upload(regions_[b].window, images[b].data(), std::ssize(images[b]));
+  device_.synchronize();
+}
+
+void Trial::watch() { launcher_.watch(subject_.seed * 8 + calls_++); }
+
+void Trial::check_workspace_slack() const {
+  const std::int64_t end = workspace_.lead + workspace_.bytes;
+  for (const auto& [first, last] :
+       {std::pair<std::int64_t, std::int64_t>{0, workspace_.lead}, {end, workspace_.window_bytes}}) {
+    std::vector<std::uint16_t> words((last - first) / 2);
+    device_.download(words.data(), workspace_.window + first, last - first);
+    if (std::count(words.begin(), words.end(), kWorkspaceSentinel) == std::ssize(words)) continue;
+    throw fault("guard", "write out of bounds",
+                fmt::format("memory {} the workspace of {} bytes was overwritten",
+                            first == 0 ? "before" : "past", launcher_.workspace_bytes()),
+                "workspace");
+  }
+}
+
+Packed Trial::collect(const std::vector<Bytes>& images) const {
+  check_workspace_slack();
+  return collect_results(device_, problem_, regions_, images);
+}
+
+void Trial::verify_first_data(const Packed& results, Poison poison) {
+  if (subject_.right && first_difference(problem_, subject_.verified, *subject_.right, results).empty())
+    return;
+  const double earlier = subject_.verified.bound_used;
+  subject_.verified =
+      verify_all(problem_, subject_.kernel, packed_reader(problem_, subject_.inputs, results), poison);
+  subject_.verified.bound_used = std::max(subject_.verified.bound_used, earlier);
+  subject_.right = results;
+}
+
+void Trial::call(Edge edge, Poison poison) {
+  if (subject_.inputs.empty()) subject_.inputs = generate_inputs(problem_, subject_.seed, 0);
+  place(edge, poison);
+  poison_ = poison;
+  images_ = make_images(problem_, regions_, subject_.inputs, poison);
+  upload(images_);
+  watch();
+  launcher_.run([&] { launcher_.launch(); });
+  results_ = collect(images_);
+  verify_first_data(results_, poison);
+}
+
+void Trial::verify_new_data(const Packed& inputs, const std::vector<Bytes>& images,
+                            const std::function<void()>& work) {
+  watch();
+  launcher_.run(work);
+  const Packed results = collect(images);
+  const Verified verified =
+      verify_all(problem_, subject_.kernel, packed_reader(problem_, inputs, results), Poison::kNaN);
+  subject_.verified.bound_used = std::max(subject_.verified.bound_used, verified.bound_used);
+}
+
+void Trial::call_with_new_data() {
+  const Packed inputs = generate_inputs(problem_, subject_.seed, 1);
+  const std::vector<Bytes> images = make_images(problem_, regions_, inputs, Poison::kNaN);
+  const auto call_at_once = [&] {
+    try {
+      upload(images);
+      verify_new_data(inputs, images, [&] { launcher_.launch(); });
+    } catch (const Stop& stop) {
+      if (!is_wrong_result(stop.outcome)) throw;
+      // Right on fresh buffers, so either this data finds a fault or the kernel keeps state between calls.
+      Outcome outcome = stop.outcome;
+      outcome.detail =
+          "on a later call, with new data at the same addresses and the workspace as it was left: " +
+          outcome.detail;
+      throw Stop(outcome);
+    }
+  };
+  if (!device_.can_hold() || subject_.kernel.has(KG_HOST_FUNCTION)) return call_at_once();
+
+  // The buffers keep their old, valid data until the held stream copies the new in from a stage.
+  std::int64_t total = 0;
+  for (const Region& region : regions_) total += region.window_bytes;
+  char* const stage = subject_.arenas.stage(total);
+  Bytes joined;
+  for (const Bytes& image : images) joined.insert(joined.end(), image.begin(), image.end());
+  device_.upload(stage, joined.data(), total);
+  upload(images_);
+  try {
+    verify_new_data(inputs, images, [&] {
+      device_.held([&] {
+        const char* from = stage;
+        for (const Region& region : regions_) {
+          device_.copy(region.window, from, region.window_bytes);
+          from += region.window_bytes;
+        }
+        launcher_.launch();
+      });
+    });
+  } catch (const Stop& stop) {
+    if (!is_wrong_result(stop.outcome)) throw;
+    call_at_once();
+    throw blamed(stop.outcome, "stream", "the given stream is not used",
+                 "right when its inputs are ready, wrong while they are pending on that stream");
+  }
+}
+
+void Trial::call_again() {
+  loader::Graph graph;
+  if (subject_.kernel.has(KG_CAPTURABLE)) {
+    upload(images_);
+    watch();
+    try {
+      launcher_.run([&] { graph = device_.capture([&] { launcher_.launch(); }); });
+    } catch (const loader::CallError& error) {
+      if (error.status() != KG_ERROR) throw;
+      throw fault("graph", "declared capturable, but capture fails", error.what());
+    }
+  }
+  if (!graph && !subject_.kernel.has(KG_DETERMINISTIC)) return;
+
+  upload(images_);
+  watch();
+  launcher_.run([&] { graph ? device_.launch(graph) : launcher_.launch(); });
+  const Packed results = collect(images_);
+  try {
+    verify_first_data(results, poison_);
+  } catch (const Stop& stop) {
+    if (!graph || !is_wrong_result(stop.outcome)) throw;
+    throw blamed(stop.outcome, "graph", "wrong when replayed from a graph",
+                 "right when called, but after capture and replay");
+  }
+  if (!subject_.kernel.has(KG_DETERMINISTIC)) return;
+  const std::string difference = first_difference(problem_, subject_.verified, results_, results);
+  if (difference.empty()) return;
+  throw fault("determinism", "declared deterministic, but is not",
+              "of two calls on the same data, " + difference);
+}
+
+void Trial::call_sampled(Edge edge, Poison poison) {
+  place(edge, poison);
+  Resident data(device_, problem_, starts(regions_), std::vector<std::int64_t>(regions_.size()), 1,
+                subject_.seed);
+  // With the outputs blanked, a checksum covers the inputs, the padding and the slack.
+  const auto all_else = [&] {
+    data.fill_outputs(0, true);
+    std::vector<std::uint64_t> sums;
+    sums.reserve(regions_.size());
+    for (const Region& region : regions_)
+      sums.push_back(device_.checksum(region.window, region.window_bytes));
+    return sums;
+  };
+  for (std::size_t b = 0; b < regions_.size(); ++b)
+    device_.fill_words(regions_[b].window, regions_[b].window_bytes, sentinel(b));
+  data.fill_inputs();
+  const std::vector<std::uint64_t> before = all_else();
+  const auto overwritten = [](const cases::Tensor& tensor) {
+    return tensor.aliases || tensor.role == KG_INOUT;
+  };
+  if (std::any_of(problem_.tensors.begin(), problem_.tensors.end(), overwritten)) data.fill_inputs();
+  data.fill_outputs(poison_word(poison), false);
+  device_.synchronize();
+
+  watch();
+  launcher_.run([&] { launcher_.launch(); });
+  check_workspace_slack();
+  subject_.verified = verify_sample(problem_, subject_.kernel, data.reader(0), poison, subject_.seed + calls_,
+                                    kSampledElements);
+  const std::vector<std::uint64_t> after = all_else();
+  const std::size_t changed =
+      std::mismatch(before.begin(), before.end(), after.begin()).first - before.begin();
+  if (changed == before.size()) return;
+  const cases::Buffer& buffer = problem_.buffers[changed];
+  if (buffer.written)
+    throw fault("guard", "write out of bounds", "memory around the rows of " + buffer.name + " has changed",
+                buffer.name);
+  throw fault("input", "input overwritten", buffer.name + ", or the memory around it, has changed",
+              buffer.name);
+}
+
+}  // namespace kg::check

@@ -1,0 +1,59 @@
+// The calls of one case in one configuration, each under other conditions.
+#pragma once
+
+#include "check/host_data.hpp"
+
+namespace kg::check {
+
+/// What the trials of one case share: its data, and a result that is known to be right.
+struct Subject {
+  const Context& context;
+  Arenas& arenas;
+  const loader::Kernel& kernel;
+  const cases::Problem& problem;
+  std::uint64_t seed;
+
+  Packed inputs;
+  std::optional<Packed> right;
+  Verified verified;  ///< Of `right`; its bound covers every result so far.
+};
+
+/// Each call throws Stop or loader::CallError if the kernel fails it.
+class Trial {
+ public:
+  Trial(Subject& subject, const Config& config);
+
+  /// Buffers against one edge of their mappings, with poison in the outputs and the workspace.
+  void call(Edge edge, Poison poison);
+  /// New data in the same buffers and the workspace as it was left, written late on the given stream.
+  void call_with_new_data();
+  /// The first data again, through a graph if the kernel declares that, and compared bit for bit if it
+  /// declares determinism.
+  void call_again();
+
+  /// As `call`, for a case too large for the host: the device makes the data, and a sample is verified.
+  void call_sampled(Edge edge, Poison poison);
+
+ private:
+  void place(Edge edge, Poison poison);
+  void upload(const std::vector<Bytes>& images) const;
+  void watch();
+  Packed collect(const std::vector<Bytes>& images) const;
+  void check_workspace_slack() const;
+  void verify_first_data(const Packed& results, Poison poison);
+  void verify_new_data(const Packed& inputs, const std::vector<Bytes>& images,
+                       const std::function<void()>& work);
+
+  Subject& subject_;
+  const loader::Device& device_;
+  const cases::Problem& problem_;
+  Launcher launcher_;
+  std::vector<Region> regions_;
+  Region workspace_;
+  std::vector<Bytes> images_;  ///< Of the last `call`,
+  Packed results_;             ///< and its results.
+  Poison poison_ = Poison::kNaN;
+  std::uint64_t calls_ = 0;
+};
+
+}  // namespace kg::check

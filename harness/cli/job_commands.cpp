@@ -1,0 +1,119 @@
+// check, tune and bench, and run, which is the three in a row.
+#include "cli/job_options.hpp"
+#include "job/tuning_export.hpp"
+#include "results/csv.hpp"
+#include "support/progress.hpp"
+
+namespace kg::cli {
+namespace {
+
+struct CheckCommand {
+  JobOptions shared;
+
+  void declare(Options& options) {
+    shared.declare_job(options);
+    shared.declare_checking(options);
+    options.text("--configs", "WHICH", shared.settings.configs,
+                 "default; sample, which adds one other to each case; all; or one such as 'threads=128'");
+  }
+
+  Exit run() const {
+    job::Job job(shared.resolved());
+    job::check_all(job);
+    return shared.conclude(job);
+  }
+};
+
+struct TuneCommand {
+  JobOptions shared;
+  std::string csv, header;
+
+  void declare(Options& options) {
+    shared.declare_job(options);
+    shared.declare_timing(options);
+    shared.declare_tuning(options);
+    options.text("--export-csv", "FILE", csv, "Write the choices, stored ones included, as CSV");
+    options.text("--export-header", "FILE", header,
+                 "Write them as a C++ header that finds the nearest tuned shape");
+  }
+
+  Exit run() const {
+    job::Job job(shared.resolved());
+    job::tune_all(job);
+    const std::vector<results::TuningRow> choices = job::chosen_rows(job);
+    if (!choices.empty() && !csv.empty()) write_file(job.files.emplace_back(csv), results::to_csv(choices));
+    if (!choices.empty() && !header.empty())
+      write_file(job.files.emplace_back(header), job::tuning_header(choices));
+    return shared.conclude(job);
+  }
+};
+
+void declare_runs(Options& options, JobOptions& shared) {
+  options.integer("--runs", shared.settings.runs, 1, 10'000,
+                  "Fresh processes, each of which times every case");
+}
+
+struct BenchCommand {
+  JobOptions shared;
+
+  void declare(Options& options) {
+    shared.settings.configs = "tuned";
+    shared.declare_job(options);
+    shared.declare_timing(options);
+    declare_runs(options, shared);
+    options.text("--configs", "WHICH", shared.settings.configs,
+                 "tuned, which is the default where none is stored; default; or one such as 'threads=128'");
+  }
+
+  Exit run() const {
+    job::Job job(shared.resolved());
+    job::bench_all(job);
+    return shared.conclude(job);
+  }
+};
+
+struct RunCommand {
+  JobOptions shared;
+  bool resume = false;
+
+  void declare(Options& options) {
+    shared.settings.level = "auto";
+    shared.declare_job(options);
+    shared.declare_checking(options);
+    shared.declare_timing(options);
+    shared.declare_tuning(options);
+    declare_runs(options, shared);
+    options.flag("--resume", resume,
+                 "Go on with the unfinished run of the same options and plugins under --out");
+  }
+
+  Exit run() const {
+    job::Job job(shared.resolved());
+    const bool resumed = job.journal.start(job.settings.out, job::signature(job), resume);
+    if (resume)
+      log_line(resumed ? "resuming an unfinished run"
+                       : "no unfinished run has these options and plugins; starting afresh");
+    job::check_all(job);
+    job::tune_all(job);
+    job::bench_all(job);
+    return shared.conclude(job);
+  }
+};
+
+[[maybe_unused]] const bool kRegistered[] = {
+    register_command<CheckCommand>(
+        "check", "Check kernels against their references",
+        {"kernelgate check", "kernelgate check --plugin cuda --level full --junit check.xml",
+         "kernelgate check --plugin sim --device wave64 --filter 'rms_norm/dtype=bf16 rows=1 cols=9'"}),
+    register_command<TuneCommand>(
+        "tune", "Choose each kernel's block configuration for each timed case",
+        {"kernelgate tune --plugin cuda", "kernelgate tune --filter 'rope/*' --export-header tuned.hpp"}),
+    register_command<BenchCommand>("bench", "Time the chosen configurations",
+                                   {"kernelgate bench --plugin cuda --runs 10",
+                                    "kernelgate bench --filter 'rms_norm/dtype=bf16 rows=512 cols=8192'"}),
+    register_command<RunCommand>("run", "Check, tune and time: the nightly job",
+                                 {"kernelgate run", "kernelgate run --plugin cuda --shard 2/4 --out results",
+                                  "kernelgate run --resume"})};
+
+}  // namespace
+}  // namespace kg::cli

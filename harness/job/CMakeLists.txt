@@ -1,0 +1,1 @@
+kernelgate_module(job kg_worker kg_config)

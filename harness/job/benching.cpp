@@ -1,0 +1,132 @@
+// The bench step: every timed case once in each of several fresh processes.
+#include <algorithm>
+
+#include "job/calibration.hpp"
+#include "job/failures.hpp"
+#include "job/tuning_store.hpp"
+#include "results/provenance.hpp"
+#include "support/progress.hpp"
+
+namespace kg::job {
+namespace {
+
+struct Entry {
+  TimedCase timed;
+  std::string config;
+  std::optional<Outcome> stopped;  ///< Why it is no longer timed.
+};
+
+/// One process's answer for one case.
+struct Reading {
+  std::string run, date;
+  measure::Timing timing;
+};
+KG_WIRE(Reading, m.run, m.date, m.timing)
+
+std::optional<double> if_positive(double value) { return value > 0 ? std::optional(value) : std::nullopt; }
+
+results::TimingRow timing_row(const Job& job, const Item& item, const Reading& reading) {
+  const measure::Timing& timing = reading.timing;
+  const Target& target = *item.target;
+  results::Common common = job.common(item);
+  common.run = reading.run;
+  common.date = reading.date;
+  return {.common = common,
+          .config = timing.config,
+          .timer = timing.timer,
+          .time_us = timing.time_us,
+          .spread_pct = timing.spread_pct,
+          .samples = timing.samples,
+          .bytes = timing.bytes,
+          .flops = timing.flops,
+          .gb_per_s = 1e-3 * timing.bytes / timing.time_us,
+          .gflop_per_s = 1e-3 * timing.flops / timing.time_us,
+          .roofline_pct = if_positive(100 * timing.roofline_us() / timing.time_us),
+          .peak_gb_per_s = if_positive(timing.peak_gb_per_s),
+          .peak_gflop_per_s = if_positive(timing.peak_gflop_per_s),
+          .cache = timing.cold ? "cold" : "warm",
+          .driver = target.device.driver,
+          .runtime = target.plugin.runtime,
+          .compiler = target.plugin.compiler,
+          .clock_mhz = if_positive(static_cast<double>(timing.clock_mhz)),
+          .plugin_hash = target.plugin.hash,
+          .note = timing.note};
+}
+
+std::string config_for(const Job& job, const TuningStore& store, const Item& item) {
+  if (job.settings.configs.find('=') != std::string::npos) return job.settings.configs;
+  if (job.settings.configs == "default") return "";
+  if (const results::TuningRow* row = store.current(item)) return row->config;
+  // A store that the user names is meant to hold for both sides of a comparison, edited or not.
+  const results::TuningRow* older = job.settings.tuning.empty() ? nullptr : store.latest(item);
+  return older != nullptr ? older->config : "";
+}
+
+/// The cases that the tuner could not settle have been reported, and are not timed.
+std::vector<Entry> entries_for(Job& job, Target& target, const TargetPlan& plan, const TuningStore& store) {
+  std::vector<Entry> entries;
+  const std::lock_guard lock(job.mutex);
+  for (const KernelPlan& kernel : plan.kernels) {
+    for (const worker::PlannedCase& planned : kernel.cases) {
+      const Item item{&target, kernel.kernel, planned.name};
+      const bool reported = std::any_of(job.cases.begin(), job.cases.end(), [&](const CaseResult& result) {
+        return result.item.kernel == item.kernel && (result.level == "timed" || result.level == "tuned") &&
+               result.item.name == item.name;
+      });
+      if (!reported || store.current(item) != nullptr)
+        entries.push_back({{item}, config_for(job, store, item)});
+    }
+  }
+  return entries;
+}
+
+void bench_target(Job& job, Target& target, const TargetPlan& plan, const TuningStore& store,
+                  Progress& progress) {
+  const std::string timer = timer_for(job, target);
+  std::vector<Entry> entries = entries_for(job, target, plan, store);
+  for (std::int64_t run = 0; run < job.settings.runs; ++run) {
+    const std::string label = results::new_run_label();
+    const std::string date = results::current_date();
+    for (Entry& entry : entries) {
+      const Item& item = entry.timed.item;
+      progress.step(fmt::format("{} {}/{}", target.label, item.kernel->op, item.name));
+      if (entry.stopped) continue;
+      const std::string key = fmt::format("bench {}\n{}", run, item.key());
+      Reading reading{label, date};
+      if (const auto kept = job.journal.find(key)) {
+        reading = worker::decoded<Reading>(*kept);
+      } else if (const auto refusal = job.refusal(item)) {
+        reading.timing.outcome = *refusal;
+      } else {
+        reading.timing = target.worker->time({item.kernel->index, item.name, entry.config, timer});
+        job.journal.record(key, worker::encoded(reading));
+      }
+      if (reading.timing.outcome.status != Status::kPass) entry.stopped = reading.timing.outcome;
+      if (!entry.stopped) entry.timed.rows.push_back(timing_row(job, item, reading));
+    }
+    target.worker->stop();
+  }
+
+  // A case that was wrong in any run has no time at all.
+  std::vector<CaseResult> results;
+  for (const Entry& entry : entries) {
+    if (entry.stopped) results.push_back(job.judge(entry.timed.item, "timed", *entry.stopped));
+  }
+  add_results(job, results, 0);
+  const std::lock_guard lock(job.mutex);
+  for (Entry& entry : entries) {
+    if (!entry.stopped) job.timed.push_back(std::move(entry.timed));
+  }
+}
+
+}  // namespace
+
+void bench_all(Job& job) {
+  const std::map<const Target*, TargetPlan> plans = job.plan(Purpose::kTiming);
+  const TuningStore store(job);
+  Progress progress("bench", total_size(plans) * job.settings.runs);
+  for_each_target(job.fleet, Purpose::kTiming,
+                  [&](Target& target) { bench_target(job, target, plans.at(&target), store, progress); });
+}
+
+}  // namespace kg::job

@@ -1,0 +1,14 @@
+// From failed cases to causes, and from a cause to its simplest case.
+#pragma once
+
+#include "job/job.hpp"
+
+namespace kg::job {
+
+/// Groups one target's failures by cause. With `seconds`, each cause is shrunk for at most that long.
+std::vector<Failure> find_causes(const Job& job, const std::vector<CaseResult>& results, double seconds);
+
+/// Adds one target's results to the job, with their causes.
+void add_results(Job& job, const std::vector<CaseResult>& results, double shrink_seconds);
+
+}  // namespace kg::job

@@ -1,0 +1,174 @@
+#include "job/fleet.hpp"
+
+#include <algorithm>
+#include <future>
+
+#include "loader/plugin.hpp"
+#include "support/error.hpp"
+#include "support/hash.hpp"
+#include "support/process.hpp"
+#include "support/text.hpp"
+
+namespace kg::job {
+namespace {
+
+struct Loaded {
+  std::unique_ptr<worker::Worker> worker;
+  worker::PluginInfo info;
+  bool broken = false;
+};
+
+std::unique_ptr<worker::Worker> make_worker(const PluginChoice& choice, const Fleet& fleet, double timeout) {
+  return std::make_unique<worker::Worker>(worker::LoadRequest{choice.path, fleet.suites}, timeout);
+}
+
+Loaded load(const PluginChoice& choice, const Fleet& fleet, double timeout) {
+  Loaded loaded{make_worker(choice, fleet, timeout)};
+  try {
+    loaded.info = loaded.worker->load();
+  } catch (const check::Stop& stop) {
+    loaded.info.unusable = fmt::format("{} while loading: {}", stop.outcome.title, stop.outcome.detail);
+    loaded.broken = true;
+  }
+  if (choice.bundled && loaded.info.unusable.starts_with("no file")) {
+    loaded.info.unusable += "; this kernelgate was built without it";
+  }
+  return loaded;
+}
+
+std::vector<Loaded> load_all(const Selection& selection, const Fleet& fleet) {
+  std::vector<std::future<Loaded>> loading;
+  loading.reserve(selection.plugins.size());
+  for (const PluginChoice& choice : selection.plugins) {
+    loading.push_back(std::async(std::launch::async, [&] { return load(choice, fleet, selection.timeout); }));
+  }
+  std::vector<Loaded> all(loading.size());
+  std::transform(loading.begin(), loading.end(), all.begin(), [](auto& one) { return one.get(); });
+  return all;
+}
+
+bool holds_only_suites(const worker::PluginInfo& info) {
+  return info.unusable.empty() && info.backend.empty();
+}
+
+bool is_selected(const Selection& selection, const worker::DeviceInfo& device) {
+  return selection.devices.empty() ||
+         std::any_of(selection.devices.begin(), selection.devices.end(), [&](const std::string& word) {
+           return word == std::to_string(device.index) || word == device.id ||
+                  glob_match(word, device.arch) || glob_match(word, device.name);
+         });
+}
+
+/// A simulator plugin may be compiled for one wave width. A GPU may run code for another arch, so there
+/// the runtime decides.
+bool is_built_for(const worker::PluginInfo& plugin, const worker::DeviceInfo& device) {
+  return !device.simulated || plugin.archs.empty() || loader::arch_matches(plugin.archs, device.arch);
+}
+
+/// Adds `more` to each label that another target shares, where that tells them apart.
+void tell_apart(std::deque<Target>& targets, const std::function<std::string(const Target&)>& more) {
+  std::vector<std::string> labels;
+  for (const Target& target : targets) {
+    const auto differs = [&](const Target& other) {
+      return other.label == target.label && more(other) != more(target);
+    };
+    labels.push_back(std::any_of(targets.begin(), targets.end(), differs) ? target.label + more(target)
+                                                                          : target.label);
+  }
+  for (std::size_t i = 0; i < labels.size(); ++i) targets[i].label = labels[i];
+}
+
+void run_lanes(const std::vector<std::vector<Target*>>& lanes, Purpose purpose,
+               const std::function<void(Target&)>& work) {
+  const auto run_lane = [&](const std::vector<Target*>& lane) {
+    const worker::DeviceInfo& device = lane[0]->device;
+    // Checking on a GPU would disturb another job's timing there. The host's cores are shared anyway.
+    std::optional<FileLock> lock;
+    if (device.gpu || purpose == Purpose::kTiming) {
+      const std::string folder = environment("KERNELGATE_LOCK_DIR");
+      lock.emplace(fs::path(folder.empty() ? "/tmp" : folder) /
+                       fmt::format("kernelgate-{}.lock", hash_text(device.id)),
+                   fmt::format("waiting for another job to leave {}", device.name));
+    }
+    for (Target* target : lane) {
+      work(*target);
+      target->worker->stop();
+    }
+  };
+  std::vector<std::future<void>> running;
+  running.reserve(lanes.size());
+  for (const auto& lane : lanes) running.push_back(std::async(std::launch::async, [&] { run_lane(lane); }));
+  for (auto& lane : running) lane.get();
+}
+
+}  // namespace
+
+bool Target::runs(const worker::KernelInfo& kernel) const {
+  return kernel.archs.empty() || loader::arch_matches(kernel.archs, device.arch);
+}
+
+bool Target::is_fallback(const worker::KernelInfo& kernel) const {
+  return loader::arch_matches(kernel.fallback_on, device.arch);
+}
+
+bool Target::has_siblings(const worker::KernelInfo& kernel) const {
+  return std::count_if(plugin.kernels.begin(), plugin.kernels.end(),
+                       [&](const auto& k) { return k.op == kernel.op; }) > 1;
+}
+
+std::string Target::name_of(const worker::KernelInfo& kernel) const {
+  return has_siblings(kernel) ? fmt::format("{} ({})", kernel.op, kernel.variant) : kernel.op;
+}
+
+bool Target::open() {
+  try {
+    if (unusable.empty()) worker->open(device.index);
+  } catch (const worker::CannotOpen& error) {
+    unusable = error.what();
+  } catch (const check::Stop& stop) {
+    unusable = fmt::format("{} while opening the device: {}", stop.outcome.title, stop.outcome.detail);
+  }
+  return unusable.empty();
+}
+
+Fleet discover(const Selection& selection) {
+  Fleet fleet{.suites = selection.suites};
+  std::vector<Loaded> loaded = load_all(selection, fleet);
+  for (std::size_t i = 0; i < loaded.size(); ++i) {
+    if (holds_only_suites(loaded[i].info)) fleet.suites.push_back(selection.plugins[i].path);
+  }
+  if (fleet.suites != selection.suites) loaded = load_all(selection, fleet);
+
+  for (std::size_t i = 0; i < loaded.size(); ++i) {
+    const PluginChoice& choice = selection.plugins[i];
+    auto& [worker, info, broken] = loaded[i];
+    if (!info.unusable.empty()) fleet.unavailable.push_back({choice, info, broken});
+    for (const worker::DeviceInfo& device : info.devices) {
+      if (!is_selected(selection, device) || !is_built_for(info, device)) continue;
+      if (!worker) worker = make_worker(choice, fleet, selection.timeout);
+      fleet.targets.push_back(
+          {choice, info, device, std::exchange(worker, nullptr), info.backend + " " + device.arch});
+    }
+  }
+  tell_apart(fleet.targets, [](const Target& target) { return fmt::format(" #{}", target.device.index); });
+  tell_apart(fleet.targets, [](const Target& target) {
+    return fmt::format(" ({})", target.plugin.note.empty() ? target.choice.name : target.plugin.note);
+  });
+  return fleet;
+}
+
+void for_each_target(Fleet& fleet, Purpose purpose, const std::function<void(Target&)>& work) {
+  std::map<std::string, std::vector<Target*>> by_device;
+  for (Target& target : fleet.targets) {
+    if (purpose == Purpose::kTiming && target.device.simulated) continue;
+    by_device[target.device.simulated ? target.label : target.device.id].push_back(&target);
+  }
+  std::vector<std::vector<Target*>> first;
+  std::vector<std::vector<Target*>> last;
+  for (auto& [id, lane] : by_device)
+    (purpose == Purpose::kTiming && !lane[0]->device.gpu ? last : first).push_back(lane);
+  run_lanes(first, purpose, work);
+  run_lanes(last, purpose, work);
+}
+
+}  // namespace kg::job

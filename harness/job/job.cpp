@@ -1,0 +1,164 @@
+#include "job/job.hpp"
+
+#include <algorithm>
+
+#include "results/provenance.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace kg::job {
+namespace {
+
+/// Each hang costs a whole timeout, and a kernel that hangs on every case would use up the night.
+constexpr int kMostHangs = 3;
+
+results::CheckRow check_row(const Job& job, const CaseResult& result) {
+  const Outcome& outcome = result.outcome;
+  const Target& target = *result.item.target;
+  const bool failed = results::is_failure(outcome.status) || result.known != nullptr;
+  return {.common = job.common(result.item),
+          .level = result.level,
+          .seed = job.settings.seed,
+          .status = outcome.status,
+          .reason = result.known != nullptr ? fmt::format("{} ({})", result.known->reason, outcome.reason())
+                                            : outcome.reason(),
+          .replay = failed ? job.replay(result.item, result.level, outcome) : "",
+          .check = outcome.check,
+          .bound_used = outcome.bound_used >= 0 ? std::optional(outcome.bound_used) : std::nullopt,
+          .driver = target.device.driver,
+          .runtime = target.plugin.runtime,
+          .compiler = target.plugin.compiler};
+}
+
+}  // namespace
+
+std::string Item::key() const {
+  return fmt::format("{}\n{}\n{}\n{}", target->label, kernel->op, kernel->variant, name);
+}
+
+Job::Job(Settings given)
+    : settings(std::move(given)),
+      fleet(discover(settings.selection)),
+      run(results::new_run_label()),
+      date(results::current_date()),
+      commit(results::current_commit()) {}
+
+std::map<const Target*, TargetPlan> Job::plan(Purpose purpose) {
+  std::map<const Target*, TargetPlan> plans;
+  for (Target& target : fleet.targets) {
+    if (purpose == Purpose::kTiming && target.device.simulated) continue;
+    // With the device open, a new worker would make a context there before the device's lock is taken.
+    target.worker->forget_device();
+    const TargetPlan& plan = plans[&target] =
+        plan_for(target, settings.selection, purpose == Purpose::kTiming ? "timed" : settings.level);
+    for (const std::string& op : plan.ops_with_no_suite) {
+      std::vector<std::string> ops;
+      ops.reserve(target.plugin.suites.size());
+      for (const worker::SuiteInfo& suite : target.plugin.suites) ops.push_back(suite.op);
+      const std::string gap =
+          fmt::format("no suite defines the op '{}' of {}{}", op, target.choice.name, suggestion(op, ops));
+      if (std::count(gaps.begin(), gaps.end(), gap) == 0) gaps.push_back(gap);
+    }
+  }
+  return plans;
+}
+
+CaseResult Job::judge(const Item& item, const std::string& level, Outcome outcome) const {
+  CaseResult result{item, level, std::move(outcome)};
+  if (!results::is_failure(result.outcome.status)) return result;
+  const Target& target = *item.target;
+  for (const config::KnownFailure& known : settings.selection.config.known_failures) {
+    if (!known.matches(item.kernel->op, item.name, target.plugin.backend, target.device.arch,
+                       item.kernel->variant))
+      continue;
+    result.known = &known;
+    result.outcome.status = Status::kKnownFailure;
+    break;
+  }
+  return result;
+}
+
+std::optional<Outcome> Job::refusal(const Item& item) const {
+  if (!item.target->open()) return Outcome{Status::kSkipped, "", item.target->unusable};
+  if (item.target->worker->hangs(item.kernel->index) < kMostHangs) return std::nullopt;
+  return Outcome{Status::kSkipped, "", fmt::format("the kernel has already hung {} times", kMostHangs)};
+}
+
+results::Common Job::common(const Item& item) const {
+  const Target& target = *item.target;
+  const results::Shard& shard = settings.selection.shard;
+  return {run,
+          date,
+          commit,
+          target.plugin.backend,
+          target.device.name,
+          target.device.id,
+          target.device.arch,
+          item.kernel->op,
+          item.kernel->variant,
+          item.name,
+          target.is_fallback(*item.kernel),
+          shard.count > 0 ? fmt::format("{}/{}", shard.index, shard.count) : ""};
+}
+
+std::string Job::replay(const Item& item, const std::string& level, const Outcome& outcome) const {
+  const Target& target = *item.target;
+  // The tuner's own check of a configuration is an ordinary one.
+  const bool timed = level == "timed";
+  std::vector<std::string> words = {"kernelgate", timed ? "bench" : "check"};
+  const auto add = [&](const char* option, const std::string& value) {
+    words.insert(words.end(), {option, value});
+  };
+  words.insert(words.end(), target.choice.replay.begin(), target.choice.replay.end());
+  if (words[2] == "--plugin") {
+    for (const std::string& suite : fleet.suites) add("--suite", suite);
+  }
+  if (target.device.simulated) add("--device", target.device.arch);
+  if (target.device.gpu) add("--device", std::to_string(target.device.index));
+  if (target.has_siblings(*item.kernel)) add("--variant", item.kernel->variant);
+  if (!outcome.config.empty()) add("--configs", outcome.config);
+  if (timed && settings.timer != "auto") add("--timer", settings.timer);
+  if (outcome.status == Status::kHang) add("--timeout", fmt::format("{}", settings.selection.timeout));
+  add(timed ? "--runs" : "--seed", timed ? "1" : std::to_string(settings.seed));
+  add("--filter", item.kernel->op + "/" + item.name);
+  return shell_line(words);
+}
+
+void Job::publish() {
+  std::vector<results::CheckRow> checks = other_rows;
+  checks.reserve(checks.size() + cases.size());
+  for (const CaseResult& result : cases) checks.push_back(check_row(*this, result));
+  std::vector<results::TimingRow> timings;
+  for (const TimedCase& entry : timed) timings.insert(timings.end(), entry.rows.begin(), entry.rows.end());
+  std::stable_sort(timings.begin(), timings.end(),
+                   [](const auto& a, const auto& b) { return a.common.run < b.common.run; });
+  // The timings last: with them there, the job is whole.
+  publish_once("checks", checks);
+  publish_once("timings", timings);
+  journal.finish();
+}
+
+Exit Job::exit_code() const {
+  Exit code = other_exit;
+  if (!failures.empty() || !now_passing.empty()) code = worst(code, Exit::kFailed);
+  for (const Unavailable& plugin : fleet.unavailable) {
+    if (plugin.broken) code = worst(code, Exit::kFailed);
+  }
+  return gaps.empty() ? code : worst(code, Exit::kNoVerdict);
+}
+
+std::string signature(const Job& job) {
+  const Settings& settings = job.settings;
+  const Selection& selection = settings.selection;
+  std::string all = worker::encoded(
+      read_file("/proc/self/exe"), job.commit, selection.filters, selection.variants, selection.shard.index,
+      selection.shard.count, settings.level, settings.seed, settings.configs, settings.fail_fast,
+      settings.timer, settings.runs, settings.retune, settings.exhaustive, settings.tuning.string());
+  for (const Target& target : job.fleet.targets)
+    all += worker::encoded(target.label, target.plugin.hash, target.device.name);
+  for (const std::string& suite : job.fleet.suites) all += read_file(suite);
+  for (const config::ShapesFile& shapes : selection.config.shapes) all += read_file(shapes.file);
+  return hash_text(all);
+}
+
+}  // namespace kg::job

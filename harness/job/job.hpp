@@ -1,0 +1,104 @@
+// One invocation of check, tune, bench or run: its targets, and all that it has found so far.
+#pragma once
+
+#include <mutex>
+
+#include "job/journal.hpp"
+#include "job/plan.hpp"
+#include "results/store.hpp"
+#include "support/error.hpp"
+
+namespace kg::job {
+
+using check::Outcome;
+using check::Status;
+
+/// One case of one kernel on one target.
+struct Item {
+  Target* target;
+  const worker::KernelInfo* kernel;
+  std::string name;
+
+  /// Names it in the journal.
+  std::string key() const;
+};
+
+struct CaseResult {
+  Item item;
+  std::string level;
+  Outcome outcome;
+  double cost = 0;
+  const config::KnownFailure* known = nullptr;  ///< The entry that excuses it.
+};
+
+/// Failures with one cause.
+struct Failure {
+  CaseResult first;
+  std::vector<std::string> cases;
+  std::string smallest;  ///< The simplest case known to fail in this way,
+  std::string replay;    ///< and the command that runs it.
+};
+
+struct TunedCase {
+  Item item;
+  std::vector<results::TuningRow> rows;
+  bool stored = false;  ///< Found in the store, and not searched again.
+};
+
+struct TimedCase {
+  Item item;
+  std::vector<results::TimingRow> rows;  ///< One for each run.
+};
+
+struct Job {
+  explicit Job(Settings given);
+
+  Settings settings;
+  Fleet fleet;
+  Journal journal;
+  std::string run, date, commit;
+
+  std::mutex mutex;               ///< For the lists below, while targets run side by side.
+  std::vector<CaseResult> cases;  ///< Those checked, and those that were to be tuned or timed and were not.
+  std::vector<Failure> failures;
+  std::vector<const config::KnownFailure*> now_passing;
+  std::vector<TunedCase> tuned;
+  std::vector<TimedCase> timed;
+  std::vector<std::string> gaps;  ///< Why there is no verdict.
+  std::vector<results::CheckRow>
+      other_rows;                   ///< For what has no target, such as code that was only compiled.
+  Exit other_exit = Exit::kPassed;  ///< From steps outside the job, such as a build.
+  std::vector<fs::path> files;
+
+  /// A plan for each target that `purpose` uses. Notes as gaps the kernels that no suite defines.
+  std::map<const Target*, TargetPlan> plan(Purpose purpose);
+
+  /// The result with the known failures applied.
+  CaseResult judge(const Item& item, const std::string& level, Outcome outcome) const;
+  /// The outcome for a case that must not be started, if it is one.
+  std::optional<Outcome> refusal(const Item& item) const;
+
+  results::Common common(const Item& item) const;
+  /// The command that runs one case again; `level` tells a timed case from a checked one.
+  std::string replay(const Item& item, const std::string& level, const Outcome& outcome) const;
+
+  /// Writes rows under the output folder, unless the journal says that this was done.
+  template <class Row>
+  void publish_once(const std::string& what, const std::vector<Row>& rows) {
+    if (rows.empty() || journal.find(what)) return;
+    for (fs::path& file : results::publish(settings.out, rows)) files.push_back(std::move(file));
+    journal.record(what, "");
+  }
+  /// Writes the check and timing files.
+  void publish();
+  Exit exit_code() const;
+};
+
+/// Changes with anything that would change what a job does.
+std::string signature(const Job& job);
+
+void check_all(Job& job);
+void tune_all(Job& job);
+void bench_all(Job& job);
+
+}  // namespace kg::job

@@ -1,0 +1,144 @@
+#include "job/plan.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <set>
+
+#include "config/shapes.hpp"
+#include "support/error.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace kg::job {
+namespace {
+
+bool has_wildcard(const std::string& filter) { return filter.find_first_of("*?") != std::string::npos; }
+
+/// A filter with no '/' that matches an op's name takes all its cases.
+bool passes(const std::string& filter, const std::string& op, const std::string& name) {
+  return glob_match(filter, op + "/" + name) ||
+         (filter.find('/') == std::string::npos && glob_match(filter, op));
+}
+
+bool may_pass(const std::string& filter, const std::string& op) {
+  const std::size_t fixed = filter.find_first_of("*?");
+  const std::string start = op + "/";
+  if (fixed == std::string::npos) return filter == op || filter.starts_with(start);
+  const std::size_t common = std::min(fixed, start.size());
+  return filter.compare(0, common, start, 0, common) == 0;
+}
+
+worker::PlanRequest request_for(const Target& target, const worker::KernelInfo& kernel,
+                                const worker::SuiteInfo& suite, const Selection& selection,
+                                const std::string& level) {
+  worker::PlanRequest request{kernel.index, level, target.device.gpu};
+  std::vector<std::string> keys = suite.keys;
+  keys.insert(keys.end(), {"values", "pad", "offset", "alias", "fused"});
+  for (const config::ShapesFile& file : selection.config.shapes) {
+    if (file.op != kernel.op || level == "huge") continue;
+    request.shapes_only = request.shapes_only || file.replace;
+    for (const config::Shape& shape : config::read_shapes(file.file, file.op, keys)) {
+      request.shapes.push_back({shape.text, shape.where});
+    }
+  }
+  for (const std::string& filter : selection.filters) {
+    if (!has_wildcard(filter) && filter.starts_with(kernel.op + "/"))
+      request.named.push_back(filter.substr(kernel.op.size() + 1));
+  }
+  return request;
+}
+
+KernelPlan select_cases(const worker::KernelInfo& kernel, worker::Plan plan, const Selection& selection) {
+  std::vector<std::string> names;
+  for (const worker::PlannedCase& entry : plan.cases) names.push_back(entry.name);
+  std::vector<int> shards = deal(kernel.op, names, selection.shard.count);
+  std::set<std::string> named;
+  for (const worker::PlannedCase& entry : plan.named) {
+    if (!named.insert(entry.name).second || std::count(names.begin(), names.end(), entry.name) > 0) continue;
+    plan.cases.push_back(entry);
+    shards.push_back(deal(kernel.op + entry.name, {entry.name}, selection.shard.count)[0]);
+  }
+
+  KernelPlan chosen{&kernel};
+  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+    const std::string& name = plan.cases[i].name;
+    const bool wanted =
+        selection.filters.empty() || named.contains(name) ||
+        std::any_of(selection.filters.begin(), selection.filters.end(),
+                    [&](const std::string& filter) { return passes(filter, kernel.op, name); });
+    chosen.filtered = chosen.filtered || !wanted;
+    if (wanted && shards[i] == selection.shard.index) {
+      chosen.cases.push_back(plan.cases[i]);
+    } else {
+      chosen.left_out.push_back(name);
+    }
+  }
+  return chosen;
+}
+
+void check_shape_ops(const Target& target, const Selection& selection) {
+  std::vector<std::string> ops;
+  ops.reserve(target.plugin.suites.size());
+  for (const worker::SuiteInfo& suite : target.plugin.suites) ops.push_back(suite.op);
+  for (const config::ShapesFile& file : selection.config.shapes) {
+    if (std::count(ops.begin(), ops.end(), file.op) > 0) continue;
+    throw bad_input("{} holds shapes for '{}', but there is no such op{}", file.file.string(), file.op,
+                    suggestion(file.op, ops));
+  }
+}
+
+}  // namespace
+
+std::int64_t total_size(const std::map<const Target*, TargetPlan>& plans) {
+  std::int64_t total = 0;
+  for (const auto& [target, plan] : plans) {
+    for (const KernelPlan& kernel : plan.kernels) total += std::ssize(kernel.cases);
+  }
+  return total;
+}
+
+std::vector<int> deal(const std::string& op, const std::vector<std::string>& names, int count) {
+  std::vector<int> shards(names.size());
+  if (count == 0) return shards;
+  std::vector<std::pair<std::uint64_t, std::size_t>> order(names.size());
+  for (std::size_t i = 0; i < names.size(); ++i) order[i] = {hash(names[i]), i};
+  std::sort(order.begin(), order.end());
+  std::uint64_t turn = hash(op) % count;
+  for (const auto& [key, index] : order) shards[index] = 1 + static_cast<int>(turn++ % count);
+  return shards;
+}
+
+bool may_select(const Selection& selection, const worker::KernelInfo& kernel) {
+  const auto any = [](const std::vector<std::string>& words, const auto& test) {
+    return words.empty() || std::any_of(words.begin(), words.end(), test);
+  };
+  return any(selection.filters, [&](const std::string& filter) { return may_pass(filter, kernel.op); }) &&
+         any(selection.variants,
+             [&](const std::string& pattern) { return glob_match(pattern, kernel.variant); });
+}
+
+TargetPlan plan_for(Target& target, const Selection& selection, const std::string& level) {
+  check_shape_ops(target, selection);
+  TargetPlan plan{level == "auto" ? (target.device.gpu ? "full" : "quick") : level};
+  const std::vector<worker::SuiteInfo>& suites = target.plugin.suites;
+  for (const worker::KernelInfo& kernel : target.plugin.kernels) {
+    if (!may_select(selection, kernel) || !target.runs(kernel)) continue;
+    const auto suite =
+        std::find_if(suites.begin(), suites.end(), [&](const auto& s) { return s.op == kernel.op; });
+    if (suite == suites.end()) {
+      plan.ops_with_no_suite.push_back(kernel.op);
+      continue;
+    }
+    try {
+      constexpr double kPatience = 10;
+      const worker::PlanRequest request = request_for(target, kernel, *suite, selection, plan.level);
+      plan.kernels.push_back(select_cases(kernel, target.worker->ask(request, kPatience), selection));
+    } catch (const check::Stop& stop) {
+      throw Error(Exit::kFailed, fmt::format("the suite of {} did not list its cases: {}", kernel.op,
+                                             stop.outcome.reason()));
+    }
+  }
+  return plan;
+}
+
+}  // namespace kg::job

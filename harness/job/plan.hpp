@@ -1,0 +1,32 @@
+// The cases that a target is to run, after filters and shards.
+#pragma once
+
+#include "job/fleet.hpp"
+
+namespace kg::job {
+
+struct KernelPlan {
+  const worker::KernelInfo* kernel;
+  std::vector<worker::PlannedCase> cases;
+  std::vector<std::string> left_out;  ///< By the filters or the shard.
+  bool filtered = false;              ///< The filters left some out.
+};
+
+struct TargetPlan {
+  std::string level;  ///< quick, full, huge or timed.
+  std::vector<KernelPlan> kernels;
+  std::vector<std::string> ops_with_no_suite;
+};
+
+std::int64_t total_size(const std::map<const Target*, TargetPlan>& plans);
+
+TargetPlan plan_for(Target& target, const Selection& selection, const std::string& level);
+
+/// Whether the filters and variants could select any case of this kernel.
+bool may_select(const Selection& selection, const worker::KernelInfo& kernel);
+
+/// For each name, its shard among `count`, from 1. An op's cases are dealt out in an order that depends
+/// on their names alone, so other ops, filters and machines move none of them.
+std::vector<int> deal(const std::string& op, const std::vector<std::string>& names, int count);
+
+}  // namespace kg::job

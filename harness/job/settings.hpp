@@ -1,0 +1,57 @@
+// What a job is asked to do.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "config/config.hpp"
+#include "results/spelling.hpp"
+#include "support/files.hpp"
+
+namespace kg::job {
+
+struct PluginChoice {
+  std::string name;  ///< As the user gave it: a backend or a path.
+  fs::path path;
+  bool named = false;  ///< The user asked for it, so there is no verdict without it.
+  bool bundled = false;
+  std::vector<std::string> replay;  ///< The words that pick it again.
+};
+
+/// The plugins for the words given to --plugin; with none, the four bundled ones.
+std::vector<PluginChoice> choose_plugins(const std::vector<std::string>& words);
+
+/// Which kernels, devices and cases.
+struct Selection {
+  std::vector<PluginChoice> plugins;
+  std::vector<std::string> suites;    ///< Paths.
+  std::vector<std::string> devices;   ///< Each an index, an id, or a pattern on the arch or the model.
+  std::vector<std::string> filters;   ///< Patterns on op/case. One with no wildcard names a case or an op.
+  std::vector<std::string> variants;  ///< Patterns.
+  results::Shard shard;
+  config::Config config;
+  double timeout = 30;  ///< Seconds for an ordinary case.
+};
+
+struct Settings {
+  Selection selection;
+  fs::path out = "results";
+
+  std::string level = "quick";  ///< "auto" is full on a GPU and quick elsewhere.
+  std::int64_t seed = 1;
+  std::string configs = "sample";
+  bool fail_fast = false;     ///< A kernel's first failure skips the rest of its cases.
+  double shrink_seconds = 3;  ///< For each cause of failure.
+  fs::path junit;
+
+  fs::path tuning;  ///< Where stored tuning is read; empty means `out`.
+  bool retune = false;
+  bool exhaustive = false;
+  double tune_seconds = 2;
+
+  std::string timer = "auto";
+  std::int64_t runs = 5;
+};
+
+}  // namespace kg::job

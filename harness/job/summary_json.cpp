@@ -1,0 +1,116 @@
+#include <nlohmann/json.hpp>
+
+#include "job/summary.hpp"
+#include "support/json.hpp"
+
+namespace kg::job {
+namespace {
+
+Json series(const Item& item) {
+  const Target& target = *item.target;
+  return {{"backend", target.plugin.backend}, {"device", target.device.name},
+          {"arch", target.device.arch},       {"op", item.kernel->op},
+          {"variant", item.kernel->variant},  {"case", item.name}};
+}
+
+Json number(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Json case_json(const CaseResult& result) {
+  Json entry = series(result.item);
+  entry["level"] = result.level;
+  entry["status"] = results::to_text(result.outcome.status);
+  entry["check"] = result.outcome.check;
+  entry["reason"] = result.outcome.reason();
+  entry["config"] = result.outcome.config;
+  entry["evidence"] = result.outcome.evidence;
+  if (result.outcome.bound_used >= 0) entry["bound_used"] = result.outcome.bound_used;
+  return entry;
+}
+
+Json failure_json(const Failure& failure) {
+  Json entry = case_json(failure.first);
+  entry["title"] = failure.first.outcome.title;
+  entry["where"] = failure.first.outcome.where;
+  entry["cases"] = failure.cases;
+  entry["smallest"] = failure.smallest;
+  entry["replay"] = failure.replay;
+  return entry;
+}
+
+Json tuned_json(const TunedCase& tuned) {
+  Json entry = series(tuned.item);
+  entry["stored"] = tuned.stored;
+  entry["config"] = nullptr;
+  for (const results::TuningRow& row : tuned.rows) {
+    if (row.chosen) entry["config"] = row.config;
+    if (row.chosen) entry["time_us"] = number(row.time_us);
+    if (row.is_default) entry["default_us"] = number(row.time_us);
+  }
+  return entry;
+}
+
+Json timed_json(const TimedCase& timed) {
+  const results::TimingRow& row = timed.rows.front();
+  const double time = typical_time(timed);
+  Json entry = series(timed.item);
+  entry["timer"] = row.timer;
+  entry["config"] = row.config;
+  entry["time_us"] = time;
+  entry["runs"] = timed.rows.size();
+  entry["gb_per_s"] = 1e-3 * row.bytes.value_or(0) / time;
+  entry["gflop_per_s"] = 1e-3 * row.flops.value_or(0) / time;
+  entry["roofline_pct"] = row.roofline_pct ? Json(*row.roofline_pct * row.time_us / time) : Json();
+  entry["cache"] = row.cache;
+  entry["note"] = row.note;
+  return entry;
+}
+
+template <class Entries, class Convert>
+Json list(const Entries& entries, Convert convert) {
+  Json all = Json::array();
+  for (const auto& entry : entries) all.push_back(convert(entry));
+  return all;
+}
+
+}  // namespace
+
+std::string summary_json(const Job& job) {
+  const Exit code = job.exit_code();
+  Json unavailable = list(job.fleet.unavailable, [](const Unavailable& plugin) {
+    return Json{{"plugin", plugin.choice.name}, {"reason", plugin.plugin.unusable}};
+  });
+  Json declarations = Json::array();
+  for (const Target& target : job.fleet.targets) {
+    if (!target.unusable.empty())
+      unavailable.push_back(
+          {{"plugin", target.choice.name}, {"arch", target.device.arch}, {"reason", target.unusable}});
+    for (const worker::KernelInfo& kernel : target.plugin.kernels) {
+      if (kernel.declarations.empty() || !may_select(job.settings.selection, kernel)) continue;
+      declarations.push_back({{"backend", target.plugin.backend},
+                              {"arch", target.device.arch},
+                              {"op", kernel.op},
+                              {"variant", kernel.variant},
+                              {"declares", kernel.declarations}});
+    }
+  }
+  const auto known_json = [&](const config::KnownFailure& known) {
+    const bool passes = std::count(job.now_passing.begin(), job.now_passing.end(), &known) > 0;
+    return Json{{"op", known.op},      {"case", known.case_name}, {"backend", known.backend},
+                {"arch", known.arch},  {"reason", known.reason},  {"where", known.where},
+                {"now_passes", passes}};
+  };
+  return json_text({{"verdict", code == Exit::kPassed   ? "pass"
+                                : code == Exit::kFailed ? "fail"
+                                                        : "inconclusive"},
+                    {"failures", list(job.failures, failure_json)},
+                    {"no_verdict", job.gaps},
+                    {"unavailable", unavailable},
+                    {"known_failures", list(job.settings.selection.config.known_failures, known_json)},
+                    {"declarations", declarations},
+                    {"files", list(job.files, [](const fs::path& file) { return file.string(); })},
+                    {"tuned", list(job.tuned, tuned_json)},
+                    {"timed", list(job.timed, timed_json)},
+                    {"cases", list(job.cases, case_json)}});
+}
+
+}  // namespace kg::job

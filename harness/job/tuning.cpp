@@ -1,0 +1,114 @@
+// The tune step: a search for each timed case that the store has no current choice for.
+#include "job/calibration.hpp"
+#include "job/failures.hpp"
+#include "job/tuning_store.hpp"
+#include "measure/tuner.hpp"
+#include "results/csv.hpp"
+#include "support/progress.hpp"
+
+namespace kg::job {
+namespace {
+
+using results::TuningRow;
+using results::TuningStatus;
+
+/// A launch that the device refuses, as for too many threads or registers, only rules its configuration
+/// out. The default has no such excuse.
+measure::Timing pruned(measure::Timing timing, bool is_default) {
+  if (timing.outcome.check == "launch" && !is_default) timing.outcome.status = Status::kUnsupported;
+  return timing;
+}
+
+/// The rows of a search. What failed, or why nothing could be searched, goes to `results`.
+std::vector<TuningRow> search(Job& job, const Item& item, const std::string& wanted_timer,
+                              std::vector<CaseResult>& results) {
+  worker::Worker& worker = *item.target->worker;
+  const std::uint32_t kernel = item.kernel->index;
+  const auto refusal = job.refusal(item);
+  const worker::Configs space = refusal ? worker::Configs{*refusal} : worker.configs({kernel, item.name});
+  if (space.configs.empty()) {
+    results.push_back(job.judge(item, "timed", space.outcome));
+    return {};
+  }
+
+  std::string timer;
+  std::map<std::string, std::string> found_by;  // The level whose command replays a failure.
+  const auto time = [&](bool screen, const std::string& config) {
+    if (const auto stopped = job.refusal(item)) return measure::Timing{*stopped};
+    const measure::Timing timing = worker.time({kernel, item.name, config, wanted_timer, screen});
+    if (!timing.timer.empty()) timer = timing.timer;
+    found_by[config] = "timed";
+    return pruned(timing, config == space.configs[0]);
+  };
+  const auto check = [&](const std::string& config) {
+    if (const auto stopped = job.refusal(item)) return *stopped;
+    found_by[config] = "tuned";
+    Outcome outcome = worker.check({kernel, item.name, static_cast<std::uint64_t>(job.settings.seed),
+                                    config.empty() ? "default" : config});
+    // Too big to check whole, or with no evidence to give: its timed launches were verified all the same.
+    return outcome.status == Status::kSkipped ? Outcome{} : outcome;
+  };
+  const measure::Tuner tuner{std::bind_front(time, true), std::bind_front(time, false), check,
+                             job.settings.tune_seconds, job.settings.exhaustive};
+
+  const std::vector<measure::Candidate> candidates = tuner.search(space.configs);
+  std::vector<TuningRow> rows;
+  bool settled = false;
+  for (const measure::Candidate& candidate : candidates) {
+    rows.push_back({job.common(item), candidate.config, timer, candidate.time_us, candidate.status,
+                    candidate.outcome.reason(), candidate.is_default, candidate.chosen,
+                    item.kernel->fingerprint, item.target->plugin.compiler});
+    settled = settled || candidate.chosen || candidate.status == TuningStatus::kFailed;
+    if (candidate.status == TuningStatus::kFailed)
+      results.push_back(job.judge(item, found_by[candidate.config], candidate.outcome));
+  }
+  if (settled) return rows;
+  results.push_back(job.judge(item, "timed", candidates[0].outcome));
+  return {};
+}
+
+void tune_target(Job& job, Target& target, const TargetPlan& plan, const TuningStore& store,
+                 Progress& progress) {
+  const std::string timer = timer_for(job, target);
+  std::vector<CaseResult> results;
+  for (const KernelPlan& kernel : plan.kernels) {
+    for (const worker::PlannedCase& planned : kernel.cases) {
+      TunedCase tuned{{&target, kernel.kernel, planned.name}};
+      const std::string key = "tune\n" + tuned.item.key();
+      const TuningRow* stored = job.settings.retune ? nullptr : store.current(tuned.item);
+      if (stored != nullptr) {
+        tuned.rows = {*stored};
+        tuned.stored = true;
+      } else if (const auto kept = job.journal.find(key)) {
+        tuned.rows = results::from_csv<TuningRow>(results::Source(*kept, "the journal"));
+      } else {
+        // A search that found a fault is not recorded, so that a resumed job finds it again.
+        const std::size_t earlier = results.size();
+        tuned.rows = search(job, tuned.item, timer, results);
+        if (results.size() == earlier) job.journal.record(key, results::to_csv(tuned.rows));
+      }
+      progress.step(fmt::format("{} {}/{}", target.label, kernel.kernel->op, planned.name));
+      const std::lock_guard lock(job.mutex);
+      if (!tuned.rows.empty()) job.tuned.push_back(std::move(tuned));
+    }
+  }
+  add_results(job, results, 0);
+}
+
+}  // namespace
+
+void tune_all(Job& job) {
+  const std::map<const Target*, TargetPlan> plans = job.plan(Purpose::kTiming);
+  const TuningStore store(job);
+  Progress progress("tune", total_size(plans));
+  for_each_target(job.fleet, Purpose::kTiming,
+                  [&](Target& target) { tune_target(job, target, plans.at(&target), store, progress); });
+
+  std::vector<TuningRow> rows;
+  for (const TunedCase& tuned : job.tuned) {
+    if (!tuned.stored) rows.insert(rows.end(), tuned.rows.begin(), tuned.rows.end());
+  }
+  job.publish_once("tuning", rows);
+}
+
+}  // namespace kg::job

@@ -1,0 +1,122 @@
+#include "job/tuning_export.hpp"
+
+#include <cctype>
+
+namespace kg::job {
+namespace {
+
+constexpr std::string_view kOpening =
+    R"(// Block configurations chosen by 'kernelgate tune'. Generated: tune again rather than edit.
+//
+//   const auto* choice = kernelgate_tuning::nearest("sm_90", "rms_norm", "portable",
+//                                                   {{"dtype", "bf16"}, {"rows", rows}, {"cols", cols}});
+//   const long long threads = kernelgate_tuning::value(choice, "threads", 256);
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+namespace kernelgate_tuning {
+
+struct Choice {
+  std::string_view arch, op, variant, name, config;
+};
+
+inline constexpr Choice kChoices[] = {
+)";
+
+constexpr std::string_view kClosing = R"(};
+
+struct Key {
+  constexpr Key(std::string_view key, std::string_view word) : name(key), text(word) {}
+  constexpr Key(std::string_view key, long long number) : name(key), size(number) {}
+  std::string_view name, text;
+  long long size = 0;
+};
+
+/// What follows "key=" in a list such as "rows=1 cols=9"; empty if the key is not there.
+constexpr std::string_view field(std::string_view list, std::string_view key) {
+  while (!list.empty()) {
+    const std::string_view word = list.substr(0, list.find(' '));
+    if (word.size() > key.size() && word.substr(0, key.size()) == key && word[key.size()] == '=') {
+      return word.substr(key.size() + 1);
+    }
+    list.remove_prefix(word.size() < list.size() ? word.size() + 1 : word.size());
+  }
+  return {};
+}
+
+constexpr long long number(std::string_view text) {
+  long long magnitude = 0;
+  for (const char digit : text) magnitude = digit >= '0' && digit <= '9' ? magnitude * 10 + (digit - '0') : magnitude;
+  return !text.empty() && text[0] == '-' ? -magnitude : magnitude;
+}
+
+/// Among the cases tuned for this arch and kernel, the one that differs in the fewest words, and then by
+/// the least product of the ratios between its sizes and these. Null if none was tuned.
+constexpr const Choice* nearest(std::string_view arch, std::string_view op, std::string_view variant,
+                                std::initializer_list<Key> keys) {
+  const Choice* best = nullptr;
+  int best_words = 0;
+  double best_ratio = 0;
+  for (const Choice& choice : kChoices) {
+    if (choice.arch != arch || choice.op != op || choice.variant != variant) continue;
+    int words = 0;
+    double ratio = 1;
+    for (const Key& key : keys) {
+      const std::string_view tuned = field(choice.name, key.name);
+      if (!key.text.empty()) {
+        words += tuned != key.text ? 1 : 0;
+        continue;
+      }
+      const double a = static_cast<double>(number(tuned)) + 0.5;
+      const double b = static_cast<double>(key.size > 0 ? key.size : 0) + 0.5;
+      ratio *= a > b ? a / b : b / a;
+    }
+    if (best == nullptr || words < best_words || (words == best_words && ratio < best_ratio)) {
+      best = &choice;
+      best_words = words;
+      best_ratio = ratio;
+    }
+  }
+  return best;
+}
+
+constexpr long long value(const Choice* choice, std::string_view tunable, long long otherwise) {
+  return choice != nullptr && !field(choice->config, tunable).empty() ? number(field(choice->config, tunable)) : otherwise;
+}
+
+}  // namespace kernelgate_tuning
+)";
+
+std::string literal(const std::string& text) {
+  std::string quoted = "\"";
+  for (const unsigned char c : text) {
+    const bool plain = std::isalnum(c) != 0 || std::string_view(" _=:+-.").find(c) != std::string_view::npos;
+    quoted += plain ? std::string(1, c) : fmt::format("\\{:03o}", c);
+  }
+  return quoted + '"';
+}
+
+}  // namespace
+
+std::vector<results::TuningRow> chosen_rows(const Job& job) {
+  std::vector<results::TuningRow> rows;
+  for (const TunedCase& tuned : job.tuned) {
+    std::copy_if(tuned.rows.begin(), tuned.rows.end(), std::back_inserter(rows),
+                 [](const auto& row) { return row.chosen; });
+  }
+  return rows;
+}
+
+std::string tuning_header(const std::vector<results::TuningRow>& choices) {
+  std::string text(kOpening);
+  for (const results::TuningRow& row : choices) {
+    const results::Common& common = row.common;
+    text += fmt::format("    {{{}, {}, {}, {}, {}}},\n", literal(common.arch), literal(common.op),
+                        literal(common.variant), literal(common.case_name), literal(row.config));
+  }
+  return text.append(kClosing);
+}
+
+}  // namespace kg::job

@@ -1,0 +1,51 @@
+#include "job/tuning_store.hpp"
+
+#include <algorithm>
+
+#include "results/store.hpp"
+
+namespace kg::job {
+namespace {
+
+std::string series(const results::Common& row) {
+  return worker::encoded(row.backend, row.device, row.arch, row.op, row.variant, row.case_name);
+}
+
+std::string series(const Item& item) {
+  const Target& target = *item.target;
+  return worker::encoded(target.plugin.backend, target.device.name, target.device.arch, item.kernel->op,
+                         item.kernel->variant, item.name);
+}
+
+}  // namespace
+
+TuningStore::TuningStore(const Job& job) {
+  for (const fs::path& folder : {job.settings.out, job.settings.tuning}) {
+    if (folder.empty() || !fs::exists(folder)) continue;
+    for (results::TuningRow& row : results::read_rows<results::TuningRow>(folder)) {
+      if (row.chosen) choices_[series(row.common)].push_back(std::move(row));
+    }
+  }
+  for (auto& [key, rows] : choices_) {
+    std::stable_sort(rows.begin(), rows.end(),
+                     [](const auto& a, const auto& b) { return a.common.date < b.common.date; });
+  }
+}
+
+const results::TuningRow* TuningStore::current(const Item& item) const {
+  const auto found = choices_.find(series(item));
+  if (found == choices_.end()) return nullptr;
+  const auto row =
+      std::find_if(found->second.rbegin(), found->second.rend(), [&](const results::TuningRow& choice) {
+        return choice.fingerprint == item.kernel->fingerprint &&
+               choice.compiler == item.target->plugin.compiler;
+      });
+  return row != found->second.rend() ? &*row : nullptr;
+}
+
+const results::TuningRow* TuningStore::latest(const Item& item) const {
+  const auto found = choices_.find(series(item));
+  return found != choices_.end() ? &found->second.back() : nullptr;
+}
+
+}  // namespace kg::job

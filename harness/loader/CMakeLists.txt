@@ -1,0 +1,1 @@
+kernelgate_module(loader kg_support kernelgate_sdk ${CMAKE_DL_LIBS})

@@ -1,0 +1,2 @@
+kernelgate_module(measure kg_check)
+target_link_libraries(kg_measure PRIVATE benchmark::benchmark)

@@ -1,0 +1,158 @@
+#include "measure/bench.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "check/check_case.hpp"
+#include "measure/benchmark_adapter.hpp"
+#include "support/text.hpp"
+
+namespace kg::measure {
+namespace {
+
+constexpr std::uint64_t kSeed = 1;
+
+/// The most time that one replay of a graph should take.
+double replay_us(Effort effort) { return effort == Effort::kScreen ? 1000 : 6000; }
+
+StoppingRule rule_for(const std::string& timer, Effort effort) {
+  if (effort == Effort::kScreen) return {.least = timer == "graph" ? 1U : 5U, .error = 1, .seconds = 0.002};
+  if (timer == "graph") return {.least = 5, .error = 0.0005, .seconds = 0.02};
+  return {.least = 15, .error = 0.002, .seconds = 0.025};
+}
+
+}  // namespace
+
+Bench::Bench(const check::Context& context)
+    : context_(context),
+      device_(context.device),
+      clock_(device_),
+      roofline_(device_, clock_),
+      buffers_(device_),
+      workspace_(device_),
+      flush_(device_),
+      has_graphs_(clock_.has_events() && device_.capture([] {}) != nullptr) {
+  // Now, so that a fresh process has brought the device's clocks up before its first case.
+  roofline_.gb_per_s();
+  roofline_.gflop_per_s(KG_PEAK_FMA);
+}
+
+void Bench::release() {
+  current_.clear();
+  workload_.reset();
+  buffers_.release();
+}
+
+std::string Bench::usable_timer(const loader::Kernel& kernel, const std::string& wanted) const {
+  if (wanted == "wall" || kernel.has(KG_HOST_FUNCTION) || !clock_.has_events()) return "wall";
+  return wanted == "events" || !kernel.has(KG_CAPTURABLE) || !has_graphs_ ? "events" : "graph";
+}
+
+void Bench::sample(const loader::Kernel& kernel, const check::Config& config, Effort effort, Timing& timing) {
+  const Workload& workload = workload_.value();
+  check::Launcher launcher(context_, kernel, problem_.value(), config);
+  launcher.prepare();
+  char* workspace = launcher.workspace_bytes() > 0 ? workspace_.reserve(launcher.workspace_bytes()) : nullptr;
+  launcher.bind(workload.addresses(0), workspace);
+  std::int64_t launches = 1;
+  const auto restore = [&] { workload.restore(launches); };
+  const auto launch = [&] { launcher.launch(); };
+
+  // The first call loads the kernel's code, which may wait for the device.
+  restore();
+  launcher.run(launch);
+
+  std::function<double()> one;
+  loader::Graph graph;
+  if (timing.timer == "graph") {
+    // A power of two, so that noise in this first reading seldom changes the graph between processes.
+    const double fit = replay_us(effort) / std::max(clock_.on_device(restore, launch) - 3, 1.0);
+    launches = std::min<std::int64_t>(workload.copies(),
+                                      std::bit_floor(static_cast<std::uint64_t>(std::max(fit, 1.0))));
+    graph = device_.capture([&] {
+      for (std::int64_t copy = 0; copy < launches; ++copy) {
+        launcher.bind(workload.addresses(copy), workspace);
+        launcher.launch();
+      }
+    });
+    restore();
+    launcher.run([&] { device_.launch(graph); });
+    one = [&] {
+      return clock_.on_device(restore, [&] { device_.launch(graph); }) / static_cast<double>(launches);
+    };
+  } else if (timing.timer == "events") {
+    const auto cache = static_cast<std::int64_t>(device_.info().cache_bytes / 8 * 8);
+    const auto flush = [&, cache, memory = flush_.reserve(cache)] {
+      restore();
+      device_.fill_words(memory, cache, 0);
+    };
+    one = [&, flush] { return clock_.on_device(flush, launch); };
+  } else {
+    one = [&] { return clock_.on_host(restore, launch); };
+  }
+
+  std::vector<double> samples;
+  launcher.run([&] { samples = take_samples(one, rule_for(timing.timer, effort)); });
+  // Below a nanosecond no clock can tell, and a time must be positive.
+  timing.time_us = std::max(median(samples), 1e-3);
+  timing.spread_pct = 100 * relative_spread(samples);
+  timing.samples = std::ssize(samples);
+  timing.cold = timing.timer == "events" || workload.cold(launches);
+  if (effort == Effort::kScreen) return;
+  try {
+    workload.verify(kernel, launches);
+  } catch (const check::Stop& stop) {
+    throw check::fault("timed", "the timed launches gave a wrong result", stop.outcome.reason(),
+                       stop.outcome.where);
+  }
+}
+
+void Bench::add_context(Timing& timing) {
+  const kg_work& work = problem_.value().work;
+  timing.bytes = work.bytes;
+  timing.flops = work.flops;
+  kg_telemetry now{sizeof now};
+  loader::call_optional(device_.services().telemetry, &now);
+  timing.clock_mhz = now.clock_mhz > 0 ? now.clock_mhz : device_.info().clock_mhz;
+  std::vector<std::string> notes;
+  if (now.throttled[0] != '\0') notes.push_back("throttled: " + loader::field_text(now.throttled));
+  if (now.other_processes > 0)
+    notes.push_back(fmt::format("other processes on the device: {}", now.other_processes));
+  timing.peak_gb_per_s = roofline_.gb_per_s();
+  timing.peak_gflop_per_s = roofline_.gflop_per_s(work.unit);
+  if (timing.beats_roofline()) notes.emplace_back("beats the roofline");
+  timing.note = join(notes, "; ");
+}
+
+Timing Bench::time(const loader::Kernel& kernel, const cases::Case& c, const std::string& config,
+                   const std::string& timer, Effort effort) {
+  Timing timing{.timer = usable_timer(kernel, timer)};
+  try {
+    const std::string key = fmt::format("{}/{}/{}/{}", kernel.op, kernel.variant, c.name(), timing.timer);
+    if (key != current_) {
+      current_.clear();
+      workload_.reset();
+      problem_ = cases::describe(c, &kernel);
+    }
+    const cases::Problem& problem = problem_.value();
+    check::Config chosen = check::supported_configs(context_, kernel, problem, 1)[0];
+    const auto named = config.empty() ? std::nullopt : check::parse_config(kernel, config);
+    if (named && check::Launcher(context_, kernel, problem, *named).refusal().empty()) chosen = *named;
+    timing.config = check::config_text(kernel, chosen);
+    context_.announce(timing.config, check::patience_for(device_, problem));
+
+    if (!workload_) workload_.emplace(device_, buffers_, problem, timing.timer == "graph", kSeed);
+    current_ = key;
+    sample(kernel, chosen, effort, timing);
+    if (effort == Effort::kFull) add_context(timing);
+  } catch (...) {
+    timing.outcome = check::outcome_of_exception();
+    timing.outcome.config = timing.config;
+    current_.clear();  // A faulty kernel may have written anywhere.
+  }
+  return timing;
+}
+
+}  // namespace kg::measure

@@ -1,0 +1,32 @@
+// The search for the fastest right configuration of one case. It knows no device: it is handed functions.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "measure/timing.hpp"
+
+namespace kg::measure {
+
+struct Candidate {
+  std::string config;
+  results::TuningStatus status = results::TuningStatus::kUntried;
+  std::optional<double> time_us;
+  check::Outcome outcome;  ///< Why it failed or is unsupported.
+  bool is_default = false;
+  bool chosen = false;
+};
+
+struct Tuner {
+  std::function<Timing(const std::string& config)> screen;  ///< Quick and rough.
+  std::function<Timing(const std::string& config)> time;    ///< As `bench` does it.
+  std::function<check::Outcome(const std::string& config)> check;
+  double seconds = 2;       ///< After this long, what has not been screened stays untried.
+  bool exhaustive = false;  ///< Every configuration is timed in full, however long that takes.
+
+  /// `configs` has the default first. None is chosen if none is right.
+  std::vector<Candidate> search(const std::vector<std::string>& configs) const;
+};
+
+}  // namespace kg::measure

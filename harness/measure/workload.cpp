@@ -1,0 +1,107 @@
+#include "measure/workload.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "check/check_case.hpp"
+
+namespace kg::measure {
+namespace {
+
+constexpr double kMostCopies = 1024;
+/// A graph of one launch would be timed with the fixed cost of starting a graph.
+constexpr double kLeastCopies = 4;
+constexpr std::int64_t kVerifiedElements = 1 << 17;
+
+std::int64_t pitch_of(const cases::Buffer& buffer) {
+  return cases::round_up(std::max<std::int64_t>(buffer.bytes + buffer.misalignment, 1),
+                         std::max<std::int64_t>(buffer.alignment, 256));
+}
+
+double cache_to_pass(const loader::Device& device) {
+  return 3.0 * static_cast<double>(device.info().cache_bytes);
+}
+
+}  // namespace
+
+char* Pool::reserve(std::int64_t bytes) {
+  if (memory_.bytes < bytes) {
+    release();
+    memory_ = device_.allocate(bytes);
+  }
+  return memory_.start.get();
+}
+
+Workload::Workload(const loader::Device& device, Pool& pool, const cases::Problem& problem, bool rotate,
+                   std::uint64_t seed)
+    : device_(device), problem_(problem), seed_(seed) {
+  const double traffic = std::max(problem.work.bytes, 1.0);
+  double copies =
+      rotate ? std::clamp(std::ceil(cache_to_pass(device) / traffic), kLeastCopies, kMostCopies) : 1;
+
+  // A table of which a launch touches only a part is shared, and the copies' indices pick other parts.
+  std::vector<std::int64_t> pitches;
+  double shared_bytes = 0;
+  double bytes_per_copy = 1;
+  for (const cases::Buffer& buffer : problem.buffers) {
+    const auto pitch = static_cast<double>(pitch_of(buffer));
+    const bool shared = pitch > 2 * traffic && pitch * copies > 2 * cache_to_pass(device);
+    pitches.push_back(shared ? 0 : pitch_of(buffer));
+    (shared ? shared_bytes : bytes_per_copy) += pitch * (buffer.written ? 2 : 1);
+  }
+  const double room = static_cast<double>(device.info().memory_bytes) / 2 - shared_bytes;
+  copies = std::clamp(std::floor(room / bytes_per_copy), 1.0, copies);
+  check::require_memory(device, shared_bytes + copies * bytes_per_copy);
+  copies_ = static_cast<std::int64_t>(copies);
+
+  constexpr std::int64_t kPage = 4096;
+  const auto extent = [&](std::size_t b) {
+    return cases::round_up(pitches[b] > 0 ? pitches[b] * copies_ : pitch_of(problem.buffers[b]), kPage);
+  };
+  std::int64_t total = kPage;
+  for (std::size_t b = 0; b < pitches.size(); ++b) total += extent(b) * (problem.buffers[b].written ? 2 : 1);
+  char* next = pool.reserve(total);
+  next += -reinterpret_cast<std::uintptr_t>(next) % kPage;
+
+  check::Addresses starts;
+  for (std::size_t b = 0; b < pitches.size(); ++b) {
+    starts.push_back(next + problem.buffers[b].misalignment);
+    if (problem.buffers[b].written) {
+      backups_.push_back({next, next + extent(b), pitches[b], extent(b)});
+      next += extent(b);
+    }
+    next += extent(b);
+  }
+  check::Resident& data = data_.emplace(device, problem, starts, pitches, copies_, seed);
+  data.fill_inputs();
+  data.fill_outputs(check::poison_word(check::Poison::kNaN), false);
+  for (const Backup& backup : backups_) device.copy(backup.kept, backup.live, backup.bytes);
+  device.finish();
+}
+
+bool Workload::cold(std::int64_t launches) const {
+  return static_cast<double>(launches) * problem_.work.bytes >= cache_to_pass(device_);
+}
+
+void Workload::restore(std::int64_t copies) const {
+  for (const Backup& backup : backups_) {
+    device_.copy(backup.live, backup.kept, backup.pitch > 0 ? backup.pitch * copies : backup.bytes);
+  }
+}
+
+void Workload::verify(const loader::Kernel& kernel, std::int64_t copies) const {
+  std::vector<std::int64_t> chosen = {copies - 1};
+  // In a shared buffer, a later launch may have written over an earlier one's result.
+  const bool apart =
+      std::all_of(backups_.begin(), backups_.end(), [](const Backup& b) { return b.pitch > 0; });
+  const double cost_per_item =
+      problem_.cost() / static_cast<double>(std::max<std::int64_t>(problem_.work.items, 1));
+  if (apart && copies > 1 && cost_per_item < 8.0 * kVerifiedElements)
+    chosen.insert(chosen.end(), {0, copies / 2 | (copies > 2 ? 1 : 0)});
+  for (const std::int64_t copy : chosen) {
+    check::verify_sample(problem_, kernel, data_->reader(std::min(copy, copies - 1)), check::Poison::kNaN,
+                         seed_ + copy, kVerifiedElements);
+  }
+}
+
+}  // namespace kg::measure

@@ -1,0 +1,54 @@
+// The buffers that a case is timed on: several copies, so that each launch finds the cache cold.
+#pragma once
+
+#include "check/resident.hpp"
+
+namespace kg::measure {
+
+/// One allocation that grows, since allocating for each case would take longer than timing it.
+class Pool {
+ public:
+  explicit Pool(const loader::Device& device) : device_(device) {}
+  /// What an earlier call returned is no longer valid.
+  char* reserve(std::int64_t bytes);
+  void release() { memory_ = {}; }
+
+ private:
+  const loader::Device& device_;
+  loader::Memory memory_;
+};
+
+class Workload {
+ public:
+  /// With `rotate`, copies whose traffic totals three times the last-level cache; else one.
+  Workload(const loader::Device& device, Pool& pool, const cases::Problem& problem, bool rotate,
+           std::uint64_t seed);
+
+  std::int64_t copies() const { return copies_; }
+  check::Addresses addresses(std::int64_t copy) const { return data_->addresses(copy); }
+  /// Whether launches on this many copies leave none of the first in the cache.
+  bool cold(std::int64_t launches) const;
+
+  /// Enqueues putting the first copies back as they were made: inputs that a kernel overwrites, and poison.
+  void restore(std::int64_t copies) const;
+
+  /// Checks a sample of what one launch on each of the first copies wrote. Throws check::Stop.
+  void verify(const loader::Kernel& kernel, std::int64_t copies) const;
+
+ private:
+  struct Backup {
+    char* live;
+    char* kept;
+    std::int64_t pitch;  ///< 0 if the copies share the buffer.
+    std::int64_t bytes;
+  };
+
+  const loader::Device& device_;
+  const cases::Problem& problem_;
+  std::uint64_t seed_;
+  std::int64_t copies_ = 1;
+  std::optional<check::Resident> data_;
+  std::vector<Backup> backups_;
+};
+
+}  // namespace kg::measure

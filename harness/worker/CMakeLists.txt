@@ -1,0 +1,1 @@
+kernelgate_module(worker kg_measure)

@@ -1,0 +1,184 @@
+#include "worker/catalogue.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "cases/limits.hpp"
+#include "cases/pairwise.hpp"
+#include "cases/shapes.hpp"
+#include "loader/device.hpp"
+#include "loader/locations.hpp"
+#include "support/error.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace kg::worker {
+namespace {
+
+using loader::field_text;
+using loader::text_of;
+
+/// A case that was raised to meet a kernel's limits is left out if that made it this costly.
+constexpr double kMostCostOfARepair = 2e7;
+
+kg_services services_of(const loader::Plugin& plugin) {
+  if (plugin.table.services != nullptr) return loader::resized(plugin.table.services);
+  const std::string backend = text_of(plugin.table.backend);
+  if (std::count(loader::kBackends.begin(), loader::kBackends.end(), backend) == 0) {
+    throw loader::Unusable(fmt::format("unknown backend: '{}' is none of cuda, hip, sim and cpu", backend));
+  }
+  try {
+    const loader::Plugin provider = loader::load_plugin(loader::bundled_plugin(backend));
+    if (provider.table.services == nullptr) throw loader::Unusable("it offers no services");
+    return loader::resized(provider.table.services);
+  } catch (const loader::Unusable& error) {
+    throw loader::Unusable(fmt::format("it needs kernelgate's own {} plugin: {}", backend, error.what()));
+  }
+}
+
+DeviceInfo summarise(const kg_device_info& device) {
+  const bool simulated = (device.flags & KG_DEVICE_SIMULATED) != 0;
+  return {device.index,
+          field_text(device.name),
+          field_text(device.id),
+          field_text(device.arch),
+          field_text(device.driver),
+          device.wave_size,
+          device.memory_bytes,
+          device.cache_bytes,
+          simulated,
+          !simulated && device.device_type != KG_DEVICE_CPU};
+}
+
+/// Throws if a declaration names what the op does not have, which would make it silently void.
+void check_declarations(const loader::Kernel& kernel, const std::vector<cases::Case>& all) {
+  if (kernel.preconditions.empty() || all.empty()) return;
+  std::set<std::string> tensors;
+  for (const cases::Case& c : cases::option_combinations(all[0], 256)) {
+    if (const auto problem = cases::fitted(c, HUGE_VAL)) {
+      for (const cases::Tensor& tensor : problem->tensors) tensors.insert(tensor.name);
+    }
+  }
+  cases::check_subjects(kernel, *all[0].suite, {tensors.begin(), tensors.end()});
+}
+
+PlannedCase planned(const loader::Kernel& kernel, const cases::Case& c) {
+  const cases::Problem problem = cases::describe(c, &kernel);
+  return {c.name(), problem.cost(), !cases::excluded_by(kernel, problem).empty()};
+}
+
+/// Unlike a generated one, a case that a person wrote must mean all that it says.
+cases::Case written_case(const loader::Suite& suite, const std::string& name) {
+  const cases::Case c = cases::parse_case(suite, name);
+  const std::string applied = cases::describe(c).source.name();
+  if (applied == c.name()) return c;
+  throw bad_input("'{}/{}' is not a case: of its values and layout, the op allows only '{}'", suite.op, name,
+                  applied);
+}
+
+}  // namespace
+
+Catalogue::Catalogue(const LoadRequest& request) {
+  const loader::Plugin& tested = plugins_.emplace_back(loader::load_plugin(request.plugin));
+  if (tested.table.backend != nullptr) services_ = services_of(tested);
+
+  // The first suite of an op holds: one that the user names, the plugin's own, then the bundled one.
+  const auto load_suites = [&](const fs::path& path) {
+    try {
+      add_suites(plugins_.emplace_back(loader::load_plugin(path)));
+    } catch (const loader::Unusable& error) {
+      throw bad_input("cannot load suites: {}", error.what());
+    }
+  };
+  for (const std::string& path : request.suites) load_suites(path);
+  add_suites(tested);
+  load_suites(loader::bundled_suites());
+}
+
+void Catalogue::add_suites(const loader::Plugin& holder) {
+  for (const loader::Suite& suite : holder.suites) suites_.emplace(suite.op, &suite);
+}
+
+PluginInfo Catalogue::info() const {
+  const kg_plugin& table = plugin().table;
+  PluginInfo info{"",
+                  text_of(table.backend),
+                  text_of(table.compiler),
+                  text_of(table.runtime),
+                  text_of(table.archs),
+                  text_of(table.note),
+                  hash_text(read_file(plugin().path))};
+  for (const loader::Kernel& kernel : plugin().kernels) {
+    const std::string fingerprint = text_of(kernel.table.fingerprint);
+    info.kernels.push_back({static_cast<std::uint32_t>(info.kernels.size()), kernel.op, kernel.variant,
+                            fingerprint.empty() ? info.hash : fingerprint, text_of(kernel.table.archs),
+                            text_of(kernel.table.fallback_on), cases::declarations(kernel)});
+  }
+  std::stable_sort(info.kernels.begin(), info.kernels.end(),
+                   [](const auto& a, const auto& b) { return a.op < b.op; });
+  for (const auto& [op, suite] : suites_) {
+    SuiteInfo& entry = info.suites.emplace_back(SuiteInfo{op, text_of(suite->table.summary)});
+    for (const loader::Key& key : suite->keys) entry.keys.push_back(key.name);
+  }
+  if (table.backend == nullptr) return info;
+  try {
+    for (const kg_device_info& device : loader::list_devices(services_))
+      info.devices.push_back(summarise(device));
+  } catch (const loader::CallError& error) {
+    info.unusable = error.what();
+  }
+  return info;
+}
+
+const loader::Suite& Catalogue::suite_of(std::uint32_t index) const { return *suites_.at(kernel(index).op); }
+
+cases::Case Catalogue::parse(std::uint32_t index, const std::string& name) const {
+  return cases::parse_case(suite_of(index), name);
+}
+
+const std::vector<cases::Case>& Catalogue::cases_of(const loader::Suite& suite, const PlanRequest& request) {
+  const std::string key = fmt::format("{} {} {}", suite.op, request.level, request.on_gpu);
+  if (!generated_.contains(key)) {
+    generated_[key] = request.level == "timed" ? cases::timed_cases(suite, request.on_gpu)
+                                               : cases::generate(suite, cases::parse_level(request.level));
+  }
+  return generated_[key];
+}
+
+Plan Catalogue::plan(const PlanRequest& request) {
+  const loader::Kernel& tested = kernel(request.kernel);
+  const loader::Suite& suite = suite_of(request.kernel);
+  const std::vector<cases::Case>& own = cases_of(suite, request);
+  check_declarations(tested, own);
+
+  Plan plan;
+  std::set<std::string> names;
+  const auto add = [&](const PlannedCase& entry) {
+    if (names.insert(entry.name).second) plan.cases.push_back(entry);
+  };
+  const auto add_with_repair = [&](const cases::Case& c) {
+    const PlannedCase entry = planned(tested, c);
+    add(entry);
+    const auto nearest = entry.excluded ? cases::nearest_allowed(tested, c) : std::nullopt;
+    if (!nearest) return;
+    const PlannedCase repair = planned(tested, *nearest);
+    if (repair.cost <= std::max(kMostCostOfARepair, 2 * entry.cost)) add(repair);
+  };
+  if (!request.shapes_only) std::for_each(own.begin(), own.end(), add_with_repair);
+  for (const Shape& shape : request.shapes) {
+    try {
+      add_with_repair(written_case(suite, shape.name));
+    } catch (const Error& error) {
+      throw bad_input("{}: {}", shape.where, error.what());
+    }
+  }
+  for (const std::string& name : request.named) {
+    // A layout may hold only with the types that this kernel asks for.
+    plan.named.push_back(
+        planned(tested, names.contains(name) ? parse(request.kernel, name) : written_case(suite, name)));
+  }
+  return plan;
+}
+
+}  // namespace kg::worker

@@ -1,0 +1,139 @@
+#include "worker/client.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "support/error.hpp"
+#include "support/process.hpp"
+#include "support/progress.hpp"
+#include "support/text.hpp"
+#include "worker/channel.hpp"
+
+namespace kg::worker {
+namespace {
+
+/// Starting a driver can take many seconds, however short the timeout for a kernel is.
+constexpr double kLeastSecondsToOpen = 60;
+constexpr double kLeastSecondsToLoad = 20;
+
+check::Outcome& outcome_in(check::Outcome& reply) { return reply; }
+check::Outcome& outcome_in(measure::Timing& reply) { return reply.outcome; }
+check::Outcome& outcome_in(Configs& reply) { return reply.outcome; }
+
+}  // namespace
+
+PluginInfo Worker::load() {
+  stop();
+  int ends[2];
+  if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    throw bad_input("cannot make a socket for a worker");
+  socket_ = Descriptor(ends[0]);
+  {
+    const Descriptor theirs(ends[1]);
+    // What a plugin prints must not end up in a JSON document, and after a crash it is often the cause.
+    output_ = Descriptor(memfd_create("worker", MFD_CLOEXEC));
+    output_taken_ = 0;
+    // By way of /proc, the same program even if a build has since replaced the file.
+    process_ = spawn({{"/proc/self/exe", "worker"}}, {-1, output_.get(), output_.get(), theirs.get()});
+  }
+  return exchange(load_, std::max(1.0, kLeastSecondsToLoad / timeout_));
+}
+
+void Worker::open(std::int32_t device) {
+  device_ = device;
+  ready();
+}
+
+void Worker::ready() {
+  if (process_ == 0) {
+    const PluginInfo info = load();
+    if (!info.unusable.empty() && (device_ || info.backend.empty())) throw CannotOpen(info.unusable);
+  }
+  if (opened_ || !device_) return;
+  const std::string reason = exchange(OpenRequest{*device_}, std::max(1.0, kLeastSecondsToOpen / timeout_));
+  if (!reason.empty()) throw CannotOpen(reason);
+  opened_ = true;
+}
+
+void Worker::stop() {
+  if (process_ == 0) return;
+  kill(process_, SIGKILL);
+  wait_for(std::exchange(process_, 0));
+  opened_ = false;
+}
+
+std::string Worker::take_output() {
+  constexpr std::int64_t kMostBytes = 1 << 16;
+  const std::int64_t end = lseek(output_.get(), 0, SEEK_CUR);
+  const std::int64_t start = std::max(output_taken_, end - kMostBytes);
+  if (end <= start) return "";
+  std::string text(end - start, '\0');
+  text.resize(std::max<ssize_t>(pread(output_.get(), text.data(), text.size(), start), 0));
+  fallocate(output_.get(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, end);
+  output_taken_ = end;
+  return std::string(trim(text));
+}
+
+check::Stop Worker::lost(bool hung, double waited, const std::string& config) {
+  kill(process_, SIGKILL);  // It has no effect on one that has already died.
+  const int code = wait_for(std::exchange(process_, 0));
+  opened_ = false;
+  check::Outcome outcome{hung ? check::Status::kHang : check::Status::kCrash, hung ? "hang" : "crash"};
+  outcome.title = hung ? "hang" : "crash";
+  outcome.detail = hung         ? fmt::format("no answer in {:.3g} s; --timeout sets the limit", waited)
+                   : code > 128 ? fmt::format("the worker process died of signal {} ({})", code - 128,
+                                              strsignal(code - 128))
+                                : fmt::format("the worker process exited with code {}", code);
+  outcome.where = hung ? "" : std::to_string(code);
+  outcome.config = config;
+  constexpr std::size_t kLines = 6;
+  const std::vector<std::string> lines = split(take_output(), '\n');
+  for (std::size_t i = lines.size() - std::min(lines.size(), kLines); i < lines.size(); ++i) {
+    outcome.detail += '\n' + lines[i].substr(0, 400);
+  }
+  return check::Stop(outcome);
+}
+
+std::string Worker::exchange_bytes(const std::string& request, double patience) {
+  send_message(socket_.get(), request);
+  std::string config;
+  for (std::string message;;) {
+    const Received received = receive_message(socket_.get(), message, timeout_ * patience);
+    if (received != Received::kMessage)
+      throw lost(received == Received::kTimedOut, timeout_ * patience, config);
+    std::string_view rest = message;
+    const auto answer = take<Answer>(rest);
+    if (answer == Answer::kAnnouncement) {
+      config = take<std::string>(rest);
+      patience = take<double>(rest);
+      continue;
+    }
+    if (const std::string output = take_output(); !output.empty()) log_line(output);
+    if (answer == Answer::kReply) return std::string(rest);
+    const auto code = take<Exit>(rest);
+    throw Error(code, take<std::string>(rest));
+  }
+}
+
+template <class Request>
+typename Request::Reply Worker::survive(const Request& request) {
+  typename Request::Reply reply;
+  try {
+    reply = ask(request);
+  } catch (const check::Stop& stop) {
+    outcome_in(reply) = stop.outcome;
+  }
+  if (outcome_in(reply).status == check::Status::kHang) hung_.insert(request.kernel);
+  if (outcome_in(reply).device_lost) stop();
+  return reply;
+}
+
+check::Outcome Worker::check(const CheckRequest& request) { return survive(request); }
+measure::Timing Worker::time(const TimeRequest& request) { return survive(request); }
+Configs Worker::configs(const ConfigsRequest& request) { return survive(request); }
+
+}  // namespace kg::worker

@@ -1,0 +1,36 @@
+#include "worker/probe.hpp"
+
+namespace kg::worker {
+namespace {
+
+void try_graphs(const loader::Device& device) {
+  const loader::Memory memory = device.allocate(16);
+  const loader::Graph graph = device.capture([&] { device.fill_words(memory.start.get(), 16, 7); });
+  if (!graph) throw check::not_run(check::Status::kUnsupported, "the backend has no graphs");
+  device.fill_words(memory.start.get(), 16, 0);
+  device.launch(graph);
+  std::uint16_t word = 0;
+  device.download(&word, memory.start.get(), sizeof word);
+  if (word != 7) throw check::fault("graph", "a replayed graph did nothing", "");
+}
+
+void try_guards(const loader::Device& device) {
+  const loader::Memory memory = device.allocate_guarded(16);
+  if (!memory.guarded) throw check::not_run(check::Status::kUnsupported, "the backend has no guarded memory");
+  device.checksum(memory.start.get() + memory.bytes, 16);
+  device.finish();
+  throw check::fault("guard", "a read past a guarded buffer did not fault", "");
+}
+
+}  // namespace
+
+check::Outcome probe(const loader::Device& device, const std::string& service) {
+  try {
+    (service == "graphs" ? try_graphs : try_guards)(device);
+    return {};
+  } catch (...) {
+    return check::outcome_of_exception();
+  }
+}
+
+}  // namespace kg::worker

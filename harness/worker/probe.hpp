@@ -1,0 +1,13 @@
+// Whether a device's optional services really work.
+#pragma once
+
+#include "check/outcome.hpp"
+#include "loader/device.hpp"
+
+namespace kg::worker {
+
+/// "graphs" passes if a recorded fill replays. "guards" reads past a guarded allocation, so it crashes if
+/// they work. Each is unsupported where the backend lacks the service.
+check::Outcome probe(const loader::Device& device, const std::string& service);
+
+}  // namespace kg::worker

@@ -1,0 +1,170 @@
+// What the host asks of a worker, and the answers. A kernel is named by its place in the plugin, and a
+// case by its name.
+#pragma once
+
+#include "check/outcome.hpp"
+#include "measure/timing.hpp"
+#include "worker/wire.hpp"
+
+namespace kg::check {
+KG_WIRE(Outcome, m.status, m.check, m.title, m.detail, m.where, m.config, m.bound_used, m.evidence,
+        m.device_lost)
+}
+
+namespace kg::measure {
+KG_WIRE(Timing, m.outcome, m.config, m.timer, m.time_us, m.spread_pct, m.samples, m.cold, m.bytes, m.flops,
+        m.peak_gb_per_s, m.peak_gflop_per_s, m.clock_mhz, m.note)
+}
+
+namespace kg::worker {
+
+using Names = std::vector<std::string>;
+
+struct DeviceInfo {
+  std::int32_t index = 0;
+  std::string name, id, arch, driver;
+  std::int32_t wave_size = 0;
+  std::uint64_t memory_bytes = 0, cache_bytes = 0;
+  bool simulated = false;
+  bool gpu = false;
+};
+KG_WIRE(DeviceInfo, m.index, m.name, m.id, m.arch, m.driver, m.wave_size, m.memory_bytes, m.cache_bytes,
+        m.simulated, m.gpu)
+
+struct KernelInfo {
+  std::uint32_t index = 0;
+  std::string op, variant, fingerprint;
+  std::string archs, fallback_on;  ///< Patterns, as in kg_kernel.
+  Names declarations;
+};
+KG_WIRE(KernelInfo, m.index, m.op, m.variant, m.fingerprint, m.archs, m.fallback_on, m.declarations)
+
+struct SuiteInfo {
+  std::string op, summary;
+  Names keys;
+};
+KG_WIRE(SuiteInfo, m.op, m.summary, m.keys)
+
+struct PluginInfo {
+  std::string unusable;  ///< Why it did not load or has no device. In the second case the rest is set.
+  std::string backend, compiler, runtime, archs, note, hash;
+  std::vector<DeviceInfo> devices;
+  std::vector<KernelInfo> kernels;
+  std::vector<SuiteInfo> suites;  ///< Its own, the user's and the bundled ones.
+};
+KG_WIRE(PluginInfo, m.unusable, m.backend, m.compiler, m.runtime, m.archs, m.note, m.hash, m.devices,
+        m.kernels, m.suites)
+
+struct PlannedCase {
+  std::string name;
+  double cost = 0;
+  bool excluded = false;  ///< By the kernel's declarations.
+};
+KG_WIRE(PlannedCase, m.name, m.cost, m.excluded)
+
+struct Shape {
+  std::string name, where;
+};
+KG_WIRE(Shape, m.name, m.where)
+
+struct Plan {
+  std::vector<PlannedCase> cases;
+  std::vector<PlannedCase> named;  ///< One for each of the request's, under its proper name.
+};
+KG_WIRE(Plan, m.cases, m.named)
+
+struct Configs {
+  check::Outcome outcome;
+  Names configs;  ///< The default first.
+};
+KG_WIRE(Configs, m.outcome, m.configs)
+
+enum class Verb : std::uint8_t { kLoad, kOpen, kPlan, kSupport, kCheck, kSimplify, kConfigs, kTime, kProbe };
+
+struct LoadRequest {
+  static constexpr Verb kVerb = Verb::kLoad;
+  using Reply = PluginInfo;
+  std::string plugin;
+  Names suites;
+};
+KG_WIRE(LoadRequest, m.plugin, m.suites)
+
+/// Replies with the reason if the device cannot be used.
+struct OpenRequest {
+  static constexpr Verb kVerb = Verb::kOpen;
+  using Reply = std::string;
+  std::int32_t device = 0;
+};
+KG_WIRE(OpenRequest, m.device)
+
+struct PlanRequest {
+  static constexpr Verb kVerb = Verb::kPlan;
+  using Reply = Plan;
+  std::uint32_t kernel = 0;
+  std::string level;  ///< quick, full, huge, or timed.
+  bool on_gpu = false;
+  std::vector<Shape> shapes;
+  bool shapes_only = false;
+  Names named;
+};
+KG_WIRE(PlanRequest, m.kernel, m.level, m.on_gpu, m.shapes, m.shapes_only, m.named)
+
+/// Replies with the reason if the kernel takes none of the quick cases.
+struct SupportRequest {
+  static constexpr Verb kVerb = Verb::kSupport;
+  using Reply = std::string;
+  std::uint32_t kernel = 0;
+};
+KG_WIRE(SupportRequest, m.kernel)
+
+struct CheckRequest {
+  static constexpr Verb kVerb = Verb::kCheck;
+  using Reply = check::Outcome;
+  std::uint32_t kernel = 0;
+  std::string name;
+  std::uint64_t seed = 0;
+  std::string configs;
+};
+KG_WIRE(CheckRequest, m.kernel, m.name, m.seed, m.configs)
+
+struct SimplifyRequest {
+  static constexpr Verb kVerb = Verb::kSimplify;
+  using Reply = Names;
+  std::uint32_t kernel = 0;
+  std::string name;
+};
+KG_WIRE(SimplifyRequest, m.kernel, m.name)
+
+struct ConfigsRequest {
+  static constexpr Verb kVerb = Verb::kConfigs;
+  using Reply = Configs;
+  std::uint32_t kernel = 0;
+  std::string name;
+};
+KG_WIRE(ConfigsRequest, m.kernel, m.name)
+
+struct TimeRequest {
+  static constexpr Verb kVerb = Verb::kTime;
+  using Reply = measure::Timing;
+  std::uint32_t kernel = 0;
+  std::string name, config, timer;
+  bool screen = false;
+};
+KG_WIRE(TimeRequest, m.kernel, m.name, m.config, m.timer, m.screen)
+
+/// Tries a service. "graphs" passes if they work; "guards" crashes if they do.
+struct ProbeRequest {
+  static constexpr Verb kVerb = Verb::kProbe;
+  using Reply = check::Outcome;
+  std::string service;
+};
+KG_WIRE(ProbeRequest, m.service)
+
+/// The first byte of a message from the worker.
+enum class Answer : std::uint8_t {
+  kReply,
+  kError,        ///< An exit code and a message: the command cannot go on.
+  kAnnouncement  ///< A configuration and a patience; the answer is still to come.
+};
+
+}  // namespace kg::worker

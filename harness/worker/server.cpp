@@ -1,0 +1,200 @@
+#include "worker/server.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "cases/simplify.hpp"
+#include "check/check_case.hpp"
+#include "measure/bench.hpp"
+#include "support/error.hpp"
+#include "worker/catalogue.hpp"
+#include "worker/channel.hpp"
+#include "worker/probe.hpp"
+
+namespace kg::worker {
+namespace {
+
+const check::Arenas* arenas_to_blame = nullptr;
+
+/// On the host's own cores a stray access is a signal, and its address tells which buffer was overrun.
+void name_faults(const check::Arenas& arenas) {
+  arenas_to_blame = &arenas;
+  struct sigaction action{};
+  action.sa_flags = SA_SIGINFO | SA_RESETHAND;  // The access then faults again, and ends the process.
+  action.sa_sigaction = [](int, siginfo_t* info, void*) {
+    char text[256];
+    if (arenas_to_blame->describe(info->si_addr, text, sizeof text)) write_all(STDERR_FILENO, text);
+  };
+  sigaction(SIGSEGV, &action, nullptr);
+}
+
+void announce(const std::string& config, double patience) {
+  send_message(kWorkerSocket, encoded(Answer::kAnnouncement, config, patience));
+}
+
+class Server {
+ public:
+  std::string handle(std::string_view message) {
+    switch (take<Verb>(message)) {
+      case Verb::kLoad:
+        return reply<LoadRequest>(message);
+      case Verb::kOpen:
+        return reply<OpenRequest>(message);
+      case Verb::kPlan:
+        return reply<PlanRequest>(message);
+      case Verb::kSupport:
+        return reply<SupportRequest>(message);
+      case Verb::kCheck:
+        return reply<CheckRequest>(message);
+      case Verb::kSimplify:
+        return reply<SimplifyRequest>(message);
+      case Verb::kConfigs:
+        return reply<ConfigsRequest>(message);
+      case Verb::kTime:
+        return reply<TimeRequest>(message);
+      case Verb::kProbe:
+        return reply<ProbeRequest>(message);
+    }
+    throw BadMessage();
+  }
+
+ private:
+  template <class Request>
+  std::string reply(std::string_view message) {
+    const typename Request::Reply result = answer(decoded<Request>(message));
+    return encoded(Answer::kReply, result);
+  }
+
+  PluginInfo answer(const LoadRequest& request) {
+    try {
+      catalogue_ = std::make_unique<Catalogue>(request);
+      return catalogue_->info();
+    } catch (const loader::Unusable& error) {
+      return {error.what()};
+    }
+  }
+
+  void attach(const loader::Plugin& plugin) const {
+    if (plugin.table.attach != nullptr)
+      loader::call(plugin.table.attach, &device_->services(), &device_->info());
+  }
+
+  const loader::Kernel& instantiate(const loader::Kernel& /*kernel*/, const std::string& /*definitions*/) {
+    throw loader::CallError(KG_UNSUPPORTED, "it is compiled per case, so it must be checked from its source");
+  }
+
+  std::string answer(const OpenRequest& request) {
+    try {
+      device_ = std::make_unique<loader::Device>(catalogue_->services(), request.device);
+      attach(catalogue_->plugin());
+    } catch (const loader::CallError& error) {
+      return error.what();
+    }
+    context_ = std::make_unique<check::Context>(
+        check::Context{*device_, std::bind_front(&Server::instantiate, this), announce});
+    arenas_ = std::make_unique<check::Arenas>(*device_);
+    if (device_->info().device_type == KG_DEVICE_CPU && !device_->simulated()) name_faults(*arenas_);
+    return "";
+  }
+
+  Plan answer(const PlanRequest& request) { return catalogue_->plan(request); }
+
+  std::string answer(const SupportRequest& request) {
+    std::string reason;
+    for (const PlannedCase& entry : catalogue_->plan({request.kernel, "quick"}).cases) {
+      const Configs configs = answer(ConfigsRequest{request.kernel, entry.name});
+      if (!configs.configs.empty()) return "";
+      if (reason.empty() || !entry.excluded) reason = configs.outcome.reason();
+    }
+    return reason;
+  }
+
+  check::Outcome answer(const CheckRequest& request) {
+    if (bench_) bench_->release();
+    return check::check_case(*context_, *arenas_, catalogue_->kernel(request.kernel),
+                             catalogue_->parse(request.kernel, request.name), request.seed, request.configs);
+  }
+
+  Names answer(const SimplifyRequest& request) const {
+    Names names;
+    const cases::Case c = catalogue_->parse(request.kernel, request.name);
+    for (const cases::Case& step : cases::simpler_cases(catalogue_->kernel(request.kernel), c))
+      names.push_back(step.name());
+    return names;
+  }
+
+  Configs answer(const ConfigsRequest& request) const {
+    Configs found;
+    try {
+      const loader::Kernel& kernel = catalogue_->kernel(request.kernel);
+      const cases::Problem problem =
+          cases::describe(catalogue_->parse(request.kernel, request.name), &kernel);
+      for (const check::Config& config : check::supported_configs(*context_, kernel, problem, SIZE_MAX)) {
+        found.configs.push_back(check::config_text(kernel, config));
+      }
+    } catch (...) {
+      found.outcome = check::outcome_of_exception();
+    }
+    return found;
+  }
+
+  measure::Timing answer(const TimeRequest& request) {
+    try {
+      if (!bench_) bench_ = std::make_unique<measure::Bench>(*context_);
+    } catch (...) {
+      return {check::outcome_of_exception()};
+    }
+    return bench_->time(catalogue_->kernel(request.kernel), catalogue_->parse(request.kernel, request.name),
+                        request.config, request.timer,
+                        request.screen ? measure::Effort::kScreen : measure::Effort::kFull);
+  }
+
+  check::Outcome answer(const ProbeRequest& request) const { return probe(*device_, request.service); }
+
+  // The host's requests come in order: load, then open, then the rest.
+  std::unique_ptr<Catalogue> catalogue_;
+  std::unique_ptr<loader::Device> device_;
+  std::unique_ptr<check::Context> context_;
+  std::unique_ptr<check::Arenas> arenas_;
+  std::unique_ptr<measure::Bench> bench_;
+};
+
+}  // namespace
+
+void serve() {
+  // A compiler that a plugin starts must not keep the socket open after a crash.
+  if (fcntl(kWorkerSocket, F_SETFD, FD_CLOEXEC) != 0)
+    throw bad_input("a worker is started by kernelgate itself");
+  // A crash is reported by the host, and a core file for each failing case would fill the disk.
+  const rlimit no_core{};
+  setrlimit(RLIMIT_CORE, &no_core);
+  // If the host is killed while a kernel hangs, nothing else would end this process.
+  std::thread([] {
+    pollfd host{kWorkerSocket, POLLRDHUP, 0};
+    while (poll(&host, 1, -1) <= 0) {
+    }
+    _exit(0);
+  }).detach();
+
+  Server server;
+  for (std::string request; receive_message(kWorkerSocket, request, -1) == Received::kMessage;) {
+    std::string response;
+    try {
+      response = server.handle(request);
+    } catch (const Error& error) {
+      response = encoded(Answer::kError, error.code(), std::string(error.what()));
+    } catch (const loader::CallError& error) {
+      response = encoded(Answer::kError, Exit::kBadInput, std::string(error.what()));
+    }
+    std::fflush(nullptr);
+    send_message(kWorkerSocket, response);
+  }
+  _exit(0);  // No destructor runs: the device may be past answering.
+}
+
+}  // namespace kg::worker
