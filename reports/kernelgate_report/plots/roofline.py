@@ -11,9 +11,11 @@ from matplotlib.ticker import NullLocator
 
 from ..data import Series, grouped
 from ..text import figures
-from .style import COLOURS, INK, SHAPES, canvas, label, margin_for
+from .style import COLOURS, GRID, INK, SHAPES, canvas, label, margin_for
 
 Point = tuple[str, float, float]  # op, x, y
+# A case that stays in the cache can reach several times the memory's bandwidth. It is drawn here.
+OFF_THE_SCALE = 108
 
 
 def positive(value: float | None) -> float:
@@ -137,23 +139,24 @@ def plot_shares(cases_by_target: dict[str, list[Series]], ops: list[str]) -> Fig
     figure, axes = canvas(0.55 + legend + row * len(ops), margin_for(names, 10), bottom=0.55, top=legend)
     offsets = (np.arange(len(cases_by_target)) + 0.5) * 0.8 / len(cases_by_target) - 0.4
     handles: list[Line2D] = []
-    reach = 100.0
     for index, cases in enumerate(cases_by_target.values()):
         colour = COLOURS[index % len(COLOURS)]
         by_op = grouped(cases, lambda case: case.op)
         shares = {
-            place + offsets[index]: [case.roofline_pct or 0 for case in by_op[op]]
+            place + offsets[index]: [min(positive(case.roofline_pct), OFF_THE_SCALE) for case in by_op[op]]
             for place, op in enumerate(ops)
             if op in by_op
         }
         best = [max(values) for values in shares.values()]
-        reach = max([reach, *best])
         axes.hlines(
             list(shares), [min(values) for values in shares.values()], best, colour, linewidth=1, alpha=0.5
         )
         handles += axes.plot(best, list(shares), SHAPES[index % len(SHAPES)], color=colour, markersize=5.5)
     axes.axvline(100, color=INK, linewidth=1)
-    axes.set(xlim=(0, reach * 1.04), ylim=(len(ops) - 0.5, -0.5), xlabel="share of the device's own roofline")
+    axes.axvspan(100, OFF_THE_SCALE + 4, color=GRID, linewidth=0, zorder=0)
+    axes.set(
+        xlim=(0, OFF_THE_SCALE + 4), ylim=(len(ops) - 0.5, -0.5), xlabel="share of the device's own roofline"
+    )
     axes.set_yticks(range(len(ops)), names, color=INK)
     axes.set_yticks(np.arange(len(ops)) + 0.5, minor=True)
     axes.tick_params(axis="y", which="both", length=0)
