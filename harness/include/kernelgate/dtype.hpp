@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#if defined(__CUDACC__) || defined(__HIP__)
+#if (defined(__CUDACC__) || defined(__HIP__)) && !defined(KG_BACKEND_SIM)
 #define KG_HOST_DEVICE __attribute__((host)) __attribute__((device))
 #else
 #define KG_HOST_DEVICE

@@ -17,10 +17,14 @@
 #ifndef KG_NOTE
 #define KG_NOTE nullptr
 #endif
+// The simulator runs a file's CUDA and AMD branches as variants of their own: "mine@cuda" and "mine@amd".
+#ifndef KG_BRANCH
+#define KG_BRANCH nullptr
+#endif
 
 #define KG_KERNEL(op, variant, ...)                                      \
   [[maybe_unused]] static kg::Kernel& KG_JOIN(kg_kernel_, __COUNTER__) = \
-      kg::Kernel::add(op, variant, __VA_ARGS__, {KG_FINGERPRINT, KG_ARCHS, KG_NOTE})
+      kg::Kernel::add(op, variant, __VA_ARGS__, {KG_FINGERPRINT, KG_ARCHS, KG_NOTE, KG_BRANCH})
 
 namespace kg {
 
@@ -44,6 +48,7 @@ class Kernel {
     const char* fingerprint;
     const char* archs;
     const char* note;
+    const char* branch;
   };
 
   static Kernel& add(const char* op, const char* variant, Function launch, const Build& build) {
@@ -51,7 +56,8 @@ class Kernel {
     kernel.launch_ = launch;
     kg_kernel& table = kernel.table_;
     table.op = op;
-    table.variant = variant;
+    table.variant =
+        build.branch != nullptr ? detail::keep_text(std::string(variant) + "@" + build.branch) : variant;
     table.fingerprint = build.fingerprint;
     table.user = &kernel;
     table.launch = [](const kg_kernel* self, const kg_call* call, kg_message* why) {

@@ -1,0 +1,208 @@
+// Calls TVM-FFI functions from a binding, with the call's tensors and stream:
+//
+//   kg::TvmCall t(call);
+//   Gather<128>::run(t["table"], t["idx"], t["out"]);            // source that takes TensorView
+//   t.invoke(module, "gather", {"table", "idx", "out", "w?"});   // a module that is already built
+#pragma once
+
+#include <dlfcn.h>
+#include <tvm/ffi/c_api.h>
+#include <tvm/ffi/extra/c_env_api.h>
+
+#include <cstdlib>
+#include <deque>
+#include <kernelgate/kernel.hpp>
+
+namespace kg {
+
+/// A library that apache-tvm-ffi built. It is opened on first use, and never closed.
+class TvmModule {
+ public:
+  explicit TvmModule(std::string path) : path_(std::move(path)) {}
+
+  void open() {
+    if (handle_ == nullptr) handle_ = dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle_ != nullptr) return;
+    // Such a module does not say where its GPU runtime is; Python has usually loaded that already.
+    const std::string error = dlerror();
+    const std::string missing = error.substr(0, error.find(':'));
+    for (const char* root : {static_cast<const char*>(std::getenv("CUDA_HOME")), "/usr/local/cuda"}) {
+      if (root != nullptr && missing.starts_with("libcudart"))
+        dlopen((root + ("/lib64/" + missing)).c_str(), RTLD_NOW);
+    }
+    handle_ = dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle_ == nullptr) throw Failure("cannot load " + path_ + ": " + error);
+  }
+
+  TVMFFISafeCallType function(const char* name) {
+    open();
+    if (auto* found = symbol<TVMFFISafeCallType>(std::string("__tvm_ffi_") + name)) return found;
+    throw Failure(path_ + " exports no function '" + name + "'");
+  }
+
+  /// The module's launches go through a runtime of its own.
+  void throw_last_error() const {
+    for (const std::string runtime : {"cuda", "hip"}) {
+      const auto take = symbol<int (*)()>(runtime + "GetLastError");
+      const auto describe = symbol<const char* (*)(int)>(runtime + "GetErrorString");
+      if (const int error = take != nullptr && describe != nullptr ? take() : 0)
+        throw Failure(describe(error));
+    }
+  }
+
+ private:
+  template <class Function>
+  Function symbol(const std::string& name) const {
+    return reinterpret_cast<Function>(dlsym(handle_, name.c_str()));
+  }
+
+  std::string path_;
+  void* handle_ = nullptr;
+};
+
+/// While it lives, the call's stream is the one that TVMFFIEnvGetStream returns.
+class TvmCall {
+ public:
+  using Arguments = std::initializer_list<std::string_view>;
+
+  explicit TvmCall(const Call& call) : call_(call), device_(device_of(call)) {
+    require(TVMFFIEnvSetStream(device_.device_type, device_.device_id, call.raw().stream, &earlier_stream_));
+  }
+  TvmCall(const TvmCall&) = delete;
+  TvmCall& operator=(const TvmCall&) = delete;
+  ~TvmCall() {
+    for (TVMFFIObjectHandle object : objects_) TVMFFIObjectDecRef(object);
+    TVMFFIEnvSetStream(device_.device_type, device_.device_id, earlier_stream_, nullptr);
+  }
+
+  /// It converts to tvm::ffi::TensorView.
+  DLTensor* operator[](const char* name) { return &managed(name).dl_tensor; }
+
+  /// Each argument is the name of a tensor, scalar, key or tunable; a number, true, false, none or stream;
+  /// a tuple, as in "(start, length)"; "w?" for a tensor that may be absent; or "masked?(start, length)"
+  /// for what is None unless that key is set. An error that the function raises fails the case.
+  void invoke(TVMFFISafeCallType function, Arguments arguments) {
+    std::vector<TVMFFIAny> values;
+    for (const std::string_view argument : arguments) values.push_back(value_of(argument));
+    TVMFFIAny result{};
+    require(function(nullptr, values.data(), static_cast<std::int32_t>(values.size()), &result));
+    keep(result);
+  }
+  void invoke(TvmModule& module, const char* function, Arguments arguments) {
+    try {
+      invoke(module.function(function), arguments);
+    } catch (const Failure&) {
+      module.open();
+      module.throw_last_error();
+      throw;
+    }
+    module.throw_last_error();
+  }
+
+ private:
+  static DLDevice device_of(const Call& call) {
+#if defined(KG_BACKEND_SIM) && defined(__HIP_PLATFORM_AMD__)
+    return {kDLROCM, call.device().index};
+#elif defined(KG_BACKEND_SIM)
+    return {kDLCUDA, call.device().index};
+#else
+    return {static_cast<DLDeviceType>(call.device().device_type), call.device().index};
+#endif
+  }
+
+  static void require(int status) {
+    if (status == 0) return;
+    TVMFFIObjectHandle error = nullptr;
+    TVMFFIErrorMoveFromRaised(&error);
+    if (error == nullptr) throw Failure("the function failed, and raised no error");
+    const TVMFFIErrorCell& cell = *TVMFFIErrorGetCellPtr(error);
+    std::string text = std::string(cell.kind.data, cell.kind.size) + ": " +
+                       std::string(cell.message.data, cell.message.size);
+    TVMFFIObjectDecRef(error);
+    throw Failure(std::move(text));
+  }
+
+  static TVMFFIAny any(std::int32_t type, std::int64_t bits) {
+    TVMFFIAny value{};
+    value.type_index = type;
+    value.v_int64 = bits;
+    return value;
+  }
+
+  TVMFFIAny keep(const TVMFFIAny& value) {
+    if (value.type_index >= kTVMFFIStaticObjectBegin) objects_.push_back(value.v_obj);
+    return value;
+  }
+
+  DLManagedTensor& managed(const char* name) {
+    DLManagedTensor& tensor = tensors_.emplace_back();
+    tensor.dl_tensor = bit_cast<DLTensor>(call_.tensor(name).raw());
+    tensor.dl_tensor.device = device_;
+    return tensor;
+  }
+
+  TVMFFIAny tuple_of(std::string_view items) {
+    std::vector<TVMFFIAny> values;
+    int depth = 0;
+    for (std::size_t start = 0, i = 0; i <= items.size() && start < items.size(); ++i) {
+      if (i < items.size()) depth += (items[i] == '(') - (items[i] == ')');
+      if (i < items.size() && (depth > 0 || items[i] != ',')) continue;
+      values.push_back(value_of(items.substr(start, i - start)));
+      start = i + 1;
+    }
+    const TVMFFIByteArray name{"ffi.Array", 9};
+    TVMFFIObjectHandle make_array = nullptr;
+    require(TVMFFIFunctionGetGlobal(&name, &make_array));
+    objects_.push_back(make_array);
+    TVMFFIAny array{};
+    require(TVMFFIFunctionCall(make_array, values.data(), static_cast<std::int32_t>(values.size()), &array));
+    return keep(array);
+  }
+
+  TVMFFIAny value_of(std::string_view text) {
+    while (text.starts_with(' ')) text.remove_prefix(1);
+    while (text.ends_with(' ')) text.remove_suffix(1);
+    if (text.starts_with('(') && text.ends_with(')')) return tuple_of(text.substr(1, text.size() - 2));
+    const std::string name(text.substr(0, text.find('?')));
+    if (name.size() + 1 < text.size())
+      return call_.flag(name.c_str()) ? value_of(text.substr(name.size() + 1)) : TVMFFIAny{};
+    if (call_.has(name.c_str())) {
+      TVMFFIObjectHandle tensor = nullptr;
+      require(TVMFFITensorFromDLPack(&managed(name.c_str()), 0, 0, &tensor));
+      return keep(any(kTVMFFITensor, bit_cast<std::int64_t>(tensor)));
+    }
+    if (text.ends_with('?') || name == "none") return {};
+    if (name == "true" || name == "false") return any(kTVMFFIBool, name == "true" ? 1 : 0);
+    if (name == "stream") return any(kTVMFFIInt, bit_cast<std::int64_t>(call_.raw().stream));
+    return scalar_of(name);
+  }
+
+  TVMFFIAny scalar_of(const std::string& name) const {
+    const kg_call& call = call_.raw();
+    std::string known;
+    for (std::uint32_t i = 0; i < call.argument_count; ++i) known.append(" ").append(call.arguments[i].name);
+    for (std::uint32_t i = 0; i < call.attribute_count + call.config_count; ++i) {
+      const kg_value& value =
+          i < call.attribute_count ? call.attributes[i] : call.config[i - call.attribute_count];
+      known.append(" ").append(value.name);
+      if (name != value.name) continue;
+      if (value.kind == KG_VALUE_TEXT) return any(kTVMFFIRawStr, bit_cast<std::int64_t>(value.text));
+      return value.kind == KG_VALUE_REAL ? any(kTVMFFIFloat, bit_cast<std::int64_t>(value.real))
+                                         : any(kTVMFFIInt, value.integer);
+    }
+    char* end = nullptr;
+    if (const std::int64_t whole = std::strtoll(name.c_str(), &end, 10); !name.empty() && *end == '\0')
+      return any(kTVMFFIInt, whole);
+    if (const double real = std::strtod(name.c_str(), &end); !name.empty() && *end == '\0')
+      return any(kTVMFFIFloat, bit_cast<std::int64_t>(real));
+    throw Failure("there is no argument '" + name + "'; this call has:" + known);
+  }
+
+  const Call& call_;
+  DLDevice device_;
+  TVMFFIStreamHandle earlier_stream_ = nullptr;
+  std::deque<DLManagedTensor> tensors_;  // A deque keeps pointers valid.
+  std::vector<TVMFFIObjectHandle> objects_;
+};
+
+}  // namespace kg
