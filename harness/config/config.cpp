@@ -37,7 +37,8 @@ Compilation read_compilation(const Section& section, const fs::path& folder) {
 }
 
 TvmFunction read_tvm_function(const Section& section, const fs::path& folder) {
-  section.allow({"module", "function", "op", "variant", "backend", "arguments"});
+  section.allow({"module", "function", "op", "variant", "backend", "arguments", "only", "contiguous",
+                 "aligned", "capturable"});
   const std::string function = section.required_text("function");
   if (!section.has("arguments")) throw section.error("arguments", "is required");
   if (section.has("backend")) check_backend(section, "backend", section.text("backend"));
@@ -47,6 +48,10 @@ TvmFunction read_tvm_function(const Section& section, const fs::path& folder) {
           section.text("variant", "tvm_ffi"),
           section.text("backend"),
           section.texts("arguments"),
+          section.texts("only"),
+          section.flag("contiguous").value_or(false),
+          section.flag("capturable").value_or(false),
+          static_cast<int>(section.number("aligned", 1, 256).value_or(0)),
           section.where()};
 }
 

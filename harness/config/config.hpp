@@ -20,13 +20,18 @@ struct Compilation {
   std::vector<std::string> defines;
   std::vector<std::string> flags;
   std::vector<std::string> archs;
+
+  bool operator==(const Compilation&) const = default;
 };
 
-/// A function of a module that apache-tvm-ffi built.
+/// A function of a module that apache-tvm-ffi built, or of the source for one.
 struct TvmFunction {
   fs::path module;
   std::string function, op, variant, backend;
   std::vector<std::string> arguments;
+  std::vector<std::string> only;  ///< The values that it takes: "cols=1024|4096".
+  bool contiguous = false, capturable = false;
+  int aligned = 0;  ///< In bytes.
   std::string where;
 };
 

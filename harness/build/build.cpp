@@ -1,0 +1,172 @@
+#include "build/build.hpp"
+
+#include <algorithm>
+
+#include "build/archs.hpp"
+#include "build/cache.hpp"
+#include "build/diagnostics.hpp"
+#include "build/tvm_bindings.hpp"
+#include "support/hash.hpp"
+#include "support/text.hpp"
+
+namespace kg::build {
+namespace {
+
+/// A missing compiler stops only its own plugin. So does a bad path to one that nobody asked for.
+template <class MakePlan>
+Product planned(const Target& target, MakePlan make_plan) {
+  try {
+    return {target, make_plan()};
+  } catch (const Error& error) {
+    if (error.code() != Exit::kNoVerdict && !target.guessed) throw;
+    return {.target = target, .status = Status::kSkipped, .reason = error.what()};
+  }
+}
+
+void plan_tvm_modules(const Project& project, const Request& request, Planner& planner, Build& build) {
+  for (const TvmModule& module : tvm_modules(project.config().tvm_functions)) {
+    if (!is_wanted(module.backend, project, request)) continue;
+    Target target{.backend = module.backend,
+                  .archs = module.archs,
+                  .declared = true,
+                  .tag = plain_file_name(module.module.stem())};
+    if (module.backend != "cpu") {
+      const Archs devices = archs_of_devices(given_rocm_root(request.rocm_path));
+      if ((module.backend == "cuda" ? devices.cuda : devices.hip).empty()) target.absent = target.archs;
+    }
+    build.products.push_back(planned(target, [&] { return planner.host_binding(target, module.binding); }));
+  }
+}
+
+std::string first_error(const std::vector<Remark>& errors) {
+  if (errors.empty()) return "it does not compile";
+  return errors.front().where.empty() ? errors.front().what
+                                      : shown(errors.front().where) + ": " + errors.front().what;
+}
+
+void record_failure(const Made& made, Product& product) {
+  product.errors = errors_in(made.log, product.plan.own_files);
+  product.reason = first_error(product.errors);
+  product.status = Status::kFailed;
+  const bool only_ptx = std::ranges::all_of(
+      product.errors, [](const Remark& error) { return error.what.starts_with(kPtxError); });
+  if (const std::string header = lacking(made.log); !header.empty()) {
+    product.status = Status::kSkipped;
+    product.reason = fmt::format("{} is installed without {}", product.plan.compiler, header);
+  } else if (only_ptx && product.target.guessed && !product.plan.recipe.library.empty()) {
+    // No case may ever reach it, and nobody asked for this arch. If one does, the simulator says so.
+    product.status = Status::kSkipped;
+  } else {
+    product.log = cache_folder() / "units" / (hash_text(made.log) + ".log");
+    write_file(product.log, made.log);
+  }
+}
+
+}  // namespace
+
+std::string shown(const std::string& place) {
+  std::error_code ignored;
+  const std::string here = (fs::current_path(ignored) / "").string();
+  return here.size() > 1 && place.starts_with(here) ? place.substr(here.size()) : place;
+}
+
+std::string Product::title() const {
+  if (is_suite()) return "the suites";
+  return target.archs.empty() ? target.title() : target.title() + " " + join(target.archs, " ");
+}
+
+bool Build::has_binding() const {
+  return std::ranges::any_of(products, [](const Product& product) {
+    return !product.is_suite() && !product.plan.recipe.library.empty();
+  });
+}
+
+std::set<Remark> Build::rejected() const {
+  std::set<Remark> lines;
+  for (const Product& product : products)
+    lines.insert(product.plan.rejected.begin(), product.plan.rejected.end());
+  return lines;
+}
+
+Exit Build::exit() const {
+  const bool nothing = std::ranges::all_of(
+      products, [](const Product& product) { return product.status == Status::kSkipped; });
+  Exit code = nothing ? Exit::kNoVerdict : Exit::kPassed;
+  for (const Product& product : products) {
+    if (product.status == Status::kFailed) code = worst(code, Exit::kFailed);
+    if (product.status == Status::kSkipped && product.target.declared) code = worst(code, Exit::kNoVerdict);
+  }
+  return code;
+}
+
+Build plan_build(const Project& project, const Request& request) {
+  Build build{project.name(), project.config()};
+  Planner planner(project, request);
+  for (const Target& target : choose_targets(project, request)) {
+    build.products.push_back(planned(target, [&] { return planner.plugin(target); }));
+  }
+  plan_tvm_modules(project, request, planner, build);
+  if (!project.suites().sources.empty()) {
+    build.products.push_back(planned({.declared = true}, [&] { return planner.suites(); }));
+  }
+  for (const std::string& backend : request.backends) {
+    const auto serves = [&](const Product& product) { return product.target.backend == backend; };
+    if (std::ranges::any_of(build.products, serves)) continue;
+    build.products.push_back({.target = {.backend = backend, .declared = true},
+                              .status = Status::kSkipped,
+                              .reason = "none of the sources is for this backend"});
+  }
+  return build;
+}
+
+void run_build(Build& build) {
+  std::vector<Recipe> recipes;
+  recipes.reserve(build.products.size());
+  for (const Product& product : build.products) recipes.push_back(product.plan.recipe);
+  const std::vector<Made> all = make(recipes);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    Product& product = build.products[i];
+    const Made& made = all[i];
+    if (product.status == Status::kSkipped) continue;
+    product.fresh = made.fresh;
+    product.plan.rejected.merge(ported_lines_in(made.log, product.plan.own_files));
+    if (!made.ok) {
+      record_failure(made, product);
+      continue;
+    }
+    product.library = made.library;
+    product.objects = made.objects;
+    product.undefined = made.undefined;
+    const bool no_device = !product.target.absent.empty() && product.target.absent == product.target.archs;
+    product.status = no_device || made.library.empty() ? Status::kCompiledOnly : Status::kBuilt;
+  }
+}
+
+void copy_libraries(Build& build, const fs::path& folder) {
+  for (Product& product : build.products) {
+    if (product.library.empty()) continue;
+    const fs::path copy = fs::absolute(folder / product.library.filename());
+    if (product.plan.recipe.per_case) write_file(recipe_path(copy), read_file(recipe_path(product.library)));
+    write_file(copy, read_file(product.library));
+    product.library = copy;
+  }
+}
+
+fs::path build_instance(const fs::path& plugin, const std::string& definitions) {
+  if (std::error_code ignored; !fs::exists(recipe_path(plugin), ignored)) {
+    throw Error(
+        Exit::kFailed,
+        fmt::format("it is compiled per case, which needs the {} that `kernelgate build` writes beside it",
+                    recipe_path(plugin).filename().string()));
+  }
+  const Recipe recipe = Recipe::from_bytes(read_file(recipe_path(plugin))).instance(definitions);
+  const Made made = make({recipe}).front();
+  if (made.ok) return made.library;
+  std::set<std::string> own;
+  for (const Unit& unit : recipe.units) own.insert(unit.source);
+  throw Error(Exit::kFailed,
+              fmt::format("it does not compile with {}: {}", join(split(trim(definitions), '\n'), " "),
+                          first_error(errors_in(made.log, own))));
+}
+
+}  // namespace kg::build

@@ -1,0 +1,162 @@
+#include "build/diagnostics.hpp"
+
+#include <algorithm>
+#include <optional>
+
+#include "build/vendor_names.hpp"
+#include "support/error.hpp"
+#include "support/text.hpp"
+
+namespace kg::build {
+namespace {
+
+constexpr auto npos = std::string::npos;
+
+struct Diagnostic {
+  bool error = false;
+  std::string message;
+  std::vector<std::string> places;  ///< "FILE:LINE": its own, then those that led to it.
+};
+
+/// The "FILE:LINE" that a line starts with; nvcc writes FILE(LINE).
+std::string place_of(std::string_view line) {
+  if (line.starts_with(' ')) {
+    // nvcc ends a step of an instantiation with "at line 12 of FILE".
+    const std::size_t at = line.rfind(" at line ");
+    const std::size_t of = line.find(" of ", at);
+    return of == npos ? ""
+                      : fmt::format("{}:{}", trim(line.substr(of + 4)), line.substr(at + 9, of - at - 9));
+  }
+  for (std::size_t i = 1; i < line.size(); ++i) {
+    const std::size_t end = line.find_first_not_of("0123456789", i + 1);
+    if (end == i + 1 || end == npos) continue;
+    if ((line[i] == ':' && line[end] == ':') || (line[i] == '(' && line.substr(end, 2) == "):")) {
+      return fmt::format("{}:{}", line.substr(0, i), line.substr(i + 1, end - i - 1));
+    }
+  }
+  return {};
+}
+
+std::optional<Diagnostic> heading(std::string_view line) {
+  if (line.starts_with(' ')) return std::nullopt;
+  for (const std::string_view mark :
+       {": fatal error", ": catastrophic error", ": error", ": warning", " fatal  ", " error  "}) {
+    const std::size_t at = line.find(mark);
+    const std::size_t colon = at == npos ? npos : line.find(": ", at + mark.size());
+    // Between them stands at most nvcc's number for the message.
+    if (colon == npos || colon > at + mark.size() + 12) continue;
+    return Diagnostic{mark != ": warning", std::string(trim(line.substr(colon + 2))), {place_of(line)}};
+  }
+  if (line.starts_with("error: ")) return Diagnostic{true, std::string(line.substr(7)), {""}};
+  return std::nullopt;
+}
+
+std::vector<Diagnostic> parse(const std::string& log) {
+  std::vector<Diagnostic> all;
+  std::vector<std::string> context;  // g++ prints the steps of an instantiation before the message.
+  for (const std::string& line : split(log, '\n')) {
+    if (std::optional<Diagnostic> next = heading(line)) {
+      next->places.insert(next->places.end(), context.begin(), context.end());
+      context.clear();
+      all.push_back(std::move(*next));
+    } else if (line.find(":   required ") != npos || line.find("inlined from ") != npos) {
+      context.push_back(place_of(line));
+    } else if (!all.empty() && (line.find(": note: in ") != npos || line.starts_with(' '))) {
+      all.back().places.push_back(place_of(line));
+    }
+  }
+  return all;
+}
+
+std::string own_place(const Diagnostic& diagnostic, const std::set<std::string>& own) {
+  for (const std::string& place : diagnostic.places) {
+    if (own.contains(place.substr(0, place.rfind(':')))) return place;
+  }
+  return diagnostic.places.front();
+}
+
+std::string missing_header(const std::string& message) {
+  if (message.ends_with("' file not found")) return message.substr(1, message.size() - 17);
+  constexpr std::string_view kEnd = ": No such file or directory";
+  return message.ends_with(kEnd) ? message.substr(0, message.size() - kEnd.size()) : "";
+}
+
+/// Where a header that the compiler missed lies near the file that wants it.
+std::string include_advice(const std::string& header, const std::string& place) {
+  fs::path folder = fs::path(place).parent_path();
+  for (int level = 0; level < 5 && folder.has_relative_path(); ++level, folder = folder.parent_path()) {
+    for (const fs::path& candidate : {folder, folder / "include"}) {
+      if (std::error_code ignored; fs::exists(candidate / header, ignored)) {
+        return fmt::format("; it is in {}, so give that with -I, or in `includes`", candidate.string());
+      }
+    }
+  }
+  return {};
+}
+
+std::string explained(std::string message, const std::string& place) {
+  const auto has = [&](std::string_view part) { return message.find(part) != npos; };
+  if (has("kg_inline_ptx"))
+    return std::string(kPtxError) + "; give its function an AMD branch, or replace it with KG_REPLACE";
+  if (const std::string header = missing_header(message); !header.empty()) {
+    constexpr std::string_view kHidden = "not in ROCm: ";
+    if (header.starts_with(kHidden)) return "ROCm has no " + header.substr(kHidden.size());
+    return fmt::format("there is no header {}{}", header, include_advice(header, place));
+  }
+  if (const std::size_t end = message.find("_is_not_in_ROCm"); end != npos) {
+    const std::size_t start = message.rfind('\'', end) + 1;
+    return "ROCm has no " + message.substr(start, end - start);
+  }
+  const bool unknown = has("member") || has("not been declared") || has("does not name a") ||
+                       has("no type named") || has("no template named");
+  for (const char* name : {"at::", "torch", "c10", "'at'", "\"at\""}) {
+    if (unknown && has(name)) return message + " (it is beyond kernelgate's PyTorch stand-ins)";
+  }
+  if (const std::size_t start = message.find("'hip");
+      start != npos && (has("undeclared") || has("unknown type"))) {
+    const std::string cuda = cuda_name(message.substr(start + 1, message.find('\'', start + 1) - start - 1));
+    if (!cuda.empty()) return fmt::format("{} (this HIP has nothing for {})", message, cuda);
+  }
+  return message;
+}
+
+}  // namespace
+
+std::vector<Remark> errors_in(const std::string& log, const std::set<std::string>& own) {
+  std::vector<Remark> errors;
+  for (const Diagnostic& diagnostic : parse(log)) {
+    if (!diagnostic.error || diagnostic.message.starts_with("ld returned")) continue;
+    const std::string place = own_place(diagnostic, own);
+    const Remark remark{place, explained(diagnostic.message, place)};
+    if (std::ranges::count(errors, remark) == 0) errors.push_back(remark);
+  }
+  if (errors.empty() && !trim(log).empty()) errors.push_back({"", split(trim(log), '\n').back()});
+  return errors;
+}
+
+std::set<Remark> ported_lines_in(const std::string& log, const std::set<std::string>& own) {
+  constexpr std::string_view kMark = "deprecated: port: ";
+  std::set<Remark> lines;
+  for (const Diagnostic& diagnostic : parse(log)) {
+    const std::size_t at = diagnostic.message.find(kMark);
+    if (at == npos) continue;
+    const std::string what = diagnostic.message.substr(at + kMark.size());
+    lines.insert({own_place(diagnostic, own), what.substr(0, what.rfind(" [-W"))});
+  }
+  return lines;
+}
+
+std::string lacking(const std::string& log) {
+  // A missing header is fatal, so it is the last error. An earlier one would be the source's own.
+  for (const Diagnostic& diagnostic : parse(log)) {
+    if (!diagnostic.error) continue;
+    std::string header = missing_header(diagnostic.message);
+    const bool of_rocm =
+        header.find('/') != npos &&
+        (header.starts_with("hip") || header.starts_with("roc") || header.starts_with("thrust/"));
+    return of_rocm && log.find(" file not found") != npos ? header : "";
+  }
+  return {};
+}
+
+}  // namespace kg::build

@@ -1,0 +1,48 @@
+#include <algorithm>
+
+#include "build/build.hpp"
+
+namespace kg::build {
+namespace {
+
+fs::path common_folder(const std::map<fs::path, std::string>& files) {
+  fs::path folder = files.begin()->first.parent_path();
+  const auto outside = [&](const auto& file) {
+    return *file.first.lexically_relative(folder).begin() == "..";
+  };
+  while (std::ranges::any_of(files, outside)) folder = folder.parent_path();
+  return folder;
+}
+
+}  // namespace
+
+std::vector<fs::path> emit_translation(const Project& project, const fs::path& folder) {
+  const config::Compilation compilation = project.compilation(Vendor::kAmd, false);
+  std::map<fs::path, std::string> files;
+  for (const fs::path& source : compilation.sources)
+    files.merge(port_to_hip(project.closure(source, compilation)));
+  if (files.empty()) throw bad_input("{} has no GPU source to translate", project.folder().string());
+
+  const fs::path root = common_folder(files);
+  std::map<fs::path, std::string> ported = {
+      {kPortHeader, read_file(sdk_folder() / "kernelgate/port/to_amd.hpp")}};
+  for (const auto& [original, text] : files) {
+    const fs::path relative = original.lexically_relative(root);
+    const fs::path header = (root / kPortHeader).lexically_relative(original.parent_path());
+    const bool needs_header = is_source_name(original) || text.find("kg_wave_mask") != std::string::npos;
+    ported[relative] = needs_header ? fmt::format("#include \"{}\"\n{}", header.string(), text) : text;
+  }
+  for (const auto& file : ported) {
+    const fs::path target = folder / file.first;
+    std::error_code ignored;
+    if (std::ranges::any_of(
+            files, [&](const auto& original) { return fs::equivalent(original.first, target, ignored); })) {
+      throw bad_input("the translation would overwrite {}; emit it into another folder", shown(target));
+    }
+  }
+  std::vector<fs::path> written;
+  for (const auto& [relative, text] : ported) write_file(written.emplace_back(folder / relative), text);
+  return written;
+}
+
+}  // namespace kg::build

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "build/tokens.hpp"
+
+/// The parts of CUDA and HIP that are not C++, and so must be rewritten for the host compiler. What does
+/// not have the expected form is left for the compiler to report.
+namespace kg::build {
+
+/// `kernel<<<grid, block>>>(arguments)`
+void rewrite_launches(const Tokens& tokens, Edits& edits);
+
+/// `extern __shared__ T name[];`
+void rewrite_shared_memory(const Tokens& tokens, Edits& edits);
+
+struct Assembly {
+  enum class Kind { kEmpty, kPtx, kAmd, kHost };
+
+  int first, last;  ///< From `asm` to its closing parenthesis.
+  Kind kind;
+  std::string instruction;  ///< The first one.
+};
+
+std::vector<Assembly> find_assembly(const Tokens& tokens);
+
+struct KernelDefinition {
+  std::string name;
+  int line;
+};
+
+/// The __global__ functions that have a body.
+std::vector<KernelDefinition> find_kernels(const Tokens& tokens);
+
+/// The `{` of the function whose name is at `index`, or -1 if that is no definition.
+int function_body(const Tokens& tokens, int index);
+
+}  // namespace kg::build

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "build/source_file.hpp"
+#include "build/translate.hpp"
+#include "config/config.hpp"
+
+namespace kg::build {
+
+/// What the command line asks for.
+struct Request {
+  std::vector<std::string> sources;  ///< Files and folders.
+  std::string config;                ///< Serves if no kernelgate.toml lies with the first source.
+  std::vector<std::string> backends, archs, includes, defines, flags;
+  bool no_translation = false;
+  std::string cuda_home, rocm_path;
+};
+
+/// The user's sources and settings, with the command line laid over kernelgate.toml.
+class Project {
+ public:
+  explicit Project(const Request& request);
+
+  const std::string& name() const { return name_; }
+  const fs::path& folder() const { return folder_; }
+  const config::Config& config() const { return config_; }
+
+  /// Everything for one vendor's GPUs, for the simulator's run of that branch, or for the cpu (kNone).
+  /// -I and -D among the flags count as includes and defines. Sources are single files, less the suites and
+  /// those that another source includes.
+  config::Compilation compilation(Vendor vendor, bool simulated) const;
+  config::Compilation suites() const;
+
+  Closure closure(const fs::path& source, const config::Compilation& compilation) const;
+
+ private:
+  std::vector<fs::path> sources_of(const std::string& backend) const;
+  config::Compilation merged(const std::vector<std::string>& backends) const;
+  void sort_sources();
+
+  std::string name_;
+  fs::path folder_;
+  config::Config config_;
+  std::vector<fs::path> suites_;
+  mutable SourceFiles files_;
+};
+
+/// Whether the file is one that a compiler takes, by its name.
+bool is_source_name(const fs::path& path);
+
+/// Whether it declares kernels to the harness.
+bool is_binding(const Closure& closure);
+
+}  // namespace kg::build

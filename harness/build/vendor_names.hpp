@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+/// The same thing in the other vendor's words. Each function returns nothing for what needs no change.
+/// A name with no counterpart still gets the regular spelling, so the compiler reports it with its line.
+namespace kg::build {
+
+std::string hip_name(std::string_view cuda);
+std::string cuda_name(std::string_view hip);
+std::string hip_header(std::string_view cuda);
+std::string cuda_header(std::string_view hip);
+
+}  // namespace kg::build

@@ -1,0 +1,63 @@
+#include "build/output.hpp"
+#include "cli/build_options.hpp"
+#include "support/progress.hpp"
+#include "support/text.hpp"
+
+namespace kg::cli {
+namespace {
+
+struct BuildCommand {
+  build::Request request;
+  std::string out, emit;
+  bool dry_run = false;
+  bool json = false;
+
+  void declare(Options& options) {
+    options.repeated("source", "SOURCE", request.sources,
+                     "Source files, or a folder; by default the current one");
+    options.repeated("--plugin", "NAME", request.backends, "Build for this backend: cuda, hip, sim or cpu");
+    options.text("--config", "FILE", request.config,
+                 "The kernelgate.toml for sources that have none of their own");
+    declare_build_options(options, request);
+    options.text("--out", "DIR", out, "Copy the plugins here, out of the cache");
+    options.text("--emit", "DIR", emit, "Write the translation to HIP here");
+    options.flag("--dry-run", dry_run, "Show the commands, and run none");
+    options.flag("--json", json, "Print one JSON document");
+  }
+
+  Exit run() const {
+    const build::Project project(request);
+    build::Build build = build::plan_build(project, request);
+    if (dry_run) {
+      fmt::print("{}", json ? build::json_document(build) : build::command_lines(build));
+      return build.exit();
+    }
+    if (!emit.empty()) {
+      log_line(fmt::format("Wrote the translation to {}: {}", emit,
+                           counted(std::ssize(build::emit_translation(project, emit)), "file")));
+    }
+    build::run_build(build);
+    if (!out.empty()) build::copy_libraries(build, out);
+    if (json) {
+      fmt::print("{}", build::json_document(build));
+      fmt::print(stderr, "{}", build::findings(build));
+      return build.exit();
+    }
+    fmt::print("{}", build::product_table(build));
+    if (const std::string findings = build::findings(build); !findings.empty()) fmt::print("\n{}", findings);
+    if (!build.has_binding() && build.exit() != Exit::kNoVerdict) {
+      fmt::print("\n{}\nNo source has a KG_KERNEL binding, so there is nothing for `check` to run yet.\n",
+                 build::kernel_table(build));
+    }
+    return build.exit();
+  }
+};
+
+const bool registered = register_command<BuildCommand>(
+    "build", "Compile your own CUDA, HIP or C++ source into plugins",
+    {"kernelgate build my_op", "kernelgate build csrc/norm.cu -I include --arch gfx942 --arch gfx1100",
+     "kernelgate build my_op --plugin cuda --arch sm_90 --dry-run",
+     "kernelgate build csrc/norm.cu --emit ported"});
+
+}  // namespace
+}  // namespace kg::cli
