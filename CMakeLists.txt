@@ -14,6 +14,7 @@ add_subdirectory(harness)
 add_subdirectory(suites)
 add_subdirectory(plugins)
 add_subdirectory(reports)
+include(Install)
 
 if(KERNELGATE_TESTS)
   enable_testing()
