@@ -5,7 +5,8 @@ function(kernelgate_bundled_gpu_plugin backend)
   set(vendor ${KERNELGATE_${backend}_vendor})
   file(GLOB services CONFIGURE_DEPENDS "${here}/*.cpp" "${here}/*.cu"
                                        "${here}/${vendor}/*.cpp" "${here}/${vendor}/*.cu")
-  file(GLOB variants CONFIGURE_DEPENDS "${here}/../kernels/vendor/*.cu" "${here}/../kernels/${vendor}/*.cu")
+  file(GLOB variants CONFIGURE_DEPENDS "${here}/../kernels/vendor/*.cu" "${here}/../kernels/${vendor}/*.cu"
+                                       "${here}/../kernels/${vendor}/*.cpp")
 
   # Paths are left out of the fingerprint, so that tuning carries over between checkouts.
   set(flags ${KERNELGATE_${backend}_command})

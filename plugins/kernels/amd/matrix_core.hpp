@@ -38,13 +38,13 @@ __device__ __forceinline__ Sums multiply(Fragment a, Fragment b, Sums sums) {
   using Halves = _Float16 __attribute__((ext_vector_type(kFragment)));
   [[maybe_unused]] constexpr bool kHalf = std::is_same_v<T, gpu::Half>;
   [[maybe_unused]] const auto half_a = bit_cast<Halves>(a), half_b = bit_cast<Halves>(b);
-#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__)
+#if defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx950__) || defined(__gfx9_4_generic__)
   return kHalf ? __builtin_amdgcn_mfma_f32_16x16x16f16(half_a, half_b, sums, 0, 0, 0)
                : __builtin_amdgcn_mfma_f32_16x16x16bf16_1k(a, b, sums, 0, 0, 0);
 #elif defined(__GFX11__)
   return kHalf ? __builtin_amdgcn_wmma_f32_16x16x16_f16_w32(half_a, half_b, sums)
                : __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32(a, b, sums);
-#elif defined(__gfx1200__) || defined(__gfx1201__)
+#elif defined(__gfx1200__) || defined(__gfx1201__) || defined(__gfx12_generic__)
   return kHalf ? __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12(half_a, half_b, sums)
                : __builtin_amdgcn_wmma_f32_16x16x16_bf16_w32_gfx12(a, b, sums);
 #else

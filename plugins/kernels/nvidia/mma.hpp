@@ -5,9 +5,9 @@
 
 namespace kg::nvidia {
 
-/// sums += A B^T, where A is 16 x 16 and B is 8 x 16, each spread over the lanes as PTX lays down.
+/// Four sums += A B^T, where A is 16 x 16 and B is 8 x 16, each spread over the lanes as PTX lays down.
 template <class T>
-__device__ __forceinline__ void mma(float (&sums)[4], const unsigned (&a)[4], unsigned b0, unsigned b1) {
+__device__ __forceinline__ void mma(float* sums, const unsigned (&a)[4], unsigned b0, unsigned b1) {
 #if __CUDA_ARCH__ >= 800
 #define KG_MMA(type)                                                        \
   asm volatile("mma.sync.aligned.m16n8k16.row.col.f32." type "." type       \

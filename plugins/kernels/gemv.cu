@@ -1,0 +1,21 @@
+#include "kernels/matrix/dot_rows.hpp"
+
+namespace kg::matrix {
+namespace {
+
+void launch_gemv(const Call& call) {
+  with_float(call.tensor("w").dtype(), [&]<class T>(T) {
+    const Product<T> product(call);
+    launch_dot_rows<T>(call, {product.w, product.x, product.k, product.y.data, 1, 0}, call.config("threads"),
+                       call.config("loads"));
+  });
+}
+
+KG_KERNEL("gemv", "portable", launch_gemv)
+    .tune("threads", {256, 128, 512})
+    .tune("loads", {8, 4, 16})
+    .deterministic()
+    .capturable();
+
+}  // namespace
+}  // namespace kg::matrix

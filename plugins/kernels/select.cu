@@ -1,0 +1,76 @@
+// One pass. A wave takes rows of consecutive items, and a ballot tells each lane where its item goes.
+#include <algorithm>
+
+#include "kernels/primitives/look_back.hpp"
+#include "kernels/vendor/coverage.hpp"
+
+namespace kg::primitives {
+namespace {
+
+template <class Item>
+constexpr int kRows = sizeof(Item) == 4 ? 24 : 12;
+
+template <class Item>
+__global__ void __launch_bounds__(512) keep_flagged(const Item* x, const std::uint8_t* flags, Item* y,
+                                                    unsigned* count, std::int64_t n, LookBack chain) {
+  constexpr int kCount = kRows<Item>;
+  const unsigned tile = chain.take();
+  const std::int64_t first = (std::int64_t{tile} * blockDim.x + threadIdx.x - lane()) * kCount + lane();
+  const int left = elements_left(first, n);
+
+  Item items[kCount] = {};
+  unsigned kept = 0;  // A bit for each row.
+#pragma unroll
+  for (int row = 0; row < kCount; ++row) {
+    const bool inside = row * wave_size() < left;
+    if (inside) items[row] = x[first + row * wave_size()];
+    const unsigned flag = inside ? flags[first + row * wave_size()] : 0;
+    kept |= (flag != 0 ? 1U : 0U) << row;
+  }
+
+  const unsigned in_wave = wave_reduce(static_cast<unsigned>(__popc(kept)), Sum{});
+  const Scanned<unsigned> block = scan_waves(in_wave, Sum{});
+  const unsigned before = chain.sum_before(tile, block.total);
+  if (tile == gridDim.x - 1 && threadIdx.x == 0) *count = before + block.total;
+  if (in_wave == 0) return;
+
+  unsigned place = before + block.before;
+#pragma unroll
+  for (int row = 0; row < kCount; ++row) {
+    const bool keep = (kept >> row & 1) != 0;
+    const LaneMask keepers = wave_ballot(keep);
+    if (keep) y[place + __popcll(keepers & lanes_below())] = items[row];
+    place += __popcll(keepers);
+  }
+}
+
+bool is_int3(const Call& call) { return call.text("dtype") == "int3"; }
+
+/// At least one, which writes the count.
+std::int64_t tiles_for(const Call& call) {
+  const int tile = call.config("threads") * (is_int3(call) ? kRows<Int3> : kRows<int>);
+  return std::max<std::int64_t>(ceil_div(call.integer("n"), tile), 1);
+}
+
+std::size_t workspace(const Call& call) { return LookBack::bytes(tiles_for(call)); }
+
+template <class Item>
+void run(const Call& call) {
+  const std::int64_t tiles = tiles_for(call);
+  launch(keep_flagged<Item>, {tiles, call.config("threads")}, call.stream(), call.tensor("x").data<Item>(),
+         call.tensor("flags").data<std::uint8_t>(), call.tensor("y").data<Item>(),
+         call.tensor("count").data<unsigned>(), call.integer("n"),
+         LookBack(call.workspace(), tiles, call.stream()));
+}
+
+void launch_select(const Call& call) { is_int3(call) ? run<Int3>(call) : run<int>(call); }
+
+KG_KERNEL("select", "portable", launch_select)
+    .tune("threads", {256, 128, 512})
+    .workspace(workspace)
+    .fallback_on({vendor::kArchsWithout})
+    .deterministic()
+    .capturable();
+
+}  // namespace
+}  // namespace kg::primitives
