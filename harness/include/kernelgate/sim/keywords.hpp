@@ -1,0 +1,150 @@
+// The language extensions of CUDA and HIP, for a host compiler.
+#pragma once
+
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <kernelgate/sim/hooks.h>
+#include <cassert>
+#include <climits>
+#include <type_traits>
+
+#define __host__
+#define __device__
+#define __constant__
+#define __managed__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __maxnreg__(...)
+#define __cluster_dims__(...)
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __builtin_align__(bytes) __align__(bytes)
+#define __forceinline__ inline __attribute__((always_inline))
+// Empty, because the standard library writes __attribute__((__noinline__)).
+#define __noinline__
+// Inlined whole, so that one address tells the calls that led to an access.
+#define __global__ __attribute__((noinline, flatten))
+// `used` keeps the accesses to a variable that is only read, or only written.
+#define __shared__ __attribute__((used, aligned(KG_SIM_SHARED_SPACING))) thread_local
+
+#define KG_SIM_INLINE inline __attribute__((always_inline))
+#define KG_SIM_DYNAMIC_SHARED asm("kg_sim_dynamic_shared") __attribute__((visibility("hidden")))
+
+#if !__has_builtin(__builtin_assume)
+#define __builtin_assume(condition) ((void)0)
+#endif
+
+struct uint3 {
+  unsigned x, y, z;
+};
+
+struct dim3 {
+  unsigned x, y, z;
+  constexpr dim3(unsigned x = 1, unsigned y = 1, unsigned z = 1) : x(x), y(y), z(z) {}
+  constexpr dim3(uint3 v) : x(v.x), y(v.y), z(v.z) {}
+  constexpr operator uint3() const { return {x, y, z}; }
+};
+
+#pragma GCC visibility push(hidden)
+extern "C" {
+extern __thread const uint3 threadIdx, blockIdx;
+extern __thread const dim3 blockDim, gridDim;
+extern __thread char kg_sim_dynamic_shared[];
+#if !defined(KG_SIM_WAVE_SIZE)
+extern __thread const int warpSize;
+#endif
+}
+#pragma GCC visibility pop
+
+#if defined(KG_SIM_WAVE_SIZE)
+static constexpr int warpSize = KG_SIM_WAVE_SIZE;
+#if !defined(__AMDGCN_WAVEFRONT_SIZE)
+#define __AMDGCN_WAVEFRONT_SIZE KG_SIM_WAVE_SIZE
+#endif
+#if !defined(__AMDGCN_WAVEFRONT_SIZE__)
+#define __AMDGCN_WAVEFRONT_SIZE__ KG_SIM_WAVE_SIZE
+#endif
+#endif
+
+namespace kg::sim {
+
+#if defined(KG_SIM_CUDA)
+constexpr int kRules = KG_SIM_RULES_CUDA;
+#elif defined(KG_SIM_HIP)
+constexpr int kRules = KG_SIM_RULES_HIP;
+#else
+constexpr int kRules = KG_SIM_RULES_TRANSLATED;
+#endif
+
+/// The shared memory that the launch asked for.
+template <class T = void>
+KG_SIM_INLINE T* dynamic_shared() {
+  return static_cast<T*>(static_cast<void*>(kg_sim_dynamic_shared));
+}
+
+/// The same, as whatever pointer it initialises.
+struct DynamicShared {
+  template <class T>
+  KG_SIM_INLINE operator T*() const {
+    return dynamic_shared<T>();
+  }
+};
+
+/// Reaching this makes the case unsupported, and names `what` and the line.
+KG_SIM_INLINE void unsupported(const char* what) { kg_sim_stop(KG_UNSUPPORTED, what); }
+
+/// The thread's number within its block, and within its wave.
+KG_SIM_INLINE unsigned thread_rank() {
+  return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
+}
+KG_SIM_INLINE unsigned lane() { return thread_rank() & (warpSize - 1); }
+
+template <int Bytes>
+using Unsigned = std::conditional_t<
+    Bytes == 1, uint8_t,
+    std::conditional_t<Bytes == 2, uint16_t, std::conditional_t<Bytes == 4, uint32_t, uint64_t>>>;
+
+template <class T>
+KG_SIM_INLINE uint64_t to_bits(const T& value) {
+  return __builtin_bit_cast(Unsigned<sizeof(T)>, value);
+}
+
+template <class T>
+KG_SIM_INLINE T from_bits(uint64_t bits) {
+  return __builtin_bit_cast(T, static_cast<Unsigned<sizeof(T)>>(bits));
+}
+
+}  // namespace kg::sim
+
+// g++ instruments only the copies that it turns into one load and one store. clang instruments them all.
+#if !defined(__clang__)
+#define KG_SIM_REPLACES extern "C" inline __attribute__((gnu_inline, always_inline, artificial))
+
+KG_SIM_INLINE void* kg_sim_copy(void* to, const void* from, size_t bytes) noexcept {
+  if (__builtin_constant_p(bytes) && (bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8)) {
+    return __builtin_memcpy(to, from, bytes);
+  }
+  if (__builtin_constant_p(bytes) && bytes == 16) {
+    using Unaligned __attribute__((aligned(1), may_alias)) = __uint128_t;
+    *static_cast<Unaligned*>(to) = *static_cast<const Unaligned*>(from);
+    return to;
+  }
+  return kg_sim_move(to, from, bytes);
+}
+
+KG_SIM_REPLACES void* memcpy(void* __restrict to, const void* __restrict from, size_t bytes) noexcept {
+  return kg_sim_copy(to, from, bytes);
+}
+KG_SIM_REPLACES void* memmove(void* to, const void* from, size_t bytes) noexcept {
+  return kg_sim_move(to, from, bytes);
+}
+KG_SIM_REPLACES void* memset(void* to, int value, size_t bytes) noexcept {
+  return kg_sim_set(to, value, bytes);
+}
+#define __builtin_memcpy kg_sim_copy
+#define __builtin_memmove kg_sim_move
+#define __builtin_memset kg_sim_set
+#endif

@@ -1,0 +1,21 @@
+include(SimPlugin)
+
+# Static, so that the simulator runs where Boost is not installed. Only its assembly is used.
+find_library(KERNELGATE_BOOST_CONTEXT NAMES libboost_context.a boost_context REQUIRED)
+find_library(KERNELGATE_LIBDW dw REQUIRED)
+find_library(KERNELGATE_LIBELF elf REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(kernelgate_simulator OBJECT ${sources})
+target_link_libraries(kernelgate_simulator PRIVATE kernelgate_host_device kernelgate_warnings Boost::headers)
+target_compile_definitions(kernelgate_simulator PRIVATE KERNELGATE_VERSION="${PROJECT_VERSION}")
+# Findings follow frame pointers up through the simulator's own calls.
+target_compile_options(kernelgate_simulator PRIVATE -O2 -fno-omit-frame-pointer -fno-strict-aliasing)
+set_target_properties(kernelgate_simulator PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+
+kernelgate_fingerprinted(kernels sim ${KERNELGATE_PORTABLE_KERNELS})
+kernelgate_sim_plugin(simkernels ${kernels} UNCHECKED $<TARGET_OBJECTS:kernelgate_simulator>)
+target_link_libraries(simkernels PRIVATE kernelgate_host_device kernelgate_warnings ${KERNELGATE_BOOST_CONTEXT}
+                                         ${KERNELGATE_LIBDW} ${KERNELGATE_LIBELF})
+# These kernels are launched by their types, so lines are all the debug information that they need.
+target_compile_options(simkernels PRIVATE -g1)

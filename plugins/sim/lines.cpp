@@ -1,0 +1,128 @@
+// The part of Module that reads debug information. A clean launch seldom needs it, so it is read late.
+#include <dwarf.h>
+
+#include <cstring>
+
+#include "sim/module.hpp"
+#include "sim/text.hpp"
+
+namespace kg::sim {
+namespace {
+
+int number(Dwarf_Die* entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  dwarf_formudata(dwarf_attr(entry, name, &attribute), &value);
+  return static_cast<int>(value);
+}
+
+void add_inlined_calls(Dwarf_Die scope, Dwarf_Addr at, Dwarf_Files* files, Path& path) {
+  for (int last = dwarf_child(&scope, &scope); last == 0; last = dwarf_siblingof(&scope, &scope)) {
+    const int tag = dwarf_tag(&scope);
+    if (tag != DW_TAG_inlined_subroutine && tag != DW_TAG_lexical_block) continue;
+    if (dwarf_haspc(&scope, at) != 1) continue;
+    if (tag == DW_TAG_inlined_subroutine) {
+      const char* file = dwarf_filesrc(files, number(&scope, DW_AT_call_file), nullptr, nullptr);
+      path.push_back(
+          {file != nullptr ? file : "", number(&scope, DW_AT_call_line), number(&scope, DW_AT_call_column)});
+    }
+    return add_inlined_calls(scope, at, files, path);
+  }
+}
+
+bool is_users(const Place& place) {
+  for (const char* folder : {"include/kernelgate/", "/include/c++/", "/usr/include/"}) {
+    if (std::strstr(place.file, folder) != nullptr) return false;
+  }
+  return place.line != 0;
+}
+
+}  // namespace
+
+int compare(const Path& a, const Path& b) {
+  for (std::size_t i = 0; i < a.size() && i < b.size(); ++i) {
+    // Line 0 is code that the compiler could not place.
+    if (a[i].line == 0 || b[i].line == 0) return 0;
+    if (a[i].line != b[i].line) return a[i].line - b[i].line;
+    if (a[i].column != b[i].column) return a[i].column - b[i].column;
+  }
+  return 0;
+}
+
+void Module::index_functions(Dwarf_Die* parent) {
+  Dwarf_Die entry;
+  for (int last = dwarf_child(parent, &entry); last == 0; last = dwarf_siblingof(&entry, &entry)) {
+    const int tag = dwarf_tag(&entry);
+    if (tag == DW_TAG_subprogram) {
+      Dwarf_Addr base = 0, begin = 0, end = 0;
+      for (ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &begin, &end)) > 0;) {
+        function_entries_.emplace(end, entry);
+      }
+    }
+    if (tag != DW_TAG_inlined_subroutine) index_functions(&entry);
+  }
+}
+
+std::optional<Dwarf_Die> Module::function_entry(Address at) {
+  const std::scoped_lock lock(debug_mutex_);
+  if (dwarf_ == nullptr) dwarf_ = dwarf_begin_elf(elf_, DWARF_C_READ, nullptr);
+  const auto known = [&]() -> std::optional<Dwarf_Die> {
+    const auto found = function_entries_.upper_bound(at - bias_);
+    if (found == function_entries_.end() || dwarf_haspc(&found->second, at - bias_) != 1) return {};
+    return found->second;
+  };
+  Dwarf_Die root;
+  for (Dwarf_CU* unit = nullptr;
+       !known() && dwarf_get_units(dwarf_, unit, &unit, nullptr, nullptr, &root, nullptr) == 0;) {
+    if (dwarf_haspc(&root, at - bias_) == 1) index_functions(&root);
+  }
+  return known();
+}
+
+Path Module::path(Address pc) {
+  const std::scoped_lock lock(debug_mutex_);
+  const auto [slot, added] = paths_.try_emplace(pc);
+  if (!added) return slot->second;
+
+  const Address call = pc - 1;
+  std::optional<Dwarf_Die> function = function_entry(call);
+  Dwarf_Die unit;
+  Dwarf_Files* files = nullptr;
+  if (!function || dwarf_diecu(&*function, &unit, nullptr, nullptr) == nullptr ||
+      dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
+    return {};
+  }
+  add_inlined_calls(*function, call - bias_, files, slot->second);
+  if (Dwarf_Line* line = dwarf_getsrc_die(&unit, call - bias_)) {
+    const char* file = dwarf_linesrc(line, nullptr, nullptr);
+    Place& place = slot->second.emplace_back(Place{file != nullptr ? file : "", 0, 0});
+    dwarf_lineno(line, &place.line);
+    dwarf_linecol(line, &place.column);
+  }
+  return slot->second;
+}
+
+Path Module::path(const CallStack& stack) {
+  Path whole;
+  for (int i = stack.depth - 1; i >= 0; --i) {
+    for (const Place& place : path(stack.pcs[i])) whole.push_back(place);
+  }
+  return whole;
+}
+
+std::string Module::line_of(const Path& path) {
+  for (auto place = path.rbegin(); place != path.rend(); ++place) {
+    if (!is_users(*place)) continue;
+    const char* slash = std::strrchr(place->file, '/');
+    return text("%s:%d", slash != nullptr ? slash + 1 : place->file, place->line);
+  }
+  return "";
+}
+
+std::string Module::lines_of(const Path& path) {
+  const std::string inner = line_of(path);
+  const std::string outer = line_of({path.rbegin(), path.rend()});
+  return inner == outer ? inner : inner + " (from " + outer + ")";
+}
+
+}  // namespace kg::sim

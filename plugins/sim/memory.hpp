@@ -1,0 +1,66 @@
+// The global memory that a launch may use: the call's tensors, and what launchers allocated.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+
+#include "sim/findings.hpp"
+#include "sim/module.hpp"
+
+namespace kg::sim {
+
+/// What the host said about a call.
+class Watch {
+ public:
+  explicit Watch(const kg_watch& call);
+  /// For work that no `watch` came before: all of these allocations, by address and size, are open to it.
+  explicit Watch(const std::map<Address, std::uint64_t>& allocations);
+
+  bool waives(const char* kind, const Symbol* kernel, const std::string& buffer) const;
+
+  std::deque<Region> regions;
+  std::uint64_t seed = 0;
+  /// A finding has left memory in no state to go on with.
+  bool stopped = false;
+
+ private:
+  struct Waiver {
+    std::string kind, kernel, buffer;
+  };
+  std::vector<Waiver> waivers_;
+};
+
+class Memory {
+ public:
+  /// Null if the host has too little.
+  void* allocate(std::uint64_t bytes, std::uint64_t state, const CallStack& caller);
+  void adopt(void* memory, std::uint64_t bytes, const CallStack& caller);
+  bool owns(const void* memory) const { return allocations_.contains(reinterpret_cast<Address>(memory)); }
+  void release(const void* memory);
+
+  /// The region that holds `at`, or else null.
+  Region* holding(Watch& watch, Address at);
+  /// "y[7,0] is 2 bytes past the end" for an access that no region holds, and the region that it names.
+  std::pair<std::string, const Region*> explain(Watch& watch, Address at, std::uint64_t bytes);
+  /// Lets `region` say where it was allocated. Looking that up for every allocation would be slow.
+  void name_origin(const Region& region);
+
+  std::uint64_t allocated_bytes() const { return allocated_bytes_; }
+
+ private:
+  struct Allocation {
+    Region region;
+    CallStack caller;
+    void* block;  ///< For free; null if the launcher owns it.
+  };
+  std::map<Address, Allocation> allocations_;
+  /// Kept from malloc for a while, so that a stale pointer does not land in a new allocation.
+  std::deque<Allocation> released_;
+  std::uint64_t allocated_bytes_ = 0, released_bytes_ = 0;
+};
+
+/// "file.cu:41" for the launcher's own line in a stack of the host's.
+std::string host_line(const CallStack& caller);
+
+}  // namespace kg::sim

@@ -1,0 +1,189 @@
+#include "sim/module.hpp"
+
+#include <cxxabi.h>
+#include <fcntl.h>
+#include <gelf.h>
+#include <kernelgate/sim/abi.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+
+namespace kg::sim {
+namespace {
+
+struct Search {
+  Address code;
+  dl_phdr_info found;
+};
+
+int match_image(dl_phdr_info* image, std::size_t, void* data) {
+  auto& search = *static_cast<Search*>(data);
+  for (int i = 0; i < image->dlpi_phnum; ++i) {
+    const auto& header = image->dlpi_phdr[i];
+    if (header.p_type == PT_LOAD && search.code - image->dlpi_addr - header.p_vaddr < header.p_memsz) {
+      search.found = *image;
+      return 1;
+    }
+  }
+  return 0;
+}
+
+}  // namespace
+
+std::string Symbol::qualified_name() const {
+  const std::string whole(mangled, std::strcspn(mangled, "."));  // Compilers add suffixes such as .isra.0.
+  const std::unique_ptr<char, decltype(&std::free)> readable(
+      whole.starts_with("_Z") ? abi::__cxa_demangle(whole.c_str(), nullptr, nullptr, nullptr) : nullptr,
+      &std::free);
+  std::string name;
+  int depth = 0;
+  for (const char* c = readable ? readable.get() : whole.c_str(); *c != 0; ++c) {
+    if (std::strchr("<([{", *c) != nullptr) ++depth;
+    if (depth == 0 && *c == ' ' && std::strncmp(c, " const", 6) != 0) name.clear();
+    if (depth == 0 && *c != ' ') name += *c;
+    if (std::strchr(">)]}", *c) != nullptr && depth > 0) --depth;
+  }
+  return name.starts_with("::") ? name.substr(2) : name;
+}
+
+std::string Symbol::name() const {
+  const std::string qualified = qualified_name();
+  return qualified.substr(qualified.rfind(':') + 1);
+}
+
+Module* Module::holding(Address code) {
+  static auto* all = new std::deque<Module>;
+  for (Module& known : *all) {
+    if (known.holds(code)) return &known;
+  }
+  Search search{code, {}};
+  if (dl_iterate_phdr(match_image, &search) == 0) return nullptr;
+
+  Module& module = all->emplace_back();
+  module.bias_ = search.found.dlpi_addr;
+  std::vector<Segment> segments;
+  Segment relocated{};
+  for (int i = 0; i < search.found.dlpi_phnum; ++i) {
+    const auto& header = search.found.dlpi_phdr[i];
+    const Address begin = module.bias_ + header.p_vaddr;
+    const Segment segment{begin, begin + header.p_memsz, (header.p_flags & PF_W) != 0};
+    if (header.p_type == PT_TLS) module.shared_span = header.p_memsz;
+    if (header.p_type == PT_GNU_RELRO) relocated = segment;
+    if (header.p_type != PT_LOAD) continue;
+    segments.push_back(segment);
+    module.begin_ = std::min(module.begin_, segment.begin);
+    module.end_ = std::max(module.end_, segment.end);
+  }
+  module.read_symbols(search.found.dlpi_name, segments, relocated);
+  return &module;
+}
+
+void Module::read_symbols(const char* file, const std::vector<Segment>& segments, const Segment& relocated) {
+  const auto add_constants = [this](const Segment& segment) {
+    constants_.emplace_back("the plugin's constants", segment.begin, segment.end - segment.begin,
+                            Region::Kind::Unchecked);
+  };
+  add_constants(relocated);
+  for (const Segment& segment : segments) {
+    if (!segment.writable) add_constants(segment);
+  }
+
+  const int descriptor = open(file, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) return;
+  elf_version(EV_CURRENT);
+  elf_ = elf_begin(descriptor, ELF_C_READ_MMAP, nullptr);
+  elf_cntl(elf_, ELF_C_FDREAD);
+  close(descriptor);
+
+  std::vector<Symbol> objects;
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf_, section)) != nullptr;) {
+    GElf_Shdr header;
+    if (gelf_getshdr(section, &header) == nullptr || header.sh_type != SHT_SYMTAB) continue;
+    Elf_Data* table = elf_getdata(section, nullptr);
+    GElf_Sym entry;
+    for (int i = 0; gelf_getsym(table, i, &entry) != nullptr; ++i) {
+      const char* name = elf_strptr(elf_, header.sh_link, entry.st_name);
+      if (name == nullptr || entry.st_size == 0 || entry.st_shndx == SHN_UNDEF) continue;
+      const int type = GELF_ST_TYPE(entry.st_info);
+      if (type == STT_FUNC) functions_.push_back({bias_ + entry.st_value, entry.st_size, name});
+      if (type == STT_OBJECT) objects.push_back({bias_ + entry.st_value, entry.st_size, name});
+      if (type != STT_TLS) continue;
+      shared_.push_back({entry.st_value, entry.st_size, name});
+      if (std::strcmp(name, "kg_sim_builtins") == 0) builtins = entry.st_value;
+      if (std::strcmp(name, "kg_sim_dynamic_shared") == 0) dynamic_shared = entry.st_value;
+    }
+  }
+  std::ranges::sort(functions_, {}, &Symbol::begin);
+  std::ranges::sort(shared_, {}, &Symbol::begin);
+  // threadIdx and its kin are aliases of parts of kg_sim_builtins.
+  std::erase_if(shared_, [&](const Symbol& symbol) {
+    return builtins && symbol.begin - *builtins < sizeof(kg_sim_position) &&
+           std::strcmp(symbol.mangled, "kg_sim_builtins") != 0;
+  });
+  for (const Symbol& object : objects) {
+    const auto holds_it = [&](const Region& region) { return region.holds(object.begin, 1); };
+    if (std::ranges::any_of(constants_, holds_it)) continue;
+    variables_.emplace_back(object.name(), object.begin, object.size, Region::Kind::Global, Stamp::kWritten);
+  }
+}
+
+Region* Module::variable_near(Address at) {
+  Region* nearest = nullptr;
+  for (std::deque<Region>* regions : {&constants_, &variables_}) {
+    for (Region& region : *regions) {
+      if (nearest == nullptr || region.distance(at) < nearest->distance(at)) nearest = &region;
+    }
+  }
+  return nearest;
+}
+
+const Symbol* Module::shared_near(Address offset) const {
+  const auto distance = [offset](const Symbol& symbol) {
+    const auto from_start = static_cast<std::int64_t>(offset - symbol.begin);
+    return std::max<std::int64_t>({-from_start, from_start - static_cast<std::int64_t>(symbol.size) + 1, 0});
+  };
+  const auto after = std::ranges::upper_bound(shared_, offset, {}, &Symbol::begin);
+  if (after == shared_.begin()) return &*after;
+  const auto before = std::prev(after);
+  return after == shared_.end() || distance(*before) <= distance(*after) ? &*before : &*after;
+}
+
+std::string Module::name_of(const Symbol& symbol) {
+  const std::scoped_lock lock(debug_mutex_);
+  std::string& name = names_[&symbol];
+  if (name.empty()) name = symbol.name();
+  return name;
+}
+
+const Symbol* Module::function_at(Address pc) const {
+  const auto after = std::ranges::upper_bound(functions_, pc, {}, &Symbol::begin);
+  if (after == functions_.begin()) return nullptr;
+  const Symbol& function = *std::prev(after);
+  return pc - function.begin <= function.size ? &function : nullptr;
+}
+
+CallStack Module::stack_from(const void* frame, Address pc) const {
+  constexpr Address kLargestFrame = 1 << 20;
+  CallStack stack;
+  if (pc != 0) stack.pcs[stack.depth++] = pc;
+  bool reached = pc == 0;
+  for (const auto* link = static_cast<const Address*>(frame); stack.depth < CallStack::kMost;) {
+    const Address caller = link[1];
+    if (reached && holds(caller)) {
+      stack.pcs[stack.depth++] = caller;
+    } else if (reached && stack.depth > 0) {
+      break;
+    }
+    reached = reached || caller == pc;
+    const auto here = reinterpret_cast<Address>(link);
+    if (link[0] <= here || link[0] - here > kLargestFrame || link[0] % sizeof(Address) != 0) break;
+    link = reinterpret_cast<const Address*>(link[0]);
+  }
+  return stack;
+}
+
+}  // namespace kg::sim

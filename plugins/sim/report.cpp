@@ -1,0 +1,105 @@
+#include "sim/report.hpp"
+
+#include "sim/text.hpp"
+
+namespace kg::sim {
+namespace {
+
+/// Past this many, more findings from one launch are only noise.
+constexpr std::size_t kMostFindings = 32;
+
+CallStack stack_of(const Thread& waiting) {
+  return waiting.block->run->launch.module->stack_from(waiting.site.frame, waiting.site.pc);
+}
+
+std::string coordinates(std::uint64_t index, const std::uint32_t (&size)[3]) {
+  if (size[1] == 1 && size[2] == 1) return std::to_string(index);
+  return text("(%lu,%lu,%lu)", index % size[0], index / size[0] % size[1], index / size[0] / size[1]);
+}
+
+}  // namespace
+
+Path path_of(const Thread& waiting) { return waiting.block->run->launch.module->path(stack_of(waiting)); }
+
+Report::Report(Thread& thread, Address pc)
+    : Report(thread, thread.block->run->launch.module->stack_from(__builtin_frame_address(0), pc)) {}
+
+Report::Report(Thread& waiting) : Report(waiting, stack_of(waiting)) {}
+
+const Symbol* Report::kernel() const {
+  const Module& module = *run_.launch.module;
+  if (run_.launch.kernel != 0) return module.function_at(run_.launch.kernel);
+  // Above the kernel lie the simulator's frames, and the lambdas that pass it its arguments.
+  const Symbol* found = nullptr;
+  for (int i = 0; i < stack_.depth; ++i) {
+    const Symbol* function = module.function_at(stack_.pcs[i]);
+    if (function == nullptr) continue;
+    const std::string name = function->qualified_name();
+    if (name.starts_with("kg::sim::")) break;
+    if (name.find("operator") == std::string::npos) found = function;
+  }
+  return found;
+}
+
+bool Report::wanted(const char* kind, Address other_pc, const Region* region, Address at) {
+  if (run_.speculation != nullptr) thread_.block->stop();
+  kind_ = kind;
+  const auto own = static_cast<std::uint32_t>(stack_.depth > 0 ? stack_.pcs[0] : 0);
+  const auto other = static_cast<std::uint32_t>(other_pc);
+  const std::string buffer = region != nullptr ? region->name_at(at) : "";
+  const auto [entry, added] = run_.judged.insert(
+      {std::min(own, other), std::max(own, other), std::hash<std::string>{}(kind + buffer)});
+  return added && !run_.watch.waives(kind, kernel(), buffer);
+}
+
+Run::Suspect& Report::add(const char* title, const std::string& detail) {
+  if (run_.suspects.size() == kMostFindings) run_.suspects.pop_back();
+  std::string where = Module::line_of(run_.launch.module->path(stack_));
+  if (where.empty()) where = host_line(run_.launch.caller);
+  return run_.suspects.emplace_back(Run::Suspect{{kind_, title, where, detail}});
+}
+
+void Report::fatal(const char* title, const std::string& detail) {
+  add(title, detail);
+  thread_.block->stop();
+}
+
+void Report::hang(const std::string& how) {
+  const Symbol* function = kernel();
+  // Where in its loop the thread happens to be is chance, so the launch is the place.
+  add("the kernel does not end",
+      text("in %s, %s at %s %s", function != nullptr ? function->name().c_str() : "a kernel", who().c_str(),
+           lines().c_str(), how.c_str()))
+      .finding.where = host_line(run_.launch.caller);
+  thread_.block->stop();
+}
+
+void Report::unsupported(const std::string& what) {
+  if (run_.speculation != nullptr) thread_.block->stop();
+  kind_ = "unsupported";
+  add(what.c_str(), what + " is not simulated, and is reached at " + lines()).finding.status = KG_UNSUPPORTED;
+  thread_.block->stop();
+}
+
+std::string Report::who(const Stamp& stamp) const {
+  return "block " + coordinates(stamp.block() - run_.first_block, run_.launch.grid) + ", thread " +
+         thread_name(stamp.thread());
+}
+
+std::string Report::thread_name(unsigned index) const { return coordinates(index, run_.launch.block); }
+
+std::string Report::lines_of(const Path& path) const {
+  // A launch of a name that its arguments resolve runs through a lambda on the launch's own line.
+  Path inside = path;
+  const std::string launched = run_.launch.kernel == 0 ? host_line(run_.launch.caller) : "";
+  std::erase_if(inside, [&](const Place& place) { return Module::line_of({place}) == launched; });
+  const std::string lines = Module::lines_of(inside);
+  return lines.empty() ? "the launch at " + host_line(run_.launch.caller) : lines;
+}
+
+std::string Report::element(const Region& region, Address at, std::uint64_t bytes) const {
+  run_.memory.name_origin(region);
+  return region.element_at(at, bytes);
+}
+
+}  // namespace kg::sim
