@@ -62,6 +62,29 @@ void record_failure(const Made& made, Product& product) {
   }
 }
 
+void make_all(std::vector<Product>& products) {
+  std::vector<Recipe> recipes;
+  recipes.reserve(products.size());
+  for (const Product& product : products) recipes.push_back(product.plan.recipe);
+  const std::vector<Made> all = make(recipes, true);
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    Product& product = products[i];
+    const Made& made = all[i];
+    if (product.status == Status::kSkipped) continue;
+    product.fresh = made.fresh;
+    product.plan.rejected.merge(ported_lines_in(made.log, product.plan.own_files));
+    if (!made.ok) {
+      record_failure(made, product);
+      continue;
+    }
+    product.library = made.library;
+    product.objects = made.objects;
+    product.undefined = made.undefined;
+    const bool no_device = !product.target.absent.empty() && product.target.absent == product.target.archs;
+    product.status = no_device || made.library.empty() ? Status::kCompiledOnly : Status::kBuilt;
+  }
+}
+
 }  // namespace
 
 std::string shown(const std::string& place) {
@@ -119,27 +142,30 @@ Build plan_build(const Project& project, const Request& request) {
   return build;
 }
 
-void run_build(Build& build) {
-  std::vector<Recipe> recipes;
-  recipes.reserve(build.products.size());
-  for (const Product& product : build.products) recipes.push_back(product.plan.recipe);
-  const std::vector<Made> all = make(recipes);
-  for (std::size_t i = 0; i < all.size(); ++i) {
-    Product& product = build.products[i];
-    const Made& made = all[i];
-    if (product.status == Status::kSkipped) continue;
-    product.fresh = made.fresh;
-    product.plan.rejected.merge(ported_lines_in(made.log, product.plan.own_files));
-    if (!made.ok) {
-      record_failure(made, product);
-      continue;
+Build build_project(const Project& project, const Request& request) {
+  Build build = plan_build(project, request);
+  make_all(build.products);
+
+  // A compiler stops at the first arch that fails, which says nothing of the others.
+  std::vector<Product> singles;
+  Planner planner(project, request);
+  std::erase_if(build.products, [&](const Product& product) {
+    const Target& whole = product.target;
+    if (product.status != Status::kFailed || whole.simulated() || whole.vendor == Vendor::kNone ||
+        whole.archs.size() < 2)
+      return false;
+    for (const std::string& arch : whole.archs) {
+      Target one = whole;
+      one.archs = {arch};
+      one.tag = arch;
+      std::erase_if(one.absent, [&](const std::string& other) { return other != arch; });
+      singles.push_back({one, planner.plugin(one)});
     }
-    product.library = made.library;
-    product.objects = made.objects;
-    product.undefined = made.undefined;
-    const bool no_device = !product.target.absent.empty() && product.target.absent == product.target.archs;
-    product.status = no_device || made.library.empty() ? Status::kCompiledOnly : Status::kBuilt;
-  }
+    return true;
+  });
+  make_all(singles);
+  build.products.insert(build.products.begin(), singles.begin(), singles.end());
+  return build;
 }
 
 void copy_libraries(Build& build, const fs::path& folder) {
@@ -152,21 +178,29 @@ void copy_libraries(Build& build, const fs::path& folder) {
   }
 }
 
-fs::path build_instance(const fs::path& plugin, const std::string& definitions) {
+std::vector<Instance> build_instances(const fs::path& plugin, const std::vector<std::string>& definitions) {
   if (std::error_code ignored; !fs::exists(recipe_path(plugin), ignored)) {
-    throw Error(
-        Exit::kFailed,
+    const std::string error =
         fmt::format("it is compiled per case, which needs the {} that `kernelgate build` writes beside it",
-                    recipe_path(plugin).filename().string()));
+                    recipe_path(plugin).filename().string());
+    return std::vector<Instance>(definitions.size(), {{}, error});
   }
-  const Recipe recipe = Recipe::from_bytes(read_file(recipe_path(plugin))).instance(definitions);
-  const Made made = make({recipe}).front();
-  if (made.ok) return made.library;
+  const Recipe recipe = Recipe::from_bytes(read_file(recipe_path(plugin)));
+  std::vector<Recipe> recipes;
+  recipes.reserve(definitions.size());
+  for (const std::string& lines : definitions) recipes.push_back(recipe.instance(lines));
   std::set<std::string> own;
   for (const Unit& unit : recipe.units) own.insert(unit.source);
-  throw Error(Exit::kFailed,
-              fmt::format("it does not compile with {}: {}", join(split(trim(definitions), '\n'), " "),
-                          first_error(errors_in(made.log, own))));
+
+  std::vector<Instance> instances;
+  for (const Made& made : make(recipes, false)) {
+    const std::string macros = join(split(trim(definitions[instances.size()]), '\n'), " ");
+    instances.push_back(made.ok ? Instance{made.library}
+                                : Instance{{},
+                                           fmt::format("it does not compile with {}: {}", macros,
+                                                       first_error(errors_in(made.log, own)))});
+  }
+  return instances;
 }
 
 }  // namespace kg::build

@@ -49,15 +49,19 @@ struct Build {
 /// Decides what to compile and how, without doing it.
 Build plan_build(const Project& project, const Request& request);
 
-/// Compiles and links whatever the cache lacks.
-void run_build(Build& build);
+/// Plans, then compiles and links whatever the cache lacks.
+Build build_project(const Project& project, const Request& request);
 
 /// Copies the libraries out of the cache, under names that stay the same from build to build.
 void copy_libraries(Build& build, const fs::path& folder);
 
-/// The build of a plugin with the macros that one of its kernels asked for, a NAME=VALUE to a line.
-/// Throws Exit::kFailed with the compiler's first error.
-fs::path build_instance(const fs::path& plugin, const std::string& definitions);
+struct Instance {
+  fs::path library;
+  std::string error;  ///< Why there is no library.
+};
+
+/// Builds a plugin again with each set of macros that its kernels asked for, a NAME=VALUE to a line.
+std::vector<Instance> build_instances(const fs::path& plugin, const std::vector<std::string>& definitions);
 
 /// Writes the HIP form of the sources and their headers under `folder`, and returns the files.
 std::vector<fs::path> emit_translation(const Project& project, const fs::path& folder);

@@ -16,6 +16,7 @@
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/process.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 
 // Nothing in the cache ever changes once it has its name, but for a unit's list of headers:
@@ -115,7 +116,7 @@ struct Object {
 
 class Maker {
  public:
-  Object compile(const Unit& unit) {
+  Object compile(const Unit& unit, bool announce) {
     const std::string key = unit.key();
     const fs::path list = cache_ / "units" / key;
     const FileLock lock(fs::path(list) += ".lock");
@@ -136,6 +137,7 @@ class Maker {
       }
     }
 
+    if (announce) log_line("compiling " + printable(unit.title));
     const ScratchFolder scratch;
     for (const auto& [name, text] : unit.files) write_file(scratch.path() / name, text);
     for (const auto& [name, target] : unit.links) fs::create_directory_symlink(target, scratch.path() / name);
@@ -262,14 +264,14 @@ fs::path cache_folder() {
                                                                    : fs::absolute(".kernelgate/cache");
 }
 
-std::vector<Made> make(const std::vector<Recipe>& recipes) {
+std::vector<Made> make(const std::vector<Recipe>& recipes, bool announce) {
   Maker maker;
   std::vector<const Unit*> units;
   for (const Recipe& recipe : recipes) {
     for (const Unit& unit : recipe.units) units.push_back(&unit);
   }
   std::vector<Object> objects(units.size());
-  in_parallel(units.size(), [&](std::size_t i) { objects[i] = maker.compile(*units[i]); });
+  in_parallel(units.size(), [&](std::size_t i) { objects[i] = maker.compile(*units[i], announce); });
 
   std::vector<Made> all(recipes.size(), Made{true});
   auto object = objects.begin();

@@ -20,6 +20,7 @@ struct Made {
 };
 
 /// Makes what the cache lacks, on every core. Any number of processes may do so at once.
-std::vector<Made> make(const std::vector<Recipe>& recipes);
+/// With `announce`, it says on standard error which source it starts to compile.
+std::vector<Made> make(const std::vector<Recipe>& recipes, bool announce);
 
 }  // namespace kg::build

@@ -22,7 +22,7 @@ bool is_link_flag(const std::string& flag) {
 }
 
 /// The simulator compiles host and device code in one pass, as for an A100, an MI300 or an RDNA 3 card.
-Words vendor_macros(const Target& target) {
+Words vendor_macros(const Target& target, bool translated) {
   if (!target.simulated())
     return target.vendor == Vendor::kAmd ? Words{"__HIP_PLATFORM_AMD__", "USE_ROCM"} : Words{};
   if (target.branch.empty()) return {};
@@ -30,19 +30,24 @@ Words vendor_macros(const Target& target) {
     return {"KG_SIM_CUDA", "__CUDACC__", "__CUDA_ARCH__=800", "__CUDACC_VER_MAJOR__=12",
             "__CUDACC_VER_MINOR__=8"};
   }
-  Words macros = {"KG_SIM_HIP", "__HIPCC__", "__HIP__", "__HIP_PLATFORM_AMD__", "__HIP_DEVICE_COMPILE__",
-                  "__AMDGCN__", "USE_ROCM"};
+  Words macros = {translated ? "KG_SIM_TRANSLATED" : "KG_SIM_HIP",
+                  "__HIPCC__",
+                  "__HIP__",
+                  "__HIP_PLATFORM_AMD__",
+                  "__HIP_DEVICE_COMPILE__",
+                  "__AMDGCN__",
+                  "USE_ROCM"};
   if (target.archs == Words{"wave32"}) append(macros, {"KG_SIM_WAVE_SIZE=32", "__GFX11__", "__gfx1100__"});
   if (target.archs == Words{"wave64"}) append(macros, {"KG_SIM_WAVE_SIZE=64", "__GFX9__", "__gfx942__"});
   return macros;
 }
 
 /// The user's own definition of a vendor's macro wins.
-Words all_defines(const Target& target, const Words& own) {
+Words all_defines(const Target& target, bool translated, const Words& own) {
   const auto name_of = [](const std::string& definition) {
     return definition.substr(0, definition.find('='));
   };
-  Words defines = vendor_macros(target);
+  Words defines = vendor_macros(target, translated);
   std::erase_if(defines, [&](const std::string& macro) {
     return std::ranges::any_of(own,
                                [&](const std::string& other) { return name_of(other) == name_of(macro); });
@@ -64,8 +69,17 @@ void survey(const Closure& closure, Plan& plan) {
   for (const Closure::Member& member : closure.members()) {
     const std::string path = member.file->path();
     plan.own_files.insert(path);
-    if (!member.file->mentions("__global__")) continue;
-    for (const KernelDefinition& kernel : find_kernels(member.file->tokens())) {
+    const Tokens& tokens = member.file->tokens();
+    const auto unquoted = [&](int i) {
+      return std::string(tokens[i].text.substr(1, tokens[i].text.size() - 2));
+    };
+    for (int i = 0; i < tokens.size(); ++i) {
+      if (tokens[i] == "KG_KERNEL" && tokens[i + 2].text.starts_with('"') &&
+          tokens[i + 4].text.starts_with('"')) {
+        plan.bound.emplace(unquoted(i + 2), unquoted(i + 4));
+      }
+    }
+    for (const KernelDefinition& kernel : find_kernels(tokens)) {
       plan.kernels.insert({kernel.name, fmt::format("{}:{}", path, kernel.line)});
     }
   }
@@ -121,7 +135,8 @@ Unit Planner::unit(const Target& target, const config::Compilation& compilation,
     std::ranges::replace(unit.words, "-std=c++20", "-std=c11");
   }
   std::string& main = unit.files[unit.main];
-  for (const std::string& definition : all_defines(target, compilation.defines)) {
+  for (const std::string& definition :
+       all_defines(target, project_.config().translate && !closure.is_hip(), compilation.defines)) {
     if (nvcc && !safe_for_nvcc(definition)) {
       main += define_line(definition);
     } else {
@@ -170,6 +185,8 @@ Plan Planner::plan(const Target& target, const config::Compilation& compilation,
     recipe.per_case = recipe.per_case || (is_binding(closure) && closure.mentions("per_case"));
     if (tvm == nullptr) tvm = tvm_folder(closure);
     recipe.units.push_back(unit(target, compilation, toolchain, closure, std::move(translation)));
+    recipe.units.back().title =
+        source.filename().string() + (target.backend.empty() ? "" : " for " + target.title());
   }
   plan.note = note_for(target, plan.translated, replaced);
   if (bindings.empty()) return plan;

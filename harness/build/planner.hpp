@@ -24,6 +24,7 @@ struct Plan {
   std::set<Remark> rejected;
   std::set<std::string> own_files;
   std::set<FoundKernel> kernels;
+  std::set<std::pair<std::string, std::string>> bound;  ///< The op and variant of each KG_KERNEL.
 };
 
 class Planner {

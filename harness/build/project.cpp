@@ -121,8 +121,7 @@ Project::Project(const Request& request) {
   name_ = plain_file_name(whole ? folder_ : given.front().stem());
 
   const fs::path own = by_config ? given.front() : config::find(folder_);
-  if (!own.empty() || !request.config.empty())
-    config_ = config::load(own.empty() ? fs::path(request.config) : own);
+  config_ = config::load_for(own.empty() ? fs::path(request.config) : own);
   // The sources that a configuration lists serve only when its own folder is what was named.
   bool listed = !config_.common.sources.empty() || !config_.tvm_functions.empty();
   for (auto& entry : config_.per_backend) {

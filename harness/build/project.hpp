@@ -12,10 +12,11 @@ namespace kg::build {
 /// What the command line asks for.
 struct Request {
   std::vector<std::string> sources;  ///< Files and folders.
-  std::string config;                ///< Serves if no kernelgate.toml lies with the first source.
+  std::string config;                ///< It, or else this folder's, serves if none lies with the first source.
   std::vector<std::string> backends, archs, includes, defines, flags;
   bool no_translation = false;
   std::string cuda_home, rocm_path;
+  bool only_to_time = false;  ///< Leaves out what nobody named and no device here could time.
 };
 
 /// The user's sources and settings, with the command line laid over kernelgate.toml.

@@ -18,6 +18,8 @@ struct Unit {
   std::map<std::string, std::string> files;
   std::map<std::string, std::string> links;  ///< Plain names for folders whose own would upset the compiler.
 
+  std::string title;  ///< For progress; no part of the key.
+
   std::vector<std::string> command() const;
   /// Covers all but the headers that the compiler finds for itself.
   std::string key() const;

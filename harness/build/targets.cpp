@@ -108,7 +108,8 @@ void add_gpus(const Project& project, const Request& request, std::vector<Target
                       vendor == Vendor::kAmd ? "AMD" : "NVIDIA",
                       vendor == Vendor::kAmd ? kDefaultAmdArch : "sm_90");
     }
-    target.guessed = vendor == Vendor::kAmd && declared.empty() && usual.empty() && devices.empty();
+    target.guessed = vendor == Vendor::kAmd && !request.only_to_time && declared.empty() && usual.empty() &&
+                     devices.empty();
     if (target.guessed) target.archs = {kDefaultAmdArch};
     for (const std::string& arch : target.archs) {
       if (!runs_on_any(arch, devices.*list)) target.absent.push_back(arch);
@@ -143,7 +144,7 @@ std::vector<Target> choose_targets(const Project& project, const Request& reques
   // The slowest to compile come first.
   std::vector<Target> targets;
   if (wanted("cuda") || wanted("hip")) add_gpus(project, request, targets);
-  if (wanted("sim")) add_simulated(project, contains(named, "sim"), targets);
+  if (wanted("sim") && !request.only_to_time) add_simulated(project, contains(named, "sim"), targets);
   if (wanted("cpu") && !project.compilation(Vendor::kNone, false).sources.empty()) {
     targets.push_back({.backend = "cpu", .declared = contains(named, "cpu")});
   }

@@ -53,12 +53,6 @@ std::string identity_of(Words program) {
                      run_captured({program}).out);
 }
 
-std::string processor() {
-  utsname system{};
-  uname(&system);
-  return system.machine;
-}
-
 void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
 void add_library_folder(Words& link, const fs::path& folder) {
@@ -153,6 +147,12 @@ fs::path completed_device_libraries(const fs::path& folder, const fs::path& clan
 }
 
 }  // namespace
+
+std::string processor() {
+  utsname system{};
+  uname(&system);
+  return system.machine;
+}
 
 fs::path sdk_folder() {
   const fs::path folder = install_root() / "include";

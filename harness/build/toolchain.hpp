@@ -41,6 +41,9 @@ fs::path given_rocm_root(const std::string& option);
 /// The folder of the apache-tvm-ffi package, which holds include/ and lib/.
 std::optional<fs::path> find_tvm_ffi();
 
+/// "x86_64" or its like.
+std::string processor();
+
 /// The folder of kernelgate's own headers.
 fs::path sdk_folder();
 

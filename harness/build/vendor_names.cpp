@@ -45,6 +45,21 @@ constexpr Pair kIrregular[] = {
     {"CUBLAS_STATUS_LICENSE_ERROR", "HIPBLAS_STATUS_UNKNOWN"},
     {"cub", "hipcub"},
     {"CUstream_st", "ihipStream_t"},
+    // The driver's types, which headers name far more often than files call the driver.
+    {"CUresult", "hipError_t"},
+    {"cudaStream_t", "hipStream_t"},
+    {"CUstream", "hipStream_t"},
+    {"cudaEvent_t", "hipEvent_t"},
+    {"CUevent", "hipEvent_t"},
+    {"cudaSuccess", "hipSuccess"},
+    {"CUDA_SUCCESS", "hipSuccess"},
+    {"cudaKernelNodeParams", "hipKernelNodeParams"},
+    {"CUDA_KERNEL_NODE_PARAMS", "hipKernelNodeParams"},
+    {"CUcontext", "hipCtx_t"},
+    {"CUdevice", "hipDevice_t"},
+    {"CUdeviceptr", "hipDeviceptr_t"},
+    {"CUfunction", "hipFunction_t"},
+    {"CUmodule", "hipModule_t"},
 };
 
 /// These count only before a capital letter, as in cudaMalloc, so that the user's own cuda_check stays.

@@ -88,12 +88,14 @@ std::string Launcher::refusal() {
   return why.text().empty() ? "declined by the kernel, with no reason" : why.text();
 }
 
+std::string Launcher::definitions() const {
+  loader::Message lines;
+  loader::call(kernel_->table.instance, kernel_->self, &call_, lines.get());
+  return lines.text();
+}
+
 void Launcher::prepare() {
-  if (kernel_->table.instance != nullptr) {
-    loader::Message definitions;
-    loader::call(kernel_->table.instance, kernel_->self, &call_, definitions.get());
-    kernel_ = &context_.instantiate(*kernel_, definitions.text());
-  }
+  if (kernel_->table.instance != nullptr) kernel_ = &context_.instantiate(*kernel_, definitions());
   const kg_kernel& table = kernel_->table;
   if (table.workspace != nullptr)
     loader::call(table.workspace, kernel_->self, &call_, &call_.workspace_bytes);

@@ -32,6 +32,9 @@ class Launcher {
   /// Why the kernel declines this case or configuration, or empty text.
   std::string refusal();
 
+  /// The macros that a kernel which is compiled per case wants for this call.
+  std::string definitions() const;
+
   /// Builds the instance if the kernel has them, and runs the kernel's own set-up. Comes before the rest.
   void prepare();
   std::int64_t workspace_bytes() const { return static_cast<std::int64_t>(call_.workspace_bytes); }

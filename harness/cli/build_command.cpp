@@ -27,8 +27,8 @@ struct BuildCommand {
 
   Exit run() const {
     const build::Project project(request);
-    build::Build build = build::plan_build(project, request);
     if (dry_run) {
+      const build::Build build = build::plan_build(project, request);
       fmt::print("{}", json ? build::json_document(build) : build::command_lines(build));
       return build.exit();
     }
@@ -36,7 +36,7 @@ struct BuildCommand {
       log_line(fmt::format("Wrote the translation to {}: {}", emit,
                            counted(std::ssize(build::emit_translation(project, emit)), "file")));
     }
-    build::run_build(build);
+    build::Build build = build::build_project(project, request);
     if (!out.empty()) build::copy_libraries(build, out);
     if (json) {
       fmt::print("{}", build::json_document(build));

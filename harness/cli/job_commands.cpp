@@ -103,7 +103,8 @@ struct RunCommand {
 [[maybe_unused]] const bool kRegistered[] = {
     register_command<CheckCommand>(
         "check", "Check kernels against their references",
-        {"kernelgate check", "kernelgate check --plugin cuda --level full --junit check.xml",
+        {"kernelgate check", "kernelgate check my_op",
+         "kernelgate check --plugin cuda --level full --junit check.xml",
          "kernelgate check --plugin sim --device wave64 --filter 'rms_norm/dtype=bf16 rows=1 cols=9'"}),
     register_command<TuneCommand>(
         "tune", "Choose each kernel's block configuration for each timed case",
@@ -111,9 +112,10 @@ struct RunCommand {
     register_command<BenchCommand>("bench", "Time the chosen configurations",
                                    {"kernelgate bench --plugin cuda --runs 10",
                                     "kernelgate bench --filter 'rms_norm/dtype=bf16 rows=512 cols=8192'"}),
-    register_command<RunCommand>("run", "Check, tune and time: the nightly job",
-                                 {"kernelgate run", "kernelgate run --plugin cuda --shard 2/4 --out results",
-                                  "kernelgate run --resume"})};
+    register_command<RunCommand>(
+        "run", "Check, tune and time: the nightly job",
+        {"kernelgate run", "kernelgate run my_op", "kernelgate run --plugin cuda --shard 2/4 --out results",
+         "kernelgate run --resume"})};
 
 }  // namespace
 }  // namespace kg::cli

@@ -1,7 +1,10 @@
 #include "cli/job_options.hpp"
 
+#include "cli/build_options.hpp"
 #include "job/coverage.hpp"
+#include "job/sources.hpp"
 #include "job/summary.hpp"
+#include "loader/locations.hpp"
 #include "support/text.hpp"
 
 namespace kg::cli {
@@ -37,7 +40,11 @@ void JobOptions::declare_targets(Options& options) {
 }
 
 void JobOptions::declare_job(Options& options) {
+  builds_ = true;
+  options.repeated("source", "SOURCE", request_.sources,
+                   "Your own source files, or a folder of them, to build first");
   declare_targets(options);
+  declare_build_options(options, request_);
   options.text("--shard", "I/N", shard_, "Run the I-th of N even parts of the cases, from 1");
   options.text("--config", "FILE", config_, "The kernelgate.toml to use; by default the one in this folder");
   options.repeated("--known-failures", "FILE", known_failures_, "A file of [[known_failure]] tables");
@@ -46,6 +53,7 @@ void JobOptions::declare_job(Options& options) {
 }
 
 void JobOptions::declare_checking(Options& options) {
+  checks_ = true;
   std::vector<std::string> levels = {"quick", "full", "huge"};
   if (settings.level == "auto") levels.emplace_back("auto");
   options.choice("--level", settings.level, levels,
@@ -87,9 +95,23 @@ job::Settings JobOptions::resolved() const {
   all.out = out_;
   all.junit = junit_;
   all.tuning = tuning_;
-  selection.plugins = job::choose_plugins(plugins_);
   selection.shard = parse_shard(shard_);
   selection.config = config::load_for(config_);
+
+  // With sources, a backend's name picks what to build; a plugin's file is loaded as ever.
+  build::Request request = request_;
+  request.config = config_;
+  request.only_to_time = !checks_;
+  std::vector<std::string> files;
+  for (const std::string& word : plugins_) {
+    (std::ranges::count(loader::kBackends, word) > 0 ? request.backends : files).push_back(word);
+  }
+  if (builds_ && request.sources.empty() && files.empty() && job::lists_sources(selection.config)) {
+    request.sources = {config_.empty() ? "." : config_};
+  }
+  if (request.sources.empty() || !files.empty())
+    selection.plugins = job::choose_plugins(request.sources.empty() ? plugins_ : files);
+  if (!request.sources.empty()) job::add_sources(request, all);
   for (const std::string& file : known_failures_) {
     for (config::KnownFailure& known : config::load_known_failures(file))
       selection.config.known_failures.push_back(std::move(known));

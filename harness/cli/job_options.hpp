@@ -1,6 +1,7 @@
 // The options that devices, list, check, tune, bench and run share.
 #pragma once
 
+#include "build/project.hpp"
 #include "cli/command.hpp"
 #include "job/job.hpp"
 
@@ -19,7 +20,7 @@ class JobOptions {
   void declare_timing(Options& options);
   void declare_tuning(Options& options);
 
-  /// The settings with every option applied.
+  /// The settings with every option applied, and any sources built.
   job::Settings resolved() const;
 
   /// Writes the job's results, prints its summary and returns its exit code.
@@ -29,6 +30,8 @@ class JobOptions {
   std::vector<std::string> plugins_, known_failures_, shapes_;
   std::string out_ = "results", config_, shard_, junit_, tuning_;
   bool only_shapes_ = false;
+  build::Request request_;
+  bool builds_ = false, checks_ = false;
 };
 
 }  // namespace kg::cli

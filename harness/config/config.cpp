@@ -87,10 +87,14 @@ std::vector<KnownFailure> read_known_failures(const Section& top) {
 
 }  // namespace
 
+bool variant_matches(std::string_view pattern, std::string_view variant) {
+  return glob_match(pattern, variant) || glob_match(pattern, variant.substr(0, variant.rfind('@')));
+}
+
 bool KnownFailure::matches(std::string_view of_op, std::string_view of_case, std::string_view of_backend,
                            std::string_view of_arch, std::string_view of_variant) const {
   return glob_match(op, of_op) && glob_match(case_name, of_case) && glob_match(backend, of_backend) &&
-         glob_match(arch, of_arch) && glob_match(variant, of_variant);
+         glob_match(arch, of_arch) && variant_matches(variant, of_variant);
 }
 
 Config load(const fs::path& file) {

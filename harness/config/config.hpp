@@ -54,6 +54,9 @@ struct Gate {
   double max_age_days = 1.5;  ///< After this, a required arch's results are stale.
 };
 
+/// Whether a pattern names a variant. "mine" also names the simulator's "mine@cuda" and "mine@amd".
+bool variant_matches(std::string_view pattern, std::string_view variant);
+
 /// Every field but the last two is a pattern with * and ?.
 struct KnownFailure {
   std::string op, case_name, backend, arch, variant;

@@ -96,11 +96,13 @@ void review_job(Job& job) {
   const bool checked = std::any_of(job.cases.begin(), job.cases.end(), [](const CaseResult& result) {
     return result.outcome.status == Status::kPass || was_tested(result.outcome);
   });
+  if (job.other_exit == Exit::kFailed) return;
   if (checked || !job.tuned.empty() || !job.timed.empty() || !job.gaps.empty()) return;
   std::string reason = "every case was unsupported or skipped";
   if (job.fleet.targets.empty()) {
-    reason = selection.devices.empty() ? "no plugin has a device"
-                                       : "no device matches --device " + join(selection.devices, ", ");
+    reason = !job.settings.compiled.only.empty() && selection.plugins.empty() ? "it was only compiled"
+             : selection.devices.empty() ? "no plugin has a device"
+                                         : "no device matches --device " + join(selection.devices, ", ");
   } else if (job.cases.empty()) {
     const auto& targets = job.fleet.targets;
     const bool simulated =

@@ -151,9 +151,10 @@ Fleet discover(const Selection& selection) {
     }
   }
   tell_apart(fleet.targets, [](const Target& target) { return fmt::format(" #{}", target.device.index); });
-  tell_apart(fleet.targets, [](const Target& target) {
-    return fmt::format(" ({})", target.plugin.note.empty() ? target.choice.name : target.plugin.note);
-  });
+  for (Target& target : fleet.targets) {
+    if (!target.plugin.note.empty()) target.label += fmt::format(" ({})", target.plugin.note);
+  }
+  tell_apart(fleet.targets, [](const Target& target) { return fmt::format(" ({})", target.choice.name); });
   return fleet;
 }
 

@@ -41,7 +41,20 @@ Job::Job(Settings given)
       fleet(discover(settings.selection)),
       run(results::new_run_label()),
       date(results::current_date()),
-      commit(results::current_commit()) {}
+      commit(results::current_commit()),
+      gaps(settings.compiled.gaps),
+      other_rows(settings.compiled.rows),
+      other_exit(settings.compiled.exit) {
+  const results::Shard& shard = settings.selection.shard;
+  // Every shard compiles the same, so the first one speaks for all.
+  if (shard.index > 1) other_rows.clear();
+  for (results::CheckRow& row : other_rows) {
+    row.common.run = run;
+    row.common.date = date;
+    row.common.commit = commit;
+    row.level = settings.level == "auto" ? "quick" : settings.level;
+  }
+}
 
 std::map<const Target*, TargetPlan> Job::plan(Purpose purpose) {
   std::map<const Target*, TargetPlan> plans;
@@ -115,7 +128,8 @@ std::string Job::replay(const Item& item, const std::string& level, const Outcom
   }
   if (target.device.simulated) add("--device", target.device.arch);
   if (target.device.gpu) add("--device", std::to_string(target.device.index));
-  if (target.has_siblings(*item.kernel)) add("--variant", item.kernel->variant);
+  if (target.has_siblings(*item.kernel) || item.kernel->variant.find('@') != std::string::npos)
+    add("--variant", item.kernel->variant);
   if (!outcome.config.empty()) add("--configs", outcome.config);
   if (timed && settings.timer != "auto") add("--timer", settings.timer);
   if (outcome.status == Status::kHang) add("--timeout", fmt::format("{}", settings.selection.timeout));

@@ -114,7 +114,7 @@ bool may_select(const Selection& selection, const worker::KernelInfo& kernel) {
   };
   return any(selection.filters, [&](const std::string& filter) { return may_pass(filter, kernel.op); }) &&
          any(selection.variants,
-             [&](const std::string& pattern) { return glob_match(pattern, kernel.variant); });
+             [&](const std::string& pattern) { return config::variant_matches(pattern, kernel.variant); });
 }
 
 TargetPlan plan_for(Target& target, const Selection& selection, const std::string& level) {

@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "config/config.hpp"
+#include "results/rows.hpp"
 #include "results/spelling.hpp"
+#include "support/error.hpp"
 #include "support/files.hpp"
 
 namespace kg::job {
@@ -34,8 +36,19 @@ struct Selection {
   double timeout = 30;  ///< Seconds for an ordinary case.
 };
 
+/// What building the user's sources found, besides the plugins.
+struct Compiled {
+  Exit exit = Exit::kPassed;
+  std::vector<results::CheckRow> rows;  ///< Less what the job itself knows: run, date, commit and shard.
+  std::vector<std::string> only;        ///< What was compiled and cannot run here.
+  std::vector<std::string> gaps;
+  std::string findings;
+  std::vector<std::pair<std::string, std::string>> rejected;  ///< Where and what ROCm would reject.
+};
+
 struct Settings {
   Selection selection;
+  Compiled compiled;
   fs::path out = "results";
 
   std::string level = "quick";  ///< "auto" is full on a GPU and quick elsewhere.

@@ -214,6 +214,9 @@ std::string verdict_line(const Job& job) {
   };
   add(counts.passed, "passed");
   add(counts.failed, "failed");
+  add(std::count_if(job.other_rows.begin(), job.other_rows.end(),
+                    [](const results::CheckRow& row) { return results::is_failure(row.status); }),
+      "not compiling");
   add(counts.known, "known to fail");
   add(counts.unsupported, "unsupported");
   add(counts.skipped, "skipped");
@@ -252,7 +255,9 @@ std::string summary_text(const Job& job) {
   std::string text = check_table(job) + (job.timed.empty() ? tuning_table(job) : timing_table(job));
   text += section("Declared", declared(job)) + section("Not run", not_run(job)) +
           section("Known failures", known_failures(job));
+  text += section("Compiled only", job.settings.compiled.only);
   text += section("Written", {job.files.begin(), job.files.end()});
+  if (!job.settings.compiled.findings.empty()) text += job.settings.compiled.findings + '\n';
   for (const Failure& failure : job.failures) text += failure_text(failure);
   for (const config::KnownFailure* known : job.now_passing) {
     text +=

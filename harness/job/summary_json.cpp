@@ -37,6 +37,17 @@ Json failure_json(const Failure& failure) {
   return entry;
 }
 
+/// A kernel that was only compiled for an arch, or did not compile.
+Json compiled_json(const results::CheckRow& row) {
+  const results::Common& of = row.common;
+  return {{"backend", of.backend}, {"device", of.device},
+          {"arch", of.arch},       {"op", of.op},
+          {"variant", of.variant}, {"case", of.case_name},
+          {"level", row.level},    {"status", results::to_text(row.status)},
+          {"check", row.check},    {"reason", row.reason},
+          {"config", ""},          {"evidence", false}};
+}
+
 Json tuned_json(const TunedCase& tuned) {
   Json entry = series(tuned.item);
   entry["stored"] = tuned.stored;
@@ -99,10 +110,24 @@ std::string summary_json(const Job& job) {
                 {"arch", known.arch},  {"reason", known.reason},  {"where", known.where},
                 {"now_passes", passes}};
   };
+  Json cases = list(job.cases, case_json);
+  Json failures = list(job.failures, failure_json);
+  for (const results::CheckRow& row : job.other_rows) {
+    cases.push_back(compiled_json(row));
+    if (!results::is_failure(row.status)) continue;
+    failures.push_back(cases.back());
+    failures.back().update({{"title", "does not compile"},
+                            {"where", ""},
+                            {"cases", {row.common.case_name}},
+                            {"smallest", row.common.case_name},
+                            {"replay", row.replay}});
+  }
+  const auto line_json = [](const auto& line) { return Json{{"where", line.first}, {"what", line.second}}; };
   return json_text({{"verdict", code == Exit::kPassed   ? "pass"
                                 : code == Exit::kFailed ? "fail"
                                                         : "inconclusive"},
-                    {"failures", list(job.failures, failure_json)},
+                    {"failures", failures},
+                    {"rejected", list(job.settings.compiled.rejected, line_json)},
                     {"no_verdict", job.gaps},
                     {"unavailable", unavailable},
                     {"known_failures", list(job.settings.selection.config.known_failures, known_json)},
@@ -110,7 +135,7 @@ std::string summary_json(const Job& job) {
                     {"files", list(job.files, [](const fs::path& file) { return file.string(); })},
                     {"tuned", list(job.tuned, tuned_json)},
                     {"timed", list(job.timed, timed_json)},
-                    {"cases", list(job.cases, case_json)}});
+                    {"cases", cases}});
 }
 
 }  // namespace kg::job

@@ -14,6 +14,7 @@
 #include "support/error.hpp"
 #include "worker/catalogue.hpp"
 #include "worker/channel.hpp"
+#include "worker/instances.hpp"
 #include "worker/probe.hpp"
 
 namespace kg::worker {
@@ -33,9 +34,24 @@ void name_faults(const check::Arenas& arenas) {
   sigaction(SIGSEGV, &action, nullptr);
 }
 
+std::pair<std::string, double> announced = {"", 1};
+
 void announce(const std::string& config, double patience) {
+  announced = {config, patience};
   send_message(kWorkerSocket, encoded(Answer::kAnnouncement, config, patience));
 }
+
+/// While it lives, the watchdog waits for a compiler however short --timeout is.
+class Compiling {
+ public:
+  Compiling() { announce(earlier_.first, 1e6); }
+  Compiling(const Compiling&) = delete;
+  Compiling& operator=(const Compiling&) = delete;
+  ~Compiling() { announce(earlier_.first, earlier_.second); }
+
+ private:
+  std::pair<std::string, double> earlier_ = announced;
+};
 
 class Server {
  public:
@@ -84,8 +100,16 @@ class Server {
       loader::call(plugin.table.attach, &device_->services(), &device_->info());
   }
 
-  const loader::Kernel& instantiate(const loader::Kernel& /*kernel*/, const std::string& /*definitions*/) {
-    throw loader::CallError(KG_UNSUPPORTED, "it is compiled per case, so it must be checked from its source");
+  void build_instances(const std::vector<std::string>& definitions) {
+    if (instances_.has_all(definitions)) return;
+    const Compiling compiling;
+    for (const loader::Plugin* plugin : instances_.add(catalogue_->plugin().path, definitions))
+      attach(*plugin);
+  }
+
+  const loader::Kernel& instantiate(const loader::Kernel& kernel, const std::string& definitions) {
+    build_instances({definitions});
+    return instances_.kernel(kernel, definitions);
   }
 
   std::string answer(const OpenRequest& request) {
@@ -107,7 +131,7 @@ class Server {
   std::string answer(const SupportRequest& request) {
     std::string reason;
     for (const PlannedCase& entry : catalogue_->plan({request.kernel, "quick"}).cases) {
-      const Configs configs = answer(ConfigsRequest{request.kernel, entry.name});
+      const Configs configs = configs_of({request.kernel, entry.name}, nullptr);
       if (!configs.configs.empty()) return "";
       if (reason.empty() || !entry.excluded) reason = configs.outcome.reason();
     }
@@ -128,7 +152,15 @@ class Server {
     return names;
   }
 
-  Configs answer(const ConfigsRequest& request) const {
+  /// The tuner is about to try them all, so their instances are compiled side by side, outside its budget.
+  Configs answer(const ConfigsRequest& request) {
+    std::vector<std::string> definitions;
+    Configs found = configs_of(request, &definitions);
+    build_instances(definitions);
+    return found;
+  }
+
+  Configs configs_of(const ConfigsRequest& request, std::vector<std::string>* definitions) const {
     Configs found;
     try {
       const loader::Kernel& kernel = catalogue_->kernel(request.kernel);
@@ -136,6 +168,9 @@ class Server {
           cases::describe(catalogue_->parse(request.kernel, request.name), &kernel);
       for (const check::Config& config : check::supported_configs(*context_, kernel, problem, SIZE_MAX)) {
         found.configs.push_back(check::config_text(kernel, config));
+        if (definitions != nullptr && kernel.table.instance != nullptr) {
+          definitions->push_back(check::Launcher(*context_, kernel, problem, config).definitions());
+        }
       }
     } catch (...) {
       found.outcome = check::outcome_of_exception();
@@ -162,6 +197,7 @@ class Server {
   std::unique_ptr<check::Context> context_;
   std::unique_ptr<check::Arenas> arenas_;
   std::unique_ptr<measure::Bench> bench_;
+  Instances instances_;
 };
 
 }  // namespace

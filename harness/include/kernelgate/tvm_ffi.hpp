@@ -82,24 +82,27 @@ class TvmCall {
   /// a tuple, as in "(start, length)"; "w?" for a tensor that may be absent; or "masked?(start, length)"
   /// for what is None unless that key is set. An error that the function raises fails the case.
   void invoke(TVMFFISafeCallType function, Arguments arguments) {
-    std::vector<TVMFFIAny> values;
-    for (const std::string_view argument : arguments) values.push_back(value_of(argument));
+    std::vector<Value> values;
+    for (const std::string_view argument : arguments) values.push_back({value_of(argument)});
     TVMFFIAny result{};
     require(function(nullptr, values.data(), static_cast<std::int32_t>(values.size()), &result));
     keep(result);
   }
-  void invoke(TvmModule& module, const char* function, Arguments arguments) {
+  void invoke(TvmModule& library, const char* function, Arguments arguments) {
     try {
-      invoke(module.function(function), arguments);
+      invoke(library.function(function), arguments);
     } catch (const Failure&) {
-      module.open();
-      module.throw_last_error();
+      library.open();
+      library.throw_last_error();
       throw;
     }
-    module.throw_last_error();
+    library.throw_last_error();
   }
 
  private:
+  /// nvcc 13.0 crashes on a container of the unnamed struct itself.
+  struct Value : TVMFFIAny {};
+
   static DLDevice device_of(const Call& call) {
 #if defined(KG_BACKEND_SIM) && defined(__HIP_PLATFORM_AMD__)
     return {kDLROCM, call.device().index};
@@ -142,12 +145,12 @@ class TvmCall {
   }
 
   TVMFFIAny tuple_of(std::string_view items) {
-    std::vector<TVMFFIAny> values;
+    std::vector<Value> values;
     int depth = 0;
     for (std::size_t start = 0, i = 0; i <= items.size() && start < items.size(); ++i) {
       if (i < items.size()) depth += (items[i] == '(') - (items[i] == ')');
       if (i < items.size() && (depth > 0 || items[i] != ',')) continue;
-      values.push_back(value_of(items.substr(start, i - start)));
+      values.push_back({value_of(items.substr(start, i - start))});
       start = i + 1;
     }
     const TVMFFIByteArray name{"ffi.Array", 9};

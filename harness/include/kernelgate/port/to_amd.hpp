@@ -5,23 +5,34 @@
 // stand-ins are templates, so a function of ROCm's or of the source's own is always preferred.
 #pragma once
 
+#if !defined(KG_BACKEND_SIM)
 #include <hip/hip_runtime.h>
+#endif
 
 #define KG_PORTED(what) [[deprecated("port: " what)]]
+
+#define KG_PORTED_MASK KG_PORTED("a 32-bit lane mask; taken as the whole wave if all its bits are set")
 
 /// ROCm takes only 64-bit masks. Ports define the full 32-bit one as the whole wave.
 template <class Mask>
 __device__ inline unsigned long long kg_wave_mask(Mask mask) {
   return mask;
 }
-KG_PORTED("a 32-bit lane mask; taken as the whole wave if all its bits are set")
-__device__ inline unsigned long long kg_wave_mask(unsigned mask) { return mask == ~0U ? ~0ULL : mask; }
-KG_PORTED("a 32-bit lane mask; taken as the whole wave if all its bits are set")
-__device__ inline unsigned long long kg_wave_mask(int mask) {
+
+#if defined(KG_BACKEND_SIM)
+
+// The simulator widens a mask itself.
+KG_PORTED_MASK __device__ inline unsigned kg_wave_mask(unsigned mask) { return mask; }
+KG_PORTED_MASK __device__ inline unsigned kg_wave_mask(int mask) { return mask; }
+
+#else
+
+KG_PORTED_MASK __device__ inline unsigned long long kg_wave_mask(unsigned mask) {
+  return mask == ~0U ? ~0ULL : mask;
+}
+KG_PORTED_MASK __device__ inline unsigned long long kg_wave_mask(int mask) {
   return mask == -1 ? ~0ULL : static_cast<unsigned>(mask);
 }
-
-#if !defined(KG_BACKEND_SIM)
 
 #ifndef __grid_constant__
 #define __grid_constant__

@@ -1,0 +1,127 @@
+#include "job/sources.hpp"
+
+#include <algorithm>
+
+#include "build/output.hpp"
+#include "support/text.hpp"
+
+namespace kg::job {
+namespace {
+
+using build::Product;
+using build::Words;
+
+/// The words that build one backend's plugins again.
+Words words_for(const build::Request& request, const std::string& backend, const Words& archs) {
+  Words words = request.sources;
+  const auto add = [&](const char* option, const Words& values) {
+    for (const std::string& value : values) {
+      if (!value.empty()) words.insert(words.end(), {option, value});
+    }
+  };
+  add("--plugin", {backend});
+  add("--arch", archs);
+  add("--config", {request.config});
+  add("-I", request.includes);
+  add("-D", request.defines);
+  for (const std::string& flag : request.flags) words.push_back("--flag=" + flag);
+  if (request.no_translation) words.emplace_back("--no-translate");
+  add("--cuda-home", {request.cuda_home});
+  add("--rocm-path", {request.rocm_path});
+  return words;
+}
+
+/// A row for each kernel and each arch on which it will not run.
+void add_rows(const build::Request& request, const build::Build& built, const Product& product,
+              Compiled& compiled) {
+  const build::Target& target = product.target;
+  const bool failed = product.status == build::Status::kFailed;
+  const bool skipped = product.status == build::Status::kSkipped;
+  Words archs = failed || skipped ? target.archs : target.absent;
+  if (failed && archs.empty()) archs = {build::processor()};
+  auto kernels = product.plan.bound;
+  if (kernels.empty()) kernels.emplace(built.name, "");
+  for (const std::string& arch : archs) {
+    for (const auto& [op, variant] : kernels) {
+      results::CheckRow& row = compiled.rows.emplace_back();
+      row.common = {.backend = target.backend,
+                    .device = target.simulated() ? arch : "",
+                    .arch = arch,
+                    .op = op,
+                    .variant = target.branch.empty() ? variant : variant + "@" + target.branch,
+                    .case_name = "compile"};
+      row.status = failed    ? results::Status::kFail
+                   : skipped ? results::Status::kSkipped
+                             : results::Status::kCompiledOnly;
+      row.reason = failed || skipped ? product.reason : product.plan.note;
+      row.compiler = product.plan.compiler;
+      if (!failed) continue;
+      row.check = "compile";
+      row.replay = "kernelgate build " +
+                   shell_line(words_for(
+                       request, target.backend,
+                       target.vendor == build::Vendor::kNone || target.simulated() ? Words{} : Words{arch}));
+    }
+  }
+}
+
+}  // namespace
+
+bool lists_sources(const config::Config& config) {
+  return !config.common.sources.empty() || !config.tvm_functions.empty() ||
+         std::ranges::any_of(config.per_backend,
+                             [](const auto& entry) { return !entry.second.sources.empty(); });
+}
+
+void add_sources(const build::Request& request, Settings& settings) {
+  const build::Project project(request);
+  const build::Build built = build::build_project(project, request);
+  Selection& selection = settings.selection;
+  Compiled& compiled = settings.compiled;
+  if (request.config.empty() && !built.config.file.empty()) selection.config = built.config;
+  compiled.exit = built.exit();
+  compiled.findings = build::findings(built);
+  for (const build::Remark& line : built.rejected()) compiled.rejected.emplace_back(line.where, line.what);
+
+  const Words given_suites = selection.suites;
+  for (const Product& product : built.products) {
+    const build::Target& target = product.target;
+    if (product.status == build::Status::kSkipped && target.declared) {
+      compiled.gaps.push_back(fmt::format("{} was not built: {}", product.title(), product.reason));
+    }
+    if (product.is_suite()) {
+      if (product.library.empty()) compiled.exit = worst(compiled.exit, Exit::kNoVerdict);
+      if (!product.library.empty()) selection.suites.push_back(product.library);
+      continue;
+    }
+    add_rows(request, built, product, compiled);
+    if (product.status == build::Status::kCompiledOnly ||
+        (product.status == build::Status::kBuilt && !target.absent.empty())) {
+      compiled.only.push_back(fmt::format("{} {}{}", target.title(),
+                                          join(target.absent.empty() ? target.archs : target.absent, " "),
+                                          product.plan.translated ? ", as translated" : ""));
+    }
+    if (product.status != build::Status::kBuilt) continue;
+    Words replay = words_for(request, target.backend, target.simulated() ? Words{} : request.archs);
+    for (const std::string& suite : given_suites) replay.insert(replay.end(), {"--suite", suite});
+    selection.plugins.push_back(
+        {fmt::format("{} for {}", built.name, target.title()), product.library, true, false, replay});
+  }
+
+  const auto is_suite = [](const Product& product) { return product.is_suite(); };
+  if (std::ranges::any_of(built.products, [](const Product& product) {
+        return product.is_suite() && product.library.empty();
+      })) {
+    selection.plugins
+        .clear();  // A bundled suite of the same name must not stand in for one that failed to build.
+  } else if (!built.products.empty() && std::ranges::all_of(built.products, is_suite) &&
+             selection.plugins.empty()) {
+    selection.plugins = choose_plugins(request.backends);
+  } else if (!built.has_binding() && compiled.exit == Exit::kPassed && !built.products.empty()) {
+    compiled.gaps.emplace_back(
+        "no source has a KG_KERNEL binding that calls its kernels; `kernelgate new` writes one to start "
+        "from");
+  }
+}
+
+}  // namespace kg::job
