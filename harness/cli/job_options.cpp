@@ -1,5 +1,7 @@
 #include "cli/job_options.hpp"
 
+#include <algorithm>
+
 #include "cli/build_options.hpp"
 #include "job/coverage.hpp"
 #include "job/sources.hpp"
