@@ -127,7 +127,7 @@ inline Real cos(const Real& a) { return detail::periodic(std::cos(a.value), a); 
 inline Real sigmoid(const Real& a) {
   if (a.value >= -87) return 1 / (1 + exp(-a));
   const double value = std::exp(a.value);
-  return {value, value, value};
+  return {value, value + detail::kLeastNormal, value};
 }
 
 inline Real silu(const Real& a) { return a * sigmoid(a); }
