@@ -102,7 +102,10 @@ void bench_target(Job& job, Target& target, const TargetPlan& plan, const Tuning
         job.journal.record(key, worker::encoded(reading));
       }
       if (reading.timing.outcome.status != Status::kPass) entry.stopped = reading.timing.outcome;
-      if (!entry.stopped) entry.timed.rows.push_back(timing_row(job, item, reading));
+      if (entry.stopped) continue;
+      entry.timed.rows.push_back(timing_row(job, item, reading));
+      entry.timed.sampling_ms += reading.timing.sampling_ms;
+      entry.timed.total_ms += reading.timing.total_ms;
     }
     target.worker->stop();
   }

@@ -48,6 +48,7 @@ struct TunedCase {
 struct TimedCase {
   Item item;
   std::vector<results::TimingRow> rows;  ///< One for each run.
+  double sampling_ms = 0, total_ms = 0;  ///< Summed over the runs; as in measure::Timing.
 };
 
 struct Job {

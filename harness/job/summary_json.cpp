@@ -71,6 +71,8 @@ Json timed_json(const TimedCase& timed) {
   entry["gb_per_s"] = 1e-3 * row.bytes.value_or(0) / time;
   entry["gflop_per_s"] = 1e-3 * row.flops.value_or(0) / time;
   entry["roofline_pct"] = row.roofline_pct ? Json(*row.roofline_pct * row.time_us / time) : Json();
+  entry["sampling_ms"] = timed.sampling_ms / static_cast<double>(timed.rows.size());
+  entry["total_ms"] = timed.total_ms / static_cast<double>(timed.rows.size());
   entry["cache"] = row.cache;
   entry["note"] = row.note;
   return entry;

@@ -7,6 +7,7 @@
 
 #include "check/check_case.hpp"
 #include "measure/benchmark_adapter.hpp"
+#include "support/progress.hpp"
 #include "support/text.hpp"
 
 namespace kg::measure {
@@ -64,6 +65,7 @@ void Bench::sample(const loader::Kernel& kernel, const check::Config& config, Ef
   restore();
   launcher.run(launch);
 
+  const Stopwatch watch;
   std::function<double()> one;
   loader::Graph graph;
   if (timing.timer == "graph") {
@@ -95,6 +97,7 @@ void Bench::sample(const loader::Kernel& kernel, const check::Config& config, Ef
 
   std::vector<double> samples;
   launcher.run([&] { samples = take_samples(one, rule_for(timing.timer, effort)); });
+  timing.sampling_ms = 1e3 * watch.seconds();
   // Below a nanosecond no clock can tell, and a time must be positive.
   timing.time_us = std::max(median(samples), 1e-3);
   timing.spread_pct = 100 * relative_spread(samples);
@@ -128,6 +131,7 @@ void Bench::add_context(Timing& timing) {
 
 Timing Bench::time(const loader::Kernel& kernel, const cases::Case& c, const std::string& config,
                    const std::string& timer, Effort effort) {
+  const Stopwatch watch;
   Timing timing{.timer = usable_timer(kernel, timer)};
   try {
     const std::string key = fmt::format("{}/{}/{}/{}", kernel.op, kernel.variant, c.name(), timing.timer);
@@ -152,6 +156,7 @@ Timing Bench::time(const loader::Kernel& kernel, const cases::Case& c, const std
     timing.outcome.config = timing.config;
     current_.clear();  // A faulty kernel may have written anywhere.
   }
+  timing.total_ms = 1e3 * watch.seconds();
   return timing;
 }
 

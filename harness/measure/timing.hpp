@@ -18,7 +18,8 @@ struct Timing {
   double bytes = 0, flops = 0;
   double peak_gb_per_s = 0, peak_gflop_per_s = 0;
   std::int64_t clock_mhz = 0;
-  std::string note;  ///< Throttling, and other users of the device.
+  double sampling_ms = 0, total_ms = 0;  ///< What the timing cost; the second with set-up and verification.
+  std::string note;                      ///< Throttling, and other users of the device.
 
   /// The least time that the device's roofline allows.
   double roofline_us() const {

@@ -115,7 +115,12 @@ std::vector<Candidate> Tuner::search(const std::vector<std::string>& configs) co
   if (!exhaustive) screen_all(*this, all);
   for (Field field; !(field = finalists(*this, all)).empty();) {
     Candidate* winner = run_final(*this, field);
-    if (winner == nullptr || !record(*winner, check(winner->config))) continue;
+    // A lucky screening may have kept a better one out of the final. Then there is another.
+    const auto overlooked = [&](const Candidate& other) {
+      return other.status == TuningStatus::kDropped && time_of(&other) * kRoundMargin < time_of(winner);
+    };
+    if (winner == nullptr || std::any_of(all.begin(), all.end(), overlooked)) continue;
+    if (!record(*winner, check(winner->config))) continue;
     winner->chosen = true;
     break;
   }

@@ -13,7 +13,7 @@ KG_WIRE(Outcome, m.status, m.check, m.title, m.detail, m.where, m.config, m.boun
 
 namespace kg::measure {
 KG_WIRE(Timing, m.outcome, m.config, m.timer, m.time_us, m.spread_pct, m.samples, m.cold, m.bytes, m.flops,
-        m.peak_gb_per_s, m.peak_gflop_per_s, m.clock_mhz, m.note)
+        m.peak_gb_per_s, m.peak_gflop_per_s, m.clock_mhz, m.sampling_ms, m.total_ms, m.note)
 }
 
 namespace kg::worker {

@@ -1,0 +1,62 @@
+"""A kernel's declared limits, and known failures."""
+
+import pytest
+
+
+def statuses(result):
+    return [case["status"] for case in result.json["cases"]]
+
+
+@pytest.mark.parametrize("variant", ["narrow", "in_place", "three_widths"])
+def test_cases_outside_are_unsupported_and_near_ones_run(on, variant):
+    found = statuses(on("check", "limited", variant, "--json"))
+    assert set(found) == {"pass", "unsupported"} and found.count("pass") >= 15
+
+
+def test_the_summary_shows_each_declaration(on):
+    text = on("check", "limited", "narrow rounds_twice_openly").stdout
+    for words in ("cols a multiple of 32", "y to be f32", "aligned to 64", "in [-1, 1]", "1 extra rounding: keeps"):
+        assert words in text
+
+
+def test_a_second_rounding_fails_unless_declared(on):
+    on("check", "limited", "rounds_twice", "--fail-fast", code=1)
+
+
+@pytest.mark.parametrize(
+    ("variant", "text"), [("excludes_all", "declarations exclude every case"), ("refuses", "not on a Friday")]
+)
+def test_excluding_every_case_gives_no_verdict(on, variant, text):
+    assert text in on("check", "limited", f"{variant} in_place", code=3).stdout.split("No verdict:")[1]
+
+
+def test_a_limit_on_nothing_is_an_error(on):
+    assert "did you mean 'cols'?" in on("check", "limited", "misspelt", "--filter", "vague", code=2).stderr
+
+
+def known(tmp_path, case, name="kernelgate.toml", arch="*"):
+    (tmp_path / name).write_text(
+        f'[[known_failure]]\nop = "scale"\ncase = "{case}"\nbackend = "cpu"\narch = "{arch}"\nreason = "see the tracker"\n'
+    )
+
+
+def test_a_known_failure_shows_and_does_not_fail(on, tmp_path, rows):
+    known(tmp_path, "*cols=33*")
+    assert "see the tracker (1 case" in on("check", "faulty", "crash").stdout
+    assert [row["reason"][:15] for row in rows("check") if row["status"] == "known_failure"] == ["see the tracker"]
+
+
+def test_a_known_failure_that_passes_fails_the_run(on, tmp_path):
+    known(tmp_path, "*cols=33*", name="known.toml")
+    text = on("check", "faulty", "right", "--known-failures", "known.toml", code=1).stdout
+    assert "a known failure now passes" in text and "known.toml" in text
+
+
+def test_part_of_a_known_failures_cases_may_pass(on, tmp_path):
+    known(tmp_path, "*")
+    on("check", "faulty", "crash", "--filter", "scale/*cols=7*")
+
+
+def test_a_known_failure_of_another_arch_excuses_nothing(on, tmp_path):
+    known(tmp_path, "*", arch="gfx942")
+    assert "no case in this run" in on("check", "faulty", "crash", code=1).stdout

@@ -1,0 +1,56 @@
+// Kernels for the cpu backend that declare limits, and fail if the harness oversteps them.
+#include <cmath>
+
+#include "scale.hpp"
+
+namespace {
+
+using kg::Call;
+
+void require(bool holds) {
+  if (!holds) throw kg::Failure("called outside its declarations");
+}
+
+void narrow(const Call& call) {
+  const kg::Tensor x = call.tensor("x");
+  require(x.dtype() == kg::bf16 && call.tensor("y").dtype() == kg::f32);
+  require(x.aligned(64) && x.size(1) % 32 == 0 && x.size(1) <= 2048 && x.size(0) >= 1);
+  require(x.size(0) == 1 || x.size(1) == 0 || call.tensor("y").stride(0) == x.size(1));
+  test::scale(call, [](double value, std::int64_t) {
+    require(std::fabs(value) <= 0.31);
+    return value;
+  });
+}
+
+void in_place(const Call& call) {
+  require(call.tensor("x").data() == call.tensor("y").data());
+  test::right(call);
+}
+
+void rounds_twice(const Call& call) {
+  const kg::DType dtype = call.tensor("y").dtype();
+  test::scale(call, [=](double value, std::int64_t) { return kg::round_to(dtype, value / 3) * 3; });
+}
+
+void refuse(const Call&) { throw kg::Unsupported("not on a Friday"); }
+
+KG_KERNEL("scale", "narrow", narrow)
+    .only("dtype", {"bf16"})
+    .dtype("y", {"f32"})
+    .aligned(64, "x")
+    .contiguous("y")
+    .multiple("cols", 32)
+    .at_most("cols", 2048)
+    .at_least("rows", 1)
+    .range(-1, 1);
+KG_KERNEL("scale", "in_place", in_place).in_place_only();
+KG_KERNEL("scale", "three_widths", test::right).only("cols", {48, 80, 112});
+KG_KERNEL("scale", "rounds_twice", rounds_twice);
+KG_KERNEL("scale", "rounds_twice_openly", rounds_twice)
+    .extra_roundings(1, "keeps a third in the output's type");
+KG_KERNEL("scale", "excludes_all", test::right).only("dtype", {"f64"});
+KG_KERNEL("scale", "refuses", refuse);
+KG_KERNEL("scale", "elsewhere", test::right).archs({"gfx9*"});
+KG_KERNEL("vague", "misspelt", test::right).multiple("colls", 8);
+
+}  // namespace

@@ -1,0 +1,161 @@
+// Two make-believe GPUs with events and graphs, no guards and no fill. Their clock is one that kernels
+// advance, so that a test of the timers and the tuner knows the right time.
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdlib>
+#include <functional>
+#include <string_view>
+
+#include "scale.hpp"
+
+namespace {
+
+using Work = std::vector<std::function<void()>>;
+
+double now_us = 0;
+Work* capture = nullptr;
+
+void enqueue(std::function<void()> work) {
+  if (capture == nullptr) return work();
+  capture->push_back(std::move(work));
+}
+
+std::string_view setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+kg_status device_info(std::int32_t index, kg_device_info* info, kg_message*) {
+  *info = {.size = sizeof *info,
+           .name = "Mock",
+           .arch = "mock_1",
+           .driver = "1",
+           .device_type = KG_DEVICE_CUDA,
+           .wave_size = 32,
+           .cache_bytes = 1 << 15,
+           .memory_bytes = 1 << 26};
+  std::snprintf(info->id, sizeof info->id, "mock-%d", index);
+  return KG_OK;
+}
+
+kg_status copy(void* to, const void* from, std::uint64_t bytes, std::int32_t, void*, kg_message*) {
+  enqueue([=] {
+    std::memcpy(to, from, bytes);
+    now_us += static_cast<double>(bytes) / 1e4;  // 20 GB/s, counting the read and the write
+  });
+  return KG_OK;
+}
+
+kg_status checksum(const void* memory, std::uint64_t bytes, std::uint64_t* sum, void*, kg_message*) {
+  *sum = std::hash<std::string_view>()({static_cast<const char*>(memory), bytes});
+  return KG_OK;
+}
+
+const kg_services kServices{
+    .size = sizeof(kg_services),
+    .device_count = [](std::int32_t* count, kg_message* why) -> kg_status {
+      *count = setting("MOCK_DEVICES").empty() ? 1 : setting("MOCK_DEVICES")[0] - '0';
+      return *count > 0 ? KG_OK : kg::answer(why, KG_UNAVAILABLE, "no driver");
+    },
+    .device_info = device_info,
+    .open = [](std::int32_t, kg_message* why) -> kg_status {
+      return setting("MOCK_NO_CODE").empty() ? KG_OK : kg::answer(why, KG_UNAVAILABLE, "no code for mock_1");
+    },
+    .telemetry = [](kg_telemetry* now, kg_message*) -> kg_status {
+      if (!setting("MOCK_BUSY").empty()) *now = {sizeof *now, 900, 2, 0, "power cap"};
+      return KG_OK;
+    },
+    .allocate = [](std::uint64_t bytes, void** memory, kg_message*) -> kg_status {
+      *memory = std::aligned_alloc(256, (bytes + 255) / 256 * 256);
+      return KG_OK;
+    },
+    .release = std::free,
+    .copy = copy,
+    .checksum = checksum,
+    .create_stream = [](void**, kg_message*) -> kg_status { return KG_OK; },
+    .synchronize = [](void*, kg_message*) -> kg_status { return KG_OK; },
+    .finish = [](kg_message*) -> kg_status { return KG_OK; },
+    .create_event = [](void** event, kg_message*) -> kg_status {
+      *event = kg::detail::keep(0.0);
+      return KG_OK;
+    },
+    .record = [](void* event, void*, kg_message*) -> kg_status {
+      *static_cast<double*>(event) = now_us;
+      return KG_OK;
+    },
+    .elapsed = [](void* start, void* stop, double* microseconds, kg_message*) -> kg_status {
+      *microseconds = *static_cast<double*>(stop) - *static_cast<double*>(start);
+      return KG_OK;
+    },
+    .begin_capture = [](void*, kg_message*) -> kg_status {
+      capture = new Work;
+      return KG_OK;
+    },
+    .end_capture = [](void*, void** graph, kg_message*) -> kg_status {
+      *graph = std::exchange(capture, nullptr);
+      return KG_OK;
+    },
+    .launch_graph = [](void* graph, void*, kg_message*) -> kg_status {
+      for (const auto& work : *static_cast<Work*>(graph)) work();
+      return KG_OK;
+    },
+    .release_graph = [](void* graph) { delete static_cast<Work*>(graph); },
+};
+
+/// The op as work that takes `microseconds`, and is wrong in one column if `sloppy`.
+std::function<void()> scaling(const kg::Call& call, double microseconds, bool sloppy = false) {
+  const kg_call& raw = call.raw();
+  return
+      [=, copy = raw, arguments = std::vector(raw.arguments, raw.arguments + raw.argument_count)]() mutable {
+        copy.arguments = arguments.data();
+        test::scale(kg::Call(copy),
+                    [=](double value, std::int64_t col) { return sloppy && col == 0 ? 5 : value; });
+        now_us += microseconds;
+      };
+}
+
+void tunable(const kg::Call& call) {
+  const int threads = call.config("threads");
+  if (threads == 2048) throw kg::Failure("too many resources requested for launch");
+  // Stands in for a machine that goes down: the host is the worker's parent.
+  if (setting("MOCK_KILL_AT_ROWS") == call.text("rows")) kill(getppid(), SIGKILL);
+  // Shows which cases a resumed job runs again.
+  if (setting("MOCK_FAIL_AT_ROWS") == call.text("rows")) throw kg::Failure("run again");
+  enqueue(scaling(call, threads == 128 ? 8 : threads == 256 ? 10 : 12));
+}
+
+void fast_is_wrong(const kg::Call& call) {
+  const int level = call.config("level");
+  enqueue(scaling(call, 10 - level, level == 2));
+}
+
+void plain(const kg::Call& call) { enqueue(scaling(call, 10)); }
+
+void escapes_capture(const kg::Call& call) { scaling(call, 10)(); }
+
+void impossible(const kg::Call& call) { enqueue(scaling(call, 0.01)); }
+
+void refuse_1024(const kg::Call& call) {
+  if (call.config("threads") == 1024) throw kg::Unsupported("too many threads");
+}
+
+KG_KERNEL("scale", "tunable", tunable)
+    .tune("threads", {256, 128, 512, 1024, 2048})
+    .supports(refuse_1024)
+    .capturable()
+    .may_alias();
+KG_KERNEL("scale", "fast_is_wrong", fast_is_wrong).tune("level", {0, 1, 2}).capturable();
+KG_KERNEL("scale", "uncaptured", plain).fallback_on({"mock_*"});
+KG_KERNEL("scale", "on_host", plain).host_function();
+KG_KERNEL("scale", "escapes", escapes_capture).capturable();
+KG_KERNEL("scale", "impossible", impossible).capturable();
+
+[[maybe_unused]] const bool kRegistered = [] {
+  kg::plugin().services = &kServices;
+  kg::plugin().backend = "cuda";
+  if (!setting("MOCK_COMPILER").empty()) kg::plugin().compiler = setting("MOCK_COMPILER").data();
+  return true;
+}();
+
+}  // namespace

@@ -1,0 +1,121 @@
+#include "cases/generate.hpp"
+
+#include <gtest/gtest.h>
+
+#include <kernelgate/suite.hpp>
+#include <set>
+
+#include "cases/problem.hpp"
+
+namespace kg::cases {
+namespace {
+
+void describe_mix(const kg::Case& c, kg::Problem& p) {
+  const kg::Problem::Shape shape = {c.size("rows"), c.size("heads"), c.size("cols")};
+  if (c.flag("pairs") && c.size("cols") % 2 != 0) throw Unsupported("pairs need an even width");
+  p.input("a", c.dtype(), shape).values(kFiniteValues | KG_VALUES_CODES);
+  if (c.flag("second")) p.input("b", c.dtype(), shape).may_fuse("a");
+  p.output("y", c.dtype(), shape).may_alias("a").may_alias("b");
+  p.reference(0, [](Check&, std::int64_t) {});
+}
+
+KG_SUITE("mix", "", describe_mix)
+    .floats()
+    .count("rows")
+    .count("heads", {.least = 1, .typical = 2})
+    .width("cols")
+    .flag("second")
+    .flag("pairs")
+    .option("style", {"p", "q", "r"});
+
+const loader::Suite& mix() {
+  static const loader::Plugin loaded = loader::read_plugin(kernelgate_plugin(), "");
+  return loaded.suites.at(0);
+}
+
+/// Whether some case has all of the words.
+bool any_has(const std::vector<Case>& cases, const std::vector<std::string>& words) {
+  return std::any_of(cases.begin(), cases.end(), [&](const Case& c) {
+    const std::string name = " " + c.name() + " ";
+    return std::all_of(words.begin(), words.end(),
+                       [&](const std::string& word) { return name.find(" " + word) != name.npos; });
+  });
+}
+
+TEST(Generate, QuickHasEachKindOfShapeForEachDtype) {
+  const std::vector<Case> cases = generate(mix(), Level::kQuick);
+  for (const char* dtype : {"dtype=f32", "dtype=f16", "dtype=bf16"}) {
+    for (const char* kind : {"rows=0 ", "rows=33 ", "pad=", "values=large", "values=tiny"}) {
+      EXPECT_TRUE(any_has(cases, {dtype, kind})) << dtype << ' ' << kind;
+    }
+  }
+  for (const char* word :
+       {"rows=65537 ", "heads=65537 ", "cols=65537 ", "cols=0 ", "cols=63 ", "cols=65 ", "offset=a:1 ",
+        "offset=b:1 ", "offset=y:1 ", "alias=y:a ", "alias=y:b ", "fused=b:a "}) {
+    EXPECT_TRUE(any_has(cases, {word})) << word;
+  }
+  EXPECT_LT(cases.size(), 120U);
+}
+
+TEST(Generate, OptionsMeetLayoutsAndEachOther) {
+  const std::vector<Case> cases = generate(mix(), Level::kQuick);
+  for (const char* option : {"style=q", "style=r", "pairs=1"}) {
+    for (const char* other :
+         {"pad=", "alias=y:a", "alias=y:b", "fused=", "second=1", "dtype=f16", "values=zeros"}) {
+      EXPECT_TRUE(any_has(cases, {option, other})) << option << ' ' << other;
+    }
+  }
+}
+
+TEST(Generate, FullHasAThousandCasesThatAreTheirOwnNames) {
+  std::set<std::string> names;
+  for (const Case& c : generate(mix(), Level::kFull)) {
+    const Problem problem = describe(parse_case(mix(), c.name()));
+    ASSERT_EQ(problem.source.name(), c.name());
+    if (problem.tensors[0].count() > 0) names.insert(c.name());
+  }
+  EXPECT_GE(names.size(), 1000U);
+  for (const Case& c : generate(mix(), Level::kQuick)) {
+    EXPECT_TRUE(describe(c).tensors[0].count() == 0 || names.contains(c.name())) << c.name();
+  }
+}
+
+TEST(Generate, CodesFillTheirWholeDomain) {
+  int found = 0;
+  for (const Case& c : generate(mix(), Level::kQuick)) {
+    if (c.values != KG_VALUES_CODES) continue;
+    ++found;
+    EXPECT_GE(describe(c).tensors[0].count(), 65536);
+  }
+  EXPECT_GE(found, 2);
+}
+
+TEST(Generate, HugePassesTwoToThe31) {
+  const std::vector<Case> cases = generate(mix(), Level::kHuge);
+  EXPECT_EQ(cases.size(), 3U);
+  for (const Case& c : cases) {
+    const std::int64_t span = describe(c).tensors[0].span();
+    EXPECT_GT(span, 1LL << 31) << c.name();
+    EXPECT_LT(span, 1LL << 32) << c.name();
+  }
+}
+
+TEST(Layout, FusedRowsInterleaveAndAnAliasFollowsItsInput) {
+  const Problem problem =
+      describe(parse_case(mix(), "dtype=f16 rows=3 heads=2 cols=5 second=1 offset=a:1 alias=y:b fused=b:a"));
+  ASSERT_EQ(problem.buffers.size(), 1U);
+  EXPECT_EQ(problem.buffers[0].bytes, 120);
+  EXPECT_EQ(problem.buffers[0].misalignment, 2);
+  for (const Tensor& tensor : problem.tensors) {
+    EXPECT_EQ(tensor.strides, (std::vector<std::int64_t>{20, 5, 1}));
+    EXPECT_EQ(tensor.start, tensor.name == "a" ? 0 : 20);
+  }
+}
+
+TEST(Names, PutKeysInOrderAndLeaveOutDefaults) {
+  EXPECT_EQ(parse_case(mix(), "style=p cols=9 pairs=0  second=1 rows=1").name(),
+            "dtype=f32 rows=1 heads=2 cols=9 second=1");
+}
+
+}  // namespace
+}  // namespace kg::cases
