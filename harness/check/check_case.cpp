@@ -38,6 +38,14 @@ std::vector<Config> configs_to_check(const Context& context, const loader::Kerne
   return {*named};
 }
 
+/// A launcher may decline a configuration, as `supports` may, and so may a device that has too few
+/// registers for its threads. The tuner never chooses such a one.
+bool rules_out_config(const Outcome& outcome) {
+  const auto says = [&](const char* words) { return outcome.detail.find(words) != std::string::npos; };
+  return outcome.status == Status::kUnsupported ||
+         (outcome.check == "launch" && (says("too many resources") || says("OutOfResources")));
+}
+
 void run_trial(Subject& subject, const Config& config, bool first) {
   const cases::Problem& problem = subject.problem;
   const bool simulated = subject.context.device.simulated();
@@ -93,8 +101,7 @@ Outcome check_case(const Context& context, Arenas& arenas, const loader::Kernel&
       try {
         run_trial(subject, config, first);
       } catch (...) {
-        // A launcher may decline a configuration, as `supports` may.
-        if (first || outcome_of_exception().status != Status::kUnsupported) throw;
+        if (first || !rules_out_config(outcome_of_exception())) throw;
       }
     }
     outcome.bound_used = subject.verified.bound_used;

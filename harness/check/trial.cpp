@@ -164,8 +164,12 @@ void Trial::call_again() {
       throw fault("graph", "declared capturable, but capture fails", error.what());
     }
   }
-  if (!graph && !subject_.kernel.has(KG_DETERMINISTIC)) return;
+  // Twice for determinism, so that two of the calls compared follow each other at once.
+  if (graph || subject_.kernel.has(KG_DETERMINISTIC)) repeat(graph);
+  if (subject_.kernel.has(KG_DETERMINISTIC) && !device_.simulated()) repeat(nullptr);
+}
 
+void Trial::repeat(const loader::Graph& graph) {
   upload(images_);
   watch();
   launcher_.run([&] { graph ? device_.launch(graph) : launcher_.launch(); });

@@ -38,6 +38,7 @@ class Trial {
   void place(Edge edge, Poison poison);
   void upload(const std::vector<Bytes>& images) const;
   void watch();
+  void repeat(const loader::Graph& graph);
   Packed collect(const std::vector<Bytes>& images) const;
   void check_workspace_slack() const;
   void verify_first_data(const Packed& results, Poison poison);

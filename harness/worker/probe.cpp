@@ -4,13 +4,15 @@ namespace kg::worker {
 namespace {
 
 void try_graphs(const loader::Device& device) {
-  const loader::Memory memory = device.allocate(16);
-  const loader::Graph graph = device.capture([&] { device.fill_words(memory.start.get(), 16, 7); });
+  const loader::Memory memory = device.allocate(32);
+  char* const start = memory.start.get();
+  device.fill_words(start, 32, 0);
+  const loader::Graph graph = device.capture([&] { device.copy(start, start + 16, 16); });
   if (!graph) throw check::not_run(check::Status::kUnsupported, "the backend has no graphs");
-  device.fill_words(memory.start.get(), 16, 0);
+  device.fill_words(start + 16, 16, 7);
   device.launch(graph);
   std::uint16_t word = 0;
-  device.download(&word, memory.start.get(), sizeof word);
+  device.download(&word, start, sizeof word);
   if (word != 7) throw check::fault("graph", "a replayed graph did nothing", "");
 }
 

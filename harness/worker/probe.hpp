@@ -6,7 +6,7 @@
 
 namespace kg::worker {
 
-/// "graphs" passes if a recorded fill replays. "guards" reads past a guarded allocation, so it crashes if
+/// "graphs" passes if a recorded copy replays. "guards" reads past a guarded allocation, so it crashes if
 /// they work. Each is unsupported where the backend lacks the service.
 check::Outcome probe(const loader::Device& device, const std::string& service);
 

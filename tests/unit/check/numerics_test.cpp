@@ -72,7 +72,7 @@ TEST(Generator, VersionOneNeverChanges) {
     const auto elements = generated<std::uint16_t>(f16, normal(values), 7, 100);
     digest = hash({reinterpret_cast<const char*>(elements.data()), 2 * elements.size()}, digest);
   }
-  EXPECT_EQ(digest, 0U);
+  EXPECT_EQ(digest, 6413669362250742234U);
 }
 
 TEST(Generator, NormalHasItsMeanAndDeviation) {

@@ -76,7 +76,7 @@ TEST(Sampling, StopsOnceStableAndGoesOnWhileNot) {
   const StoppingRule rule{.least = 5, .error = 0.01, .seconds = 1e9};
   EXPECT_EQ(take_samples([] { return 4.0; }, rule), std::vector<double>(5, 4.0));
   int calls = 0;
-  const std::vector<double> noisy = take_samples([&] { return 100.0 + ++calls * 7 % 21; }, rule);
+  const std::vector<double> noisy = take_samples([&] { return 100.0 + ++calls * 8 % 21; }, rule);
   EXPECT_GT(noisy.size(), 30U);
   EXPECT_NEAR(median(noisy), 110, 1.01);
 }
