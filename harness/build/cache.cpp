@@ -137,7 +137,7 @@ class Maker {
       }
     }
 
-    if (announce) log_line("compiling " + printable(unit.title));
+    if (announce && !unit.title.empty()) log_line("compiling " + printable(unit.title));
     const ScratchFolder scratch;
     for (const auto& [name, text] : unit.files) write_file(scratch.path() / name, text);
     for (const auto& [name, target] : unit.links) fs::create_directory_symlink(target, scratch.path() / name);

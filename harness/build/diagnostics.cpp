@@ -39,8 +39,8 @@ std::string place_of(std::string_view line) {
 
 std::optional<Diagnostic> heading(std::string_view line) {
   if (line.starts_with(' ')) return std::nullopt;
-  for (const std::string_view mark :
-       {": fatal error", ": catastrophic error", ": error", ": warning", " fatal  ", " error  "}) {
+  for (const std::string_view mark : {": fatal error", ": catastrophic error", ": internal error", ": error",
+                                      ": warning", " fatal  ", " error  "}) {
     const std::size_t at = line.find(mark);
     const std::size_t colon = at == npos ? npos : line.find(": ", at + mark.size());
     // Between them stands at most nvcc's number for the message.
@@ -130,7 +130,10 @@ std::vector<Remark> errors_in(const std::string& log, const std::set<std::string
     const Remark remark{place, explained(diagnostic.message, place)};
     if (std::ranges::count(errors, remark) == 0) errors.push_back(remark);
   }
-  if (errors.empty() && !trim(log).empty()) errors.push_back({"", split(trim(log), '\n').back()});
+  if (!errors.empty()) return errors;
+  std::vector<std::string> lines = split(trim(log), '\n');
+  std::erase_if(lines, [](const std::string& line) { return line.find("ld returned") != npos; });
+  if (!lines.empty()) errors.push_back({"", lines.back()});
   return errors;
 }
 

@@ -154,7 +154,7 @@ Unit Planner::unit(const Target& target, const config::Compilation& compilation,
   for (const fs::path& folder : compilation.includes) search("-I", folder);
   if (!nvcc) search("-iquote", closure.source().parent_path());
   if (const fs::path* tvm = tvm_folder(closure)) search("-isystem", *tvm / "include");
-  if (target.simulated()) search("-idirafter", sdk_folder() / "kernelgate/port/sim");
+  if (target.simulated()) search("-isystem", sdk_folder() / "kernelgate/port/sim");
   std::ranges::copy_if(compilation.flags, std::back_inserter(unit.words),
                        [](const std::string& flag) { return !is_link_flag(flag); });
 
@@ -193,6 +193,13 @@ Plan Planner::plan(const Target& target, const config::Compilation& compilation,
 
   stamp(target, bindings, plan);
   recipe.library = fmt::format("lib{}_{}.so", project_.name(), role);
+  for (const std::string& source : toolchain.support) {
+    Unit& unit = recipe.units.emplace_back(Unit{source, host().identity, host().program, "support.cpp"});
+    append(unit.words, toolchain.support_flags);
+    unit.words.push_back("-I" + sdk_folder().string());
+    unit.files[unit.main] =
+        fmt::format("#include <{}>\n", fs::path(source).lexically_relative(sdk_folder()).string());
+  }
   recipe.linker = host().program;
   append(recipe.linker, {"-shared", "-Wl,--no-undefined,--no-demangle", "-Xlinker",
                          "--version-script=" + (sdk_folder() / "kernelgate/exports.map").string()});

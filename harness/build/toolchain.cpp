@@ -193,7 +193,13 @@ Toolchain simulator_toolchain(const HostCompiler& host) {
     constexpr std::string_view kMark = "@INCLUDE@";
     if (const std::size_t at = flag.find(kMark); at != std::string::npos) flag.replace(at, kMark.size(), sdk);
     if (use == "compile" || use == "compile-" + processor()) chain.compile.push_back(flag);
-    if (use == "link") chain.link.push_back(flag);
+    // Every plugin is linked with the version script anyway.
+    if (use != "link" || flag == "-shared" || flag.starts_with("-Wl,--version-script")) continue;
+    if (flag.ends_with(".cpp")) {
+      chain.support.push_back(flag);
+    } else {
+      (flag.starts_with("-Wl,") || flag.starts_with("-l") ? chain.link : chain.support_flags).push_back(flag);
+    }
   }
   return chain;
 }

@@ -13,10 +13,11 @@ namespace kg::build {
 using Words = std::vector<std::string>;
 
 struct Toolchain {
-  Words compile;         ///< The program and its flags, less the archs and the files.
-  Words link;            ///< For the host compiler, after the objects.
-  std::string identity;  ///< Changes when the compiler does.
-  std::string label;     ///< "nvcc 13.0.88"
+  Words compile;                 ///< The program and its flags, less the archs and the files.
+  Words link;                    ///< For the host compiler, after the objects.
+  std::string identity;          ///< Changes when the compiler does.
+  std::string label;             ///< "nvcc 13.0.88"
+  Words support, support_flags;  ///< Sources of the SDK that go into every plugin, for the host compiler.
 };
 
 struct HostCompiler {
