@@ -40,7 +40,7 @@ KG_SUITE("gemm", "y = x W^T", describe)
     .width("k", {.typical = 40})
     .quick({"dtype=bf16 m=131 n=133 k=24", "dtype=f32 m=6 n=7 k=1031 values=exact"})
     .full({"dtype=bf16 m=257 n=515 k=328", "dtype=f16 m=300 n=264 k=520 values=exact",
-           "dtype=f32 m=259 n=131 k=77", "dtype=bf16 m=130 n=257 k=67 pad=x:5,w:13,y:1",
+           "dtype=f32 m=259 n=131 k=77", "dtype=bf16 m=130 n=257 k=67 pad=x:5+w:13+y:1",
            "dtype=f16 m=2200 n=2100 k=16", "dtype=bf16 m=9 n=9 k=65544 values=exact"})
     .timed_on_gpu({"dtype=bf16 m=4096 n=4096 k=4096", "dtype=bf16 m=128 n=12288 k=4096",
                    "dtype=bf16 m=4096 n=12288 k=4096", "dtype=bf16 m=128 n=17408 k=5120",
