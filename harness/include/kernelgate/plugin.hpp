@@ -4,6 +4,7 @@
 
 #include <kernelgate/abi.h>
 
+#include <cstdint>
 #include <cstdio>
 #include <exception>
 #include <initializer_list>
