@@ -160,6 +160,8 @@ class Translator {
         if (!to_keep_) edits.replace(include.token, c_literal(name_of(own->second)));
       } else if (is_torch_header(include.name) && !to_keep_ && to_.vendor != Vendor::kNone) {
         edits.replace(include.token, "<kernelgate/torch.hpp>");
+      } else if (to_.simulated && hip_header(include.name).ends_with("no_nvtx.hpp") && (port || !amd)) {
+        edits.replace(include.token, "<" + hip_header(include.name) + ">");
       } else if (port && !to_.simulated && !other.empty()) {
         edits.replace(include.token, "<" + other + ">");
       } else if (to_.simulated && amd && !to_.translate && !other.empty()) {

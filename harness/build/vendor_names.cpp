@@ -102,6 +102,9 @@ constexpr Pair kHeaders[] = {
     {"cublas_v2.h", "hipblas/hipblas.h"},
     {"cublas.h", "hipblas/hipblas.h"},
     {"cublasLt.h", "hipblaslt/hipblaslt.h"},
+    {"nvtx3/nvToolsExt.h", "kernelgate/port/no_nvtx.hpp"},
+    {"nvtx3/nvToolsExtCudaRt.h", "kernelgate/port/no_nvtx.hpp"},
+    {"nvToolsExt.h", "kernelgate/port/no_nvtx.hpp"},
     {"curand.h", "hiprand/hiprand.h"},
     {"curand_kernel.h", "hiprand/hiprand_kernel.h"},
 };

@@ -140,6 +140,13 @@ class Server {
 
   check::Outcome answer(const CheckRequest& request) {
     if (bench_) bench_->release();
+    if (catalogue_->kernel(request.kernel).table.instance != nullptr &&
+        (request.configs == "sample" || request.configs == "all")) {
+      // Other cases of this size will want the other configurations, and idle cores compile them for free.
+      std::vector<std::string> definitions;
+      configs_of({request.kernel, request.name}, &definitions);
+      if (definitions.size() <= std::thread::hardware_concurrency()) build_instances(definitions);
+    }
     return check::check_case(*context_, *arenas_, catalogue_->kernel(request.kernel),
                              catalogue_->parse(request.kernel, request.name), request.seed, request.configs);
   }
