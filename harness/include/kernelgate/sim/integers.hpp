@@ -96,8 +96,35 @@ KG_SIM_INLINE int saturate(int value) {
 
 }  // namespace kg::sim
 
-// ROCm has neither these nor the packed arithmetic below, and ports define their own.
-#if !defined(KG_SIM_HIP)
+// ROCm has neither dot products nor packed arithmetic by these names, and ports define their own.
+#if defined(KG_SIM_HIP)
+
+namespace kg::sim {
+
+/// Takes a T by a conversion, so that a port's own overload is chosen instead, right or wrong.
+template <class T>
+struct Yielding {
+  template <class Same>
+    requires std::is_same_v<Same, T>
+  KG_SIM_INLINE Yielding(Same word) : word(word) {}
+  T word;
+};
+
+struct Converted {
+  KG_SIM_INLINE Converted(unsigned word) : word(word) {}
+  unsigned word;
+};
+
+}  // namespace kg::sim
+
+KG_SIM_INLINE int __dp4a(kg::sim::Yielding<int> a, kg::sim::Yielding<int> b, kg::sim::Converted sum) {
+  return static_cast<int>(kg::sim::dot<int8_t, int8_t>(a.word, b.word, sum.word));
+}
+KG_SIM_INLINE unsigned __dp4a(kg::sim::Yielding<unsigned> a, kg::sim::Converted b, kg::sim::Converted sum) {
+  return kg::sim::dot<uint8_t, uint8_t>(a.word, b.word, sum.word);
+}
+
+#else
 
 #define KG_SIM_DOTS(T, Byte, Short, Bytes, Shorts)                                                  \
   KG_SIM_INLINE T __dp4a(T a, T b, T sum) { return kg::sim::dot<Byte, Byte>(a, b, sum); }           \

@@ -31,6 +31,10 @@
 #define __shared__ __attribute__((used, aligned(KG_SIM_SHARED_SPACING))) thread_local
 
 #define KG_SIM_INLINE inline __attribute__((always_inline))
+// A template, so that a file which defines the function for a vendor that lacks it gets its own.
+#define KG_SIM_WEAK  \
+  template <int = 0> \
+  KG_SIM_INLINE
 #define KG_SIM_DYNAMIC_SHARED asm("kg_sim_dynamic_shared") __attribute__((visibility("hidden")))
 
 #if !__has_builtin(__builtin_assume)

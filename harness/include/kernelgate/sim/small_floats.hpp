@@ -102,15 +102,15 @@ KG_SIM_INLINE T extreme(T a, T b, bool greater) {
   };
 
 #define KG_SIM_SMALL_UNARY(T, T2, name, name2, result) \
-  KG_SIM_INLINE T name(T a) { return result; }         \
-  KG_SIM_INLINE T2 name2(T2 a) { return {name(a.x), name(a.y)}; }
+  KG_SIM_WEAK T name(T a) { return result; }           \
+  KG_SIM_WEAK T2 name2(T2 a) { return {name(a.x), name(a.y)}; }
 
 #define KG_SIM_SMALL_FUNCTION(T, T2, name, function) \
   KG_SIM_SMALL_UNARY(T, T2, h##name, h2##name, T(function(a.widened())))
 
-#define KG_SIM_SMALL_BINARY(T, T2, name, suffix, result)    \
-  KG_SIM_INLINE T name##suffix(T a, T b) { return result; } \
-  KG_SIM_INLINE T2 name##2##suffix(T2 a, T2 b) { return {name##suffix(a.x, b.x), name##suffix(a.y, b.y)}; }
+#define KG_SIM_SMALL_BINARY(T, T2, name, suffix, result)  \
+  KG_SIM_WEAK T name##suffix(T a, T b) { return result; } \
+  KG_SIM_WEAK T2 name##2##suffix(T2 a, T2 b) { return {name##suffix(a.x, b.x), name##suffix(a.y, b.y)}; }
 
 // A float has over twice the digits of either type, so rounding to it first changes nothing.
 #define KG_SIM_SMALL_ARITHMETIC(T, T2, name, op)                    \
@@ -119,22 +119,22 @@ KG_SIM_INLINE T extreme(T a, T b, bool greater) {
   KG_SIM_SMALL_BINARY(T, T2, name, _sat, T(__saturatef(name(a, b).widened())))
 
 #define KG_SIM_SMALL_FUSED(T, T2, suffix, result)                          \
-  KG_SIM_INLINE T __hfma##suffix(T a, T b, T c) { return result; }         \
-  KG_SIM_INLINE T2 __hfma2##suffix(T2 a, T2 b, T2 c) {                     \
+  KG_SIM_WEAK T __hfma##suffix(T a, T b, T c) { return result; }           \
+  KG_SIM_WEAK T2 __hfma2##suffix(T2 a, T2 b, T2 c) {                       \
     return {__hfma##suffix(a.x, b.x, c.x), __hfma##suffix(a.y, b.y, c.y)}; \
   }
 
-#define KG_SIM_SMALL_TEST(T, T2, name, test)                                                          \
-  KG_SIM_INLINE bool __h##name(T a, T b) {                                                            \
-    const float x = a.widened(), y = b.widened();                                                     \
-    return test;                                                                                      \
-  }                                                                                                   \
-  KG_SIM_INLINE bool __hb##name##2(T2 a, T2 b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); } \
-  KG_SIM_INLINE T2 __h##name##2(T2 a, T2 b) {                                                         \
-    return {T(__h##name(a.x, b.x) ? 1.0F : 0.0F), T(__h##name(a.y, b.y) ? 1.0F : 0.0F)};              \
-  }                                                                                                   \
-  KG_SIM_INLINE unsigned __h##name##2##_mask(T2 a, T2 b) {                                            \
-    return (__h##name(a.x, b.x) ? 0xFFFF : 0) | (__h##name(a.y, b.y) ? 0xFFFF0000 : 0);               \
+#define KG_SIM_SMALL_TEST(T, T2, name, test)                                                        \
+  KG_SIM_WEAK bool __h##name(T a, T b) {                                                            \
+    const float x = a.widened(), y = b.widened();                                                   \
+    return test;                                                                                    \
+  }                                                                                                 \
+  KG_SIM_WEAK bool __hb##name##2(T2 a, T2 b) { return __h##name(a.x, b.x) && __h##name(a.y, b.y); } \
+  KG_SIM_WEAK T2 __h##name##2(T2 a, T2 b) {                                                         \
+    return {T(__h##name(a.x, b.x) ? 1.0F : 0.0F), T(__h##name(a.y, b.y) ? 1.0F : 0.0F)};            \
+  }                                                                                                 \
+  KG_SIM_WEAK unsigned __h##name##2##_mask(T2 a, T2 b) {                                            \
+    return (__h##name(a.x, b.x) ? 0xFFFF : 0) | (__h##name(a.y, b.y) ? 0xFFFF0000 : 0);             \
   }
 
 #define KG_SIM_SMALL_COMPARISON(T, T2, name, op)             \
@@ -145,13 +145,13 @@ KG_SIM_INLINE T extreme(T a, T b, bool greater) {
   KG_SIM_SMALL_ARITHMETIC(T, T2, __hadd, +)                                                               \
   KG_SIM_SMALL_ARITHMETIC(T, T2, __hsub, -)                                                               \
   KG_SIM_SMALL_ARITHMETIC(T, T2, __hmul, *)                                                               \
-  KG_SIM_INLINE T __hdiv(T a, T b) { return T(a.widened() / b.widened()); }                               \
-  KG_SIM_INLINE T2 __h2div(T2 a, T2 b) { return {__hdiv(a.x, b.x), __hdiv(a.y, b.y)}; }                   \
-  KG_SIM_INLINE bool __hisnan(T a) { return a.widened() != a.widened(); }                                 \
-  KG_SIM_INLINE T2 __hisnan2(T2 a) {                                                                      \
+  KG_SIM_WEAK T __hdiv(T a, T b) { return T(a.widened() / b.widened()); }                                 \
+  KG_SIM_WEAK T2 __h2div(T2 a, T2 b) { return {__hdiv(a.x, b.x), __hdiv(a.y, b.y)}; }                     \
+  KG_SIM_WEAK bool __hisnan(T a) { return a.widened() != a.widened(); }                                   \
+  KG_SIM_WEAK T2 __hisnan2(T2 a) {                                                                        \
     return {T(__hisnan(a.x) ? 1.0F : 0.0F), T(__hisnan(a.y) ? 1.0F : 0.0F)};                              \
   }                                                                                                       \
-  KG_SIM_INLINE int __hisinf(T a) { return __builtin_isinf_sign(a.widened()); }                           \
+  KG_SIM_WEAK int __hisinf(T a) { return __builtin_isinf_sign(a.widened()); }                             \
   KG_SIM_SMALL_BINARY(T, T2, __hmax, , kg::sim::extreme(a, b, true))                                      \
   KG_SIM_SMALL_BINARY(T, T2, __hmin, , kg::sim::extreme(a, b, false))                                     \
   KG_SIM_SMALL_BINARY(T, T2, __hmax, _nan, __hisnan(a) || __hisnan(b) ? T(NAN) : __hmax(a, b))            \
@@ -184,82 +184,82 @@ KG_SIM_INLINE T extreme(T a, T b, bool greater) {
   KG_SIM_SMALL_FUNCTION(T, T2, floor, floorf)                                                             \
   KG_SIM_SMALL_FUNCTION(T, T2, trunc, truncf)                                                             \
   KG_SIM_SMALL_FUNCTION(T, T2, rint, rintf)                                                               \
-  KG_SIM_INLINE T atomicAdd(T* address, T value) {                                                        \
+  KG_SIM_WEAK T atomicAdd(T* address, T value) {                                                          \
     return kg::sim::update(address, kg::sim::kUpdates, [=](T old) { return __hadd(old, value); });        \
   }                                                                                                       \
-  KG_SIM_INLINE T2 atomicAdd(T2* address, T2 value) {                                                     \
+  KG_SIM_WEAK T2 atomicAdd(T2* address, T2 value) {                                                       \
     return kg::sim::update(address, kg::sim::kUpdates, [=](T2 old) { return __hadd2(old, value); });      \
   }
 
-#define KG_SIM_SMALL_OPERATOR(T, op, function)                                   \
-  KG_SIM_INLINE T operator op(const T& a, const T& b) { return function(a, b); } \
-  KG_SIM_INLINE T& operator op## = (T & a, const T& b) { return a = function(a, b); }
+#define KG_SIM_SMALL_OPERATOR(T, op, function)                                 \
+  KG_SIM_WEAK T operator op(const T& a, const T& b) { return function(a, b); } \
+  KG_SIM_WEAK T& operator op## = (T & a, const T& b) { return a = function(a, b); }
 
 #define KG_SIM_SMALL_RELATION(T, op, function) \
-  KG_SIM_INLINE bool operator op(const T& a, const T& b) { return function(a, b); }
+  KG_SIM_WEAK bool operator op(const T& a, const T& b) { return function(a, b); }
 
 /// `both` is b and `two` is 2 for a pair; each is empty for a single value.
-#define KG_SIM_SMALL_OPERATORS(T, both, two)                       \
-  KG_SIM_SMALL_OPERATOR(T, +, __hadd##two)                         \
-  KG_SIM_SMALL_OPERATOR(T, -, __hsub##two)                         \
-  KG_SIM_SMALL_OPERATOR(T, *, __hmul##two)                         \
-  KG_SIM_SMALL_OPERATOR(T, /, __h##two##div)                       \
-  KG_SIM_INLINE T operator+(const T& a) { return a; }              \
-  KG_SIM_INLINE T operator-(const T& a) { return __hneg##two(a); } \
-  KG_SIM_SMALL_RELATION(T, ==, __h##both##eq##two)                 \
-  KG_SIM_SMALL_RELATION(T, !=, __h##both##neu##two)                \
-  KG_SIM_SMALL_RELATION(T, <, __h##both##lt##two)                  \
-  KG_SIM_SMALL_RELATION(T, <=, __h##both##le##two)                 \
-  KG_SIM_SMALL_RELATION(T, >, __h##both##gt##two)                  \
+#define KG_SIM_SMALL_OPERATORS(T, both, two)                     \
+  KG_SIM_SMALL_OPERATOR(T, +, __hadd##two)                       \
+  KG_SIM_SMALL_OPERATOR(T, -, __hsub##two)                       \
+  KG_SIM_SMALL_OPERATOR(T, *, __hmul##two)                       \
+  KG_SIM_SMALL_OPERATOR(T, /, __h##two##div)                     \
+  KG_SIM_WEAK T operator+(const T& a) { return a; }              \
+  KG_SIM_WEAK T operator-(const T& a) { return __hneg##two(a); } \
+  KG_SIM_SMALL_RELATION(T, ==, __h##both##eq##two)               \
+  KG_SIM_SMALL_RELATION(T, !=, __h##both##neu##two)              \
+  KG_SIM_SMALL_RELATION(T, <, __h##both##lt##two)                \
+  KG_SIM_SMALL_RELATION(T, <=, __h##both##le##two)               \
+  KG_SIM_SMALL_RELATION(T, >, __h##both##gt##two)                \
   KG_SIM_SMALL_RELATION(T, >=, __h##both##ge##two)
 
 #define KG_SIM_SMALL_INTEGER(mode, T, name, word, Integer)                                                  \
-  KG_SIM_INLINE Integer __##name##2##word##_##mode(T a) {                                                   \
+  KG_SIM_WEAK Integer __##name##2##word##_##mode(T a) {                                                     \
     return kg::sim::to_integer<Integer>(a.widened(), kg::sim::Rounding::mode);                              \
   }                                                                                                         \
-  KG_SIM_INLINE T __##word##2##name##_##mode(Integer a) {                                                   \
+  KG_SIM_WEAK T __##word##2##name##_##mode(Integer a) {                                                     \
     const double high = static_cast<double>(a / 65536 * 65536), low = static_cast<double>(a % 65536);       \
     return T::of_bits(kg::sim::narrow<T::format>(kg::sim::sticky_sum(high, low), kg::sim::Rounding::mode)); \
   }
 
 #define KG_SIM_SMALL_DIRECTED(mode, T, name)                                   \
-  KG_SIM_INLINE T __float2##name##_##mode(float a) {                           \
+  KG_SIM_WEAK T __float2##name##_##mode(float a) {                             \
     return T::of_bits(kg::sim::narrow<T::format>(a, kg::sim::Rounding::mode)); \
   }
 
 /// `name` is half or bfloat16, as the functions spell it.
-#define KG_SIM_SMALL_CONVERSIONS(T, T2, name)                                                \
-  KG_SIM_INLINE float __##name##2##float(T a) { return a.widened(); }                        \
-  KG_SIM_INLINE T __float2##name(float a) { return T(a); }                                   \
-  KG_SIM_INLINE T __float2##name##_rn(float a) { return T(a); }                              \
-  KG_SIM_INLINE T __double2##name(double a) { return T(a); }                                 \
-  KG_SIM_SMALL_DIRECTED(rz, T, name)                                                         \
-  KG_SIM_SMALL_DIRECTED(ru, T, name)                                                         \
-  KG_SIM_SMALL_DIRECTED(rd, T, name)                                                         \
-  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, short, short)                              \
-  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, ushort, unsigned short)                    \
-  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, int, int)                                  \
-  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, uint, unsigned)                            \
-  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, ll, long long)                             \
-  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, ull, unsigned long long)                   \
-  KG_SIM_INLINE unsigned short __##name##_as_ushort(T a) { return a.__x; }                   \
-  KG_SIM_INLINE short __##name##_as_short(T a) { return static_cast<short>(a.__x); }         \
-  KG_SIM_INLINE T __ushort_as_##name(unsigned short bits) { return T::of_bits(bits); }       \
-  KG_SIM_INLINE T __short_as_##name(short bits) { return T::of_bits(bits); }                 \
-  KG_SIM_INLINE T2 make_##name##2(T low, T high) { return {low, high}; }                     \
-  KG_SIM_INLINE T2 __halves2##name##2(T low, T high) { return {low, high}; }                 \
-  KG_SIM_INLINE T2 __##name##2##name##2(T a) { return {a, a}; }                              \
-  KG_SIM_INLINE T2 __float2##name##2##_rn(float a) { return {T(a), T(a)}; }                  \
-  KG_SIM_INLINE T2 __floats2##name##2##_rn(float a, float b) { return {T(a), T(b)}; }        \
-  KG_SIM_INLINE T2 __float22##name##2##_rn(float2 a) { return {T(a.x), T(a.y)}; }            \
-  KG_SIM_INLINE float2 __##name##22##float2(T2 a) { return {a.x.widened(), a.y.widened()}; } \
-  KG_SIM_INLINE float __low2float(T2 a) { return a.x.widened(); }                            \
-  KG_SIM_INLINE float __high2float(T2 a) { return a.y.widened(); }                           \
-  KG_SIM_INLINE T __low2##name(T2 a) { return a.x; }                                         \
-  KG_SIM_INLINE T __high2##name(T2 a) { return a.y; }                                        \
-  KG_SIM_INLINE T2 __low2##name##2(T2 a) { return {a.x, a.x}; }                              \
-  KG_SIM_INLINE T2 __high2##name##2(T2 a) { return {a.y, a.y}; }                             \
-  KG_SIM_INLINE T2 __lows2##name##2(T2 a, T2 b) { return {a.x, b.x}; }                       \
-  KG_SIM_INLINE T2 __highs2##name##2(T2 a, T2 b) { return {a.y, b.y}; }                      \
-  KG_SIM_INLINE T2 __lowhigh2highlow(T2 a) { return {a.y, a.x}; }
+#define KG_SIM_SMALL_CONVERSIONS(T, T2, name)                                              \
+  KG_SIM_WEAK float __##name##2##float(T a) { return a.widened(); }                        \
+  KG_SIM_WEAK T __float2##name(float a) { return T(a); }                                   \
+  KG_SIM_WEAK T __float2##name##_rn(float a) { return T(a); }                              \
+  KG_SIM_WEAK T __double2##name(double a) { return T(a); }                                 \
+  KG_SIM_SMALL_DIRECTED(rz, T, name)                                                       \
+  KG_SIM_SMALL_DIRECTED(ru, T, name)                                                       \
+  KG_SIM_SMALL_DIRECTED(rd, T, name)                                                       \
+  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, short, short)                            \
+  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, ushort, unsigned short)                  \
+  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, int, int)                                \
+  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, uint, unsigned)                          \
+  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, ll, long long)                           \
+  KG_SIM_ROUNDINGS(KG_SIM_SMALL_INTEGER, T, name, ull, unsigned long long)                 \
+  KG_SIM_WEAK unsigned short __##name##_as_ushort(T a) { return a.__x; }                   \
+  KG_SIM_WEAK short __##name##_as_short(T a) { return static_cast<short>(a.__x); }         \
+  KG_SIM_WEAK T __ushort_as_##name(unsigned short bits) { return T::of_bits(bits); }       \
+  KG_SIM_WEAK T __short_as_##name(short bits) { return T::of_bits(bits); }                 \
+  KG_SIM_WEAK T2 make_##name##2(T low, T high) { return {low, high}; }                     \
+  KG_SIM_WEAK T2 __halves2##name##2(T low, T high) { return {low, high}; }                 \
+  KG_SIM_WEAK T2 __##name##2##name##2(T a) { return {a, a}; }                              \
+  KG_SIM_WEAK T2 __float2##name##2##_rn(float a) { return {T(a), T(a)}; }                  \
+  KG_SIM_WEAK T2 __floats2##name##2##_rn(float a, float b) { return {T(a), T(b)}; }        \
+  KG_SIM_WEAK T2 __float22##name##2##_rn(float2 a) { return {T(a.x), T(a.y)}; }            \
+  KG_SIM_WEAK float2 __##name##22##float2(T2 a) { return {a.x.widened(), a.y.widened()}; } \
+  KG_SIM_WEAK float __low2float(T2 a) { return a.x.widened(); }                            \
+  KG_SIM_WEAK float __high2float(T2 a) { return a.y.widened(); }                           \
+  KG_SIM_WEAK T __low2##name(T2 a) { return a.x; }                                         \
+  KG_SIM_WEAK T __high2##name(T2 a) { return a.y; }                                        \
+  KG_SIM_WEAK T2 __low2##name##2(T2 a) { return {a.x, a.x}; }                              \
+  KG_SIM_WEAK T2 __high2##name##2(T2 a) { return {a.y, a.y}; }                             \
+  KG_SIM_WEAK T2 __lows2##name##2(T2 a, T2 b) { return {a.x, b.x}; }                       \
+  KG_SIM_WEAK T2 __highs2##name##2(T2 a, T2 b) { return {a.y, b.y}; }                      \
+  KG_SIM_WEAK T2 __lowhigh2highlow(T2 a) { return {a.y, a.x}; }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -12,9 +12,10 @@ KG_SIM_INLINE void __threadfence_block() { kg_sim_fence(KG_SIM_BLOCK_SCOPE); }
 KG_SIM_INLINE void __threadfence() { kg_sim_fence(0); }
 KG_SIM_INLINE void __threadfence_system() { kg_sim_fence(0); }
 
-KG_SIM_INLINE void __nanosleep(unsigned) { kg_sim_pause(); }
+KG_SIM_WEAK void __nanosleep(unsigned) { kg_sim_pause(); }
 KG_SIM_INLINE long long clock64() { return static_cast<long long>(kg_sim_pause()); }
 
+template <int = 0>
 [[noreturn]] KG_SIM_INLINE void __trap() {
   kg_sim_stop(KG_ERROR, "__trap()");
   abort();
@@ -42,6 +43,12 @@ struct Mask {
   }
   /// Whichever lanes are there.
   KG_SIM_INLINE Mask() : bits(0), flags(KG_SIM_WAVE_MASKLESS) {}
+  /// A mask of CUDA source that is being held to HIP's rules.
+  static KG_SIM_INLINE Mask translated(unsigned lanes) {
+    Mask mask(uint64_t{lanes});
+    mask.flags = KG_SIM_WAVE_NARROW_MASK;
+    return mask;
+  }
 
   uint64_t bits;
   uint32_t flags;
@@ -90,7 +97,7 @@ KG_SIM_SHUFFLE(__shfl_down, KG_SIM_WAVE_DOWN, unsigned)
 KG_SIM_SHUFFLE(__shfl_xor, KG_SIM_WAVE_XOR, int)
 
 KG_SIM_INLINE void __syncwarp(kg::sim::Mask mask) { kg::sim::together(KG_SIM_WAVE_SYNC, mask); }
-KG_SIM_INLINE void __syncwarp() {
+KG_SIM_WEAK void __syncwarp() {
 #if defined(KG_SIM_HIP)
   __syncwarp(kg::sim::Mask());
 #else

@@ -1,0 +1,232 @@
+// CUB's reductions and scans over a wave or a block. Like CUB's, those over a block use the caller's
+// storage and end with no barrier, so using the storage again too soon is a race that the simulator finds.
+#pragma once
+
+#include <kernelgate/sim/cub_common.hpp>
+
+namespace kg::sim {
+
+/// The lanes of this thread's group of `width`. Those that the block does not have do no harm.
+KG_SIM_INLINE Mask group_mask(int width) { return ~uint64_t{0} >> (64 - width) << lane() / width * width; }
+
+/// Over the first `count` lanes of each group. Only the group's first lane gets the result.
+template <class T, class Combine>
+KG_SIM_INLINE T reduce_group(T value, Combine combine, int width, int count) {
+  for (int by = 1; by < width; by *= 2) {
+    const T above = shuffle(KG_SIM_WAVE_DOWN, group_mask(width), value, by, warpSize);
+    if (static_cast<int>(lane()) % width + by < count) value = combine(value, above);
+  }
+  return value;
+}
+
+template <class T, class Combine>
+KG_SIM_INLINE T scan_group(T value, Combine combine, int width) {
+  for (int by = 1; by < width; by *= 2) {
+    const T below = shuffle(KG_SIM_WAVE_UP, group_mask(width), value, by, warpSize);
+    if (static_cast<int>(lane()) % width >= by) value = combine(below, value);
+  }
+  return value;
+}
+
+/// Room for values whose type may have a constructor, which shared memory does not run.
+template <class T, int Count>
+struct Slots {
+  KG_SIM_INLINE T& operator[](int i) { return reinterpret_cast<T*>(bytes)[i]; }
+  alignas(T) char bytes[Count * sizeof(T)];
+};
+
+/// A width of 0 is the wave's.
+KG_SIM_INLINE int group_width(int width) {
+  if (width > warpSize) kg_sim_stop(KG_ERROR, "a CUB warp primitive is wider than the wave");
+  return width != 0 ? width : warpSize;
+}
+
+}  // namespace kg::sim
+
+namespace kg::sim::cub {
+
+enum BlockReduceAlgorithm {
+  BLOCK_REDUCE_RAKING_COMMUTATIVE_ONLY,
+  BLOCK_REDUCE_RAKING,
+  BLOCK_REDUCE_WARP_REDUCTIONS
+};
+enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
+
+template <class T, int Width = 0>
+class WarpReduce {
+ public:
+  struct TempStorage {};
+  KG_SIM_INLINE explicit WarpReduce(TempStorage&) {}
+
+  template <class Combine>
+  KG_SIM_INLINE T Reduce(T value, Combine combine, int count = 64) {
+    const int width = kg::sim::group_width(Width);
+    return kg::sim::reduce_group(value, combine, width, count < width ? count : width);
+  }
+  KG_SIM_INLINE T Sum(T value, int count = 64) { return Reduce(value, cub::Sum(), count); }
+};
+
+template <class T, int Width = 0>
+class WarpScan {
+ public:
+  struct TempStorage {};
+  KG_SIM_INLINE explicit WarpScan(TempStorage&) : width_(kg::sim::group_width(Width)) {}
+
+  template <class Combine, class... Total>
+  KG_SIM_INLINE void InclusiveScan(T value, T& result, Combine combine, Total&... total) {
+    result = kg::sim::scan_group(value, combine, width_);
+    ((total = Broadcast(result, width_ - 1)), ...);
+  }
+  template <class... Total>
+  KG_SIM_INLINE void InclusiveSum(T value, T& result, Total&... total) {
+    InclusiveScan(value, result, Sum(), total...);
+  }
+  template <class... Total>
+  KG_SIM_INLINE void ExclusiveSum(T value, T& result, Total&... total) {
+    InclusiveSum(value, value, total...);
+    const T below = kg::sim::shuffle(KG_SIM_WAVE_UP, kg::sim::group_mask(width_), value, 1, warpSize);
+    result = kg::sim::lane() % width_ == 0 ? T{} : below;
+  }
+  KG_SIM_INLINE T Broadcast(T value, unsigned source) {
+    const int lane = kg::sim::lane() / width_ * width_ + source;
+    return kg::sim::shuffle(KG_SIM_WAVE_INDEX, kg::sim::group_mask(width_), value, lane, warpSize);
+  }
+
+ private:
+  int width_;
+};
+
+template <class T, int X, BlockReduceAlgorithm = BLOCK_REDUCE_WARP_REDUCTIONS, int Y = 1, int Z = 1>
+class BlockReduce {
+  static constexpr int kThreads = X * Y * Z;
+
+ public:
+  struct TempStorage : kg::sim::Slots<T, (kThreads + 31) / 32> {};
+  KG_SIM_INLINE explicit BlockReduce(TempStorage& storage) : waves_(storage) {}
+  KG_SIM_INLINE BlockReduce() : waves_(own_storage()) {}
+
+  /// Only thread 0 gets the result.
+  template <class Combine>
+  KG_SIM_INLINE T Reduce(T value, Combine combine, int count = kThreads) {
+    const int thread = kg::sim::thread_rank(), wave = thread / warpSize;
+    count = count < kThreads ? count : kThreads;
+    const int left = count - wave * warpSize;
+    value = kg::sim::reduce_group(value, combine, warpSize, left < warpSize ? left : warpSize);
+    if (kg::sim::lane() == 0) waves_[wave] = value;
+    kg_sim_barrier(0);
+    for (int other = 1; thread == 0 && other * warpSize < count; ++other)
+      value = combine(value, waves_[other]);
+    return value;
+  }
+  template <int Items, class Combine>
+  KG_SIM_INLINE T Reduce(T (&values)[Items], Combine combine) {
+    T own = values[0];
+    for (int i = 1; i < Items; ++i) own = combine(own, values[i]);
+    return Reduce(own, combine);
+  }
+  KG_SIM_INLINE T Sum(T value, int count = kThreads) { return Reduce(value, cub::Sum(), count); }
+  template <int Items>
+  KG_SIM_INLINE T Sum(T (&values)[Items]) {
+    return Reduce(values, cub::Sum());
+  }
+
+ private:
+  static KG_SIM_INLINE TempStorage& own_storage() {
+    __shared__ TempStorage storage;
+    return storage;
+  }
+  TempStorage& waves_;
+};
+
+/// `In` is a T or an array of them. `Last` is nothing, a T that receives the block's total, or a callback
+/// that is given the total in the first wave and returns what comes before the block.
+template <class T, int X, BlockScanAlgorithm = BLOCK_SCAN_RAKING, int Y = 1, int Z = 1>
+class BlockScan {
+  static constexpr int kThreads = X * Y * Z;
+  static constexpr int kMostWaves = (kThreads + 31) / 32;
+
+ public:
+  struct TempStorage : kg::sim::Slots<T, kMostWaves + 1> {};
+  KG_SIM_INLINE explicit BlockScan(TempStorage& storage) : waves_(storage) {}
+
+  template <class In, class Out, class Combine, class... Last>
+  KG_SIM_INLINE void InclusiveScan(const In& values, Out& results, Combine combine, Last&... last) {
+    scan<true>(values, results, Prefix{}, combine, last...);
+  }
+  template <class In, class Out, class Combine, class... Last>
+    requires std::is_invocable_v<Combine, T, T>
+  KG_SIM_INLINE void ExclusiveScan(const In& values, Out& results, T first, Combine combine, Last&... last) {
+    scan<false>(values, results, Prefix{first, true}, combine, last...);
+  }
+  template <class In, class Out, class Combine, class... Last>
+    requires std::is_invocable_v<Combine, T, T>
+  KG_SIM_INLINE void ExclusiveScan(const In& values, Out& results, Combine combine, Last&... last) {
+    scan<false>(values, results, Prefix{}, combine, last...);
+  }
+  template <class In, class Out, class... Last>
+  KG_SIM_INLINE void InclusiveSum(const In& values, Out& results, Last&... last) {
+    scan<true>(values, results, Prefix{}, Sum(), last...);
+  }
+  template <class In, class Out, class... Last>
+  KG_SIM_INLINE void ExclusiveSum(const In& values, Out& results, Last&... last) {
+    scan<false>(values, results, Prefix{T{}, true}, Sum(), last...);
+  }
+
+ private:
+  /// A running total that may have nothing in it yet: an operator need have no identity.
+  struct Prefix {
+    template <class Combine>
+    KG_SIM_INLINE void add(const T& next, Combine combine) {
+      value = any ? static_cast<T>(combine(value, next)) : next;
+      any = true;
+    }
+    T value{};
+    bool any = false;
+  };
+
+  template <class Last>
+  KG_SIM_INLINE void finish(const T& total, Prefix& before, Last& last) {
+    if constexpr (std::is_invocable_v<Last&, T>) {
+      if (kg::sim::thread_rank() < static_cast<unsigned>(warpSize)) {
+        const T given = last(total);
+        if (kg::sim::thread_rank() == 0) waves_[kMostWaves] = given;
+      }
+      kg_sim_barrier(0);
+      before = {waves_[kMostWaves], true};
+    } else {
+      last = total;
+    }
+  }
+
+  template <bool Inclusive, class In, class Out, class Combine, class... Last>
+  KG_SIM_INLINE void scan(const In& values, Out& results, Prefix before, Combine combine, Last&... last) {
+    constexpr int kItems = std::is_array_v<In> ? std::extent_v<In> : 1;
+    const auto item = [](auto& from, [[maybe_unused]] int i) -> auto& {
+      if constexpr (std::is_array_v<In>) {
+        return from[i];
+      } else {
+        return from;
+      }
+    };
+    const int thread = kg::sim::thread_rank(), wave = thread / warpSize, lane = kg::sim::lane();
+    Prefix own, total;
+    for (int i = 0; i < kItems; ++i) own.add(item(values, i), combine);
+    const T through = kg::sim::scan_group(own.value, combine, warpSize);
+    const T below = kg::sim::shuffle(KG_SIM_WAVE_UP, kg::sim::group_mask(warpSize), through, 1, warpSize);
+    if (lane == warpSize - 1 || thread == kThreads - 1) waves_[wave] = through;
+    kg_sim_barrier(0);
+    for (int other = 0; other * warpSize < kThreads; ++other) total.add(waves_[other], combine);
+    (finish(total.value, before, last), ...);
+    for (int other = 0; other < wave; ++other) before.add(waves_[other], combine);
+    if (lane > 0) before.add(below, combine);
+    for (int i = 0; i < kItems; ++i) {
+      const T earlier = before.value;
+      before.add(item(values, i), combine);
+      item(results, i) = Inclusive ? before.value : earlier;
+    }
+  }
+
+  TempStorage& waves_;
+};
+
+}  // namespace kg::sim::cub
