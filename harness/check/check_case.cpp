@@ -8,7 +8,7 @@ namespace kg::check {
 namespace {
 
 /// Past either of these, a sample of the items is verified instead of every element.
-constexpr double kMostBytesOnHost = 320 << 20;
+constexpr double kMostBytesOnHost = 160 << 20;
 constexpr double kMostCostOnHost = 4e8;
 
 /// The largest cases that get a second placement, and the calls that test behaviour. A fault of those

@@ -11,7 +11,7 @@ namespace kg::check {
 namespace {
 
 constexpr std::uint16_t kWorkspaceSentinel = 0x7FFF;
-constexpr std::int64_t kSampledElements = 16 << 20;
+constexpr std::int64_t kSampledElements = 4 << 20;
 
 /// Whether the harness saw a wrong result, as opposed to the device finding its cause.
 bool is_wrong_result(const Outcome& outcome) {

@@ -33,9 +33,9 @@ std::vector<TuningRow> search(Job& job, const Item& item, const std::string& wan
 
   std::string timer;
   std::map<std::string, std::string> found_by;  // The level whose command replays a failure.
-  const auto time = [&](bool screen, const std::string& config) {
+  const auto time = [&](measure::Effort effort, const std::string& config) {
     if (const auto stopped = job.refusal(item)) return measure::Timing{*stopped};
-    const measure::Timing timing = worker.time({kernel, item.name, config, wanted_timer, screen});
+    const measure::Timing timing = worker.time({kernel, item.name, config, wanted_timer, effort});
     if (!timing.timer.empty()) timer = timing.timer;
     found_by[config] = "timed";
     return pruned(timing, config == space.configs[0]);
@@ -48,8 +48,7 @@ std::vector<TuningRow> search(Job& job, const Item& item, const std::string& wan
     // Too big to check whole, or with no evidence to give: its timed launches were verified all the same.
     return outcome.status == Status::kSkipped ? Outcome{} : outcome;
   };
-  const measure::Tuner tuner{std::bind_front(time, true), std::bind_front(time, false), check,
-                             job.settings.tune_seconds, job.settings.exhaustive};
+  const measure::Tuner tuner{time, check, job.settings.tune_seconds, job.settings.exhaustive};
 
   const std::vector<measure::Candidate> candidates = tuner.search(space.configs);
   std::vector<TuningRow> rows;

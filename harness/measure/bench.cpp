@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "check/check_case.hpp"
 #include "measure/benchmark_adapter.hpp"
@@ -15,13 +14,24 @@ namespace {
 
 constexpr std::uint64_t kSeed = 1;
 
-/// The most time that one replay of a graph should take.
-double replay_us(Effort effort) { return effort == Effort::kScreen ? 1000 : 6000; }
+struct Method {
+  double replay_us;  ///< The most time that one replay of a graph should take.
+  std::int64_t most_launches;
+  StoppingRule graph, single;  ///< For replays, and for launches timed one by one.
+};
 
-StoppingRule rule_for(const std::string& timer, Effort effort) {
-  if (effort == Effort::kScreen) return {.least = timer == "graph" ? 1U : 5U, .error = 1, .seconds = 0.002};
-  if (timer == "graph") return {.least = 5, .error = 0.0005, .seconds = 0.02};
-  return {.least = 15, .error = 0.002, .seconds = 0.025};
+Method method_for(Effort effort) {
+  if (effort == Effort::kScreen) return {1000, 128, {1, 1, 0}, {5, 1, 0}};
+  if (effort == Effort::kFinal) return {1500, 256, {3, 0.001, 0.004}, {11, 0.003, 0.008}};
+  return {6000, 1024, {5, 0.0005, 0.02}, {15, 0.002, 0.025}};
+}
+
+/// The workload's own number, halved until a replay is short enough. Starting a graph costs some 10 us,
+/// so a number that followed every change in `launch_us` would move the result between processes.
+std::int64_t launches_per_replay(const Workload& workload, const Method& method, double launch_us) {
+  std::int64_t launches = std::min(workload.launches(), method.most_launches);
+  while (launches > 1 && static_cast<double>(launches) * launch_us > method.replay_us) launches /= 2;
+  return launches;
 }
 
 }  // namespace
@@ -57,6 +67,7 @@ void Bench::sample(const loader::Kernel& kernel, const check::Config& config, Ef
   launcher.prepare();
   char* workspace = launcher.workspace_bytes() > 0 ? workspace_.reserve(launcher.workspace_bytes()) : nullptr;
   launcher.bind(workload.addresses(0), workspace);
+  const Method method = method_for(effort);
   std::int64_t launches = 1;
   const auto restore = [&] { workload.restore(launches); };
   const auto launch = [&] { launcher.launch(); };
@@ -69,13 +80,13 @@ void Bench::sample(const loader::Kernel& kernel, const check::Config& config, Ef
   std::function<double()> one;
   loader::Graph graph;
   if (timing.timer == "graph") {
-    // A power of two, so that noise in this first reading seldom changes the graph between processes.
-    const double fit = replay_us(effort) / std::max(clock_.on_device(restore, launch) - 3, 1.0);
-    launches = std::min<std::int64_t>(workload.copies(),
-                                      std::bit_floor(static_cast<std::uint64_t>(std::max(fit, 1.0))));
+    // The lesser of two, less what a pair of events reads around nothing.
+    const double launch_us =
+        std::min(clock_.on_device(restore, launch), clock_.on_device(restore, launch)) - 3;
+    launches = launches_per_replay(workload, method, launch_us);
     graph = device_.capture([&] {
-      for (std::int64_t copy = 0; copy < launches; ++copy) {
-        launcher.bind(workload.addresses(copy), workspace);
+      for (std::int64_t i = 0; i < launches; ++i) {
+        launcher.bind(workload.addresses(i), workspace);
         launcher.launch();
       }
     });
@@ -96,7 +107,7 @@ void Bench::sample(const loader::Kernel& kernel, const check::Config& config, Ef
   }
 
   std::vector<double> samples;
-  launcher.run([&] { samples = take_samples(one, rule_for(timing.timer, effort)); });
+  launcher.run([&] { samples = take_samples(one, graph ? method.graph : method.single); });
   timing.sampling_ms = 1e3 * watch.seconds();
   // Below a nanosecond no clock can tell, and a time must be positive.
   timing.time_us = std::max(median(samples), 1e-3);

@@ -8,11 +8,6 @@
 
 namespace kg::measure {
 
-enum class Effort {
-  kScreen,  ///< A first look for the tuner: few launches, and nothing verified.
-  kFull
-};
-
 class Bench {
  public:
   explicit Bench(const check::Context& context);

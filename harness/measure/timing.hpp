@@ -7,6 +7,12 @@
 
 namespace kg::measure {
 
+enum class Effort : std::uint8_t {
+  kScreen,  ///< The tuner's first look: one replay, and nothing verified.
+  kFinal,   ///< The tuner's closer look.
+  kFull
+};
+
 struct Timing {
   check::Outcome outcome;  ///< Unless it is a pass, the rest means nothing.
   std::string config;

@@ -16,7 +16,7 @@ using Field = std::vector<Candidate*>;
 constexpr std::size_t kFinalists = 3;
 constexpr int kRounds = 3;
 /// How far behind the leader a candidate may be, after screening and after a round of full timing.
-constexpr double kScreenMargin = 1.08;
+constexpr double kScreenMargin = 1.05;
 constexpr double kRoundMargin = 1.015;
 /// The default stays unless another is ahead by more than runs differ.
 constexpr double kLeastGain = 1.005;
@@ -55,7 +55,7 @@ void screen_all(const Tuner& tuner, std::vector<Candidate>& all) {
     });
     Candidate& candidate = **next;
     untried.erase(next);
-    const Timing timing = tuner.screen(candidate.config);
+    const Timing timing = tuner.time(Effort::kScreen, candidate.config);
     if (!watch) watch.emplace();  // The first one pays for setting the case up.
     if (!record(candidate, timing.outcome)) continue;
     candidate.status = TuningStatus::kDropped;
@@ -85,7 +85,7 @@ Candidate* run_final(const Tuner& tuner, Field field) {
   const Field entered = field;
   for (int round = 0; round < kRounds && (round == 0 || field.size() > 1); ++round) {
     std::erase_if(field, [&](Candidate* candidate) {
-      const Timing timing = tuner.time(candidate->config);
+      const Timing timing = tuner.time(tuner.exhaustive ? Effort::kFull : Effort::kFinal, candidate->config);
       if (!record(*candidate, timing.outcome)) return true;
       auto& own = times[std::find(entered.begin(), entered.end(), candidate) - entered.begin()];
       own.push_back(timing.time_us);

@@ -19,11 +19,11 @@ struct Candidate {
 };
 
 struct Tuner {
-  std::function<Timing(const std::string& config)> screen;  ///< Quick and rough.
-  std::function<Timing(const std::string& config)> time;    ///< As `bench` does it.
+  std::function<Timing(Effort effort, const std::string& config)> time;
   std::function<check::Outcome(const std::string& config)> check;
-  double seconds = 2;       ///< After this long, what has not been screened stays untried.
-  bool exhaustive = false;  ///< Every configuration is timed in full, however long that takes.
+  double seconds = 2;  ///< After this long, what has not been screened stays untried.
+  bool exhaustive =
+      false;  ///< Every configuration is timed as `bench` would, three times, however long that takes.
 
   /// `configs` has the default first. None is chosen if none is right.
   std::vector<Candidate> search(const std::vector<std::string>& configs) const;

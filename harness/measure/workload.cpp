@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "check/check_case.hpp"
 
@@ -9,8 +10,9 @@ namespace kg::measure {
 namespace {
 
 constexpr double kMostCopies = 1024;
-/// A graph of one launch would be timed with the fixed cost of starting a graph.
-constexpr double kLeastCopies = 4;
+/// Enough launches, or enough traffic, to dwarf the fixed cost of starting a graph.
+constexpr double kAmpleLaunches = 128;
+constexpr double kAmpleTraffic = 8e9;
 constexpr std::int64_t kVerifiedElements = 1 << 17;
 
 std::int64_t pitch_of(const cases::Buffer& buffer) {
@@ -36,8 +38,12 @@ Workload::Workload(const loader::Device& device, Pool& pool, const cases::Proble
                    std::uint64_t seed)
     : device_(device), problem_(problem), seed_(seed) {
   const double traffic = std::max(problem.work.bytes, 1.0);
-  double copies =
-      rotate ? std::clamp(std::ceil(cache_to_pass(device) / traffic), kLeastCopies, kMostCopies) : 1;
+  const double to_cool = std::clamp(std::ceil(cache_to_pass(device) / traffic), 2.0, kMostCopies);
+  const double ample = std::clamp(std::ceil(kAmpleTraffic / traffic), 2.0, kAmpleLaunches);
+  // A copy that is updated in place serves one launch; any other may come round again.
+  const bool in_place = std::any_of(problem.tensors.begin(), problem.tensors.end(),
+                                    [](const cases::Tensor& t) { return t.aliases || t.role == KG_INOUT; });
+  double copies = !rotate ? 1 : in_place ? std::max(to_cool, std::ceil(ample / 2)) : to_cool;
 
   // A table of which a launch touches only a part is shared, and the copies' indices pick other parts.
   std::vector<std::int64_t> pitches;
@@ -53,6 +59,7 @@ Workload::Workload(const loader::Device& device, Pool& pool, const cases::Proble
   copies = std::clamp(std::floor(room / bytes_per_copy), 1.0, copies);
   check::require_memory(device, shared_bytes + copies * bytes_per_copy);
   copies_ = static_cast<std::int64_t>(copies);
+  launches_ = in_place ? copies_ : std::max(copies_, static_cast<std::int64_t>(ample) / copies_ * copies_);
 
   constexpr std::int64_t kPage = 4096;
   const auto extent = [&](std::size_t b) {
@@ -72,35 +79,36 @@ Workload::Workload(const loader::Device& device, Pool& pool, const cases::Proble
     }
     next += extent(b);
   }
-  check::Resident& data = data_.emplace(device, problem, starts, pitches, copies_, seed);
-  data.fill_inputs();
-  data.fill_outputs(check::poison_word(check::Poison::kNaN), false);
+  data_ = std::make_unique<check::Resident>(device, problem, starts, pitches, copies_, seed);
+  data_->fill_inputs();
+  data_->fill_outputs(check::poison_word(check::Poison::kNaN), false);
   for (const Backup& backup : backups_) device.copy(backup.kept, backup.live, backup.bytes);
   device.finish();
 }
 
 bool Workload::cold(std::int64_t launches) const {
-  return static_cast<double>(launches) * problem_.work.bytes >= cache_to_pass(device_);
+  return static_cast<double>(std::min(launches, copies_)) * problem_.work.bytes >= cache_to_pass(device_);
 }
 
-void Workload::restore(std::int64_t copies) const {
+void Workload::restore(std::int64_t launches) const {
+  const std::int64_t copies = std::min(launches, copies_);
   for (const Backup& backup : backups_) {
     device_.copy(backup.live, backup.kept, backup.pitch > 0 ? backup.pitch * copies : backup.bytes);
   }
 }
 
-void Workload::verify(const loader::Kernel& kernel, std::int64_t copies) const {
-  std::vector<std::int64_t> chosen = {copies - 1};
+void Workload::verify(const loader::Kernel& kernel, std::int64_t launches) const {
+  const std::int64_t copies = std::min(launches, copies_);
+  std::set<std::int64_t> chosen = {(launches - 1) % copies};
   // In a shared buffer, a later launch may have written over an earlier one's result.
   const bool apart =
       std::all_of(backups_.begin(), backups_.end(), [](const Backup& b) { return b.pitch > 0; });
   const double cost_per_item =
       problem_.cost() / static_cast<double>(std::max<std::int64_t>(problem_.work.items, 1));
-  if (apart && copies > 1 && cost_per_item < 8.0 * kVerifiedElements)
-    chosen.insert(chosen.end(), {0, copies / 2 | (copies > 2 ? 1 : 0)});
+  if (apart && cost_per_item < 8.0 * kVerifiedElements) chosen.insert({0, copies / 2, copies - 1});
   for (const std::int64_t copy : chosen) {
-    check::verify_sample(problem_, kernel, data_->reader(std::min(copy, copies - 1)), check::Poison::kNaN,
-                         seed_ + copy, kVerifiedElements);
+    check::verify_sample(problem_, kernel, data_->reader(copy), check::Poison::kNaN, seed_ + copy,
+                         kVerifiedElements);
   }
 }
 

@@ -24,16 +24,17 @@ class Workload {
   Workload(const loader::Device& device, Pool& pool, const cases::Problem& problem, bool rotate,
            std::uint64_t seed);
 
-  std::int64_t copies() const { return copies_; }
-  check::Addresses addresses(std::int64_t copy) const { return data_->addresses(copy); }
-  /// Whether launches on this many copies leave none of the first in the cache.
+  /// How many launches a graph should hold. They take the copies in turn.
+  std::int64_t launches() const { return launches_; }
+  check::Addresses addresses(std::int64_t launch) const { return data_->addresses(launch % copies_); }
+  /// Whether so many launches leave none of the first one's data in the cache.
   bool cold(std::int64_t launches) const;
 
-  /// Enqueues putting the first copies back as they were made: inputs that a kernel overwrites, and poison.
-  void restore(std::int64_t copies) const;
+  /// Enqueues undoing the first launches: overwritten inputs come back, and poison in the outputs.
+  void restore(std::int64_t launches) const;
 
-  /// Checks a sample of what one launch on each of the first copies wrote. Throws check::Stop.
-  void verify(const loader::Kernel& kernel, std::int64_t copies) const;
+  /// Checks a sample of what the first launches wrote. Throws check::Stop.
+  void verify(const loader::Kernel& kernel, std::int64_t launches) const;
 
  private:
   struct Backup {
@@ -47,7 +48,8 @@ class Workload {
   const cases::Problem& problem_;
   std::uint64_t seed_;
   std::int64_t copies_ = 1;
-  std::optional<check::Resident> data_;
+  std::int64_t launches_ = 1;
+  std::unique_ptr<check::Resident> data_;
   std::vector<Backup> backups_;
 };
 

@@ -148,9 +148,9 @@ struct TimeRequest {
   using Reply = measure::Timing;
   std::uint32_t kernel = 0;
   std::string name, config, timer;
-  bool screen = false;
+  measure::Effort effort = measure::Effort::kFull;
 };
-KG_WIRE(TimeRequest, m.kernel, m.name, m.config, m.timer, m.screen)
+KG_WIRE(TimeRequest, m.kernel, m.name, m.config, m.timer, m.effort)
 
 /// Tries a service. "graphs" passes if they work; "guards" crashes if they do.
 struct ProbeRequest {

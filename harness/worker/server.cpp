@@ -1,6 +1,7 @@
 #include "worker/server.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -192,8 +193,7 @@ class Server {
       return {check::outcome_of_exception()};
     }
     return bench_->time(catalogue_->kernel(request.kernel), catalogue_->parse(request.kernel, request.name),
-                        request.config, request.timer,
-                        request.screen ? measure::Effort::kScreen : measure::Effort::kFull);
+                        request.config, request.timer, request.effort);
   }
 
   check::Outcome answer(const ProbeRequest& request) const { return probe(*device_, request.service); }
@@ -216,6 +216,9 @@ void serve() {
   // A crash is reported by the host, and a core file for each failing case would fill the disk.
   const rlimit no_core{};
   setrlimit(RLIMIT_CORE, &no_core);
+  // Freed memory stays with the process: faulting it in again would cost more than checking it.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
   // If the host is killed while a kernel hangs, nothing else would end this process.
   std::thread([] {
     pollfd host{kWorkerSocket, POLLRDHUP, 0};

@@ -87,15 +87,22 @@ def test_a_kernels_output_stays_out_of_the_json(on):
 def test_unordered_and_variable_outputs(on):
     on("check", "faulty", "right", "--filter", "positives")
     assert causes(on("check", "faulty", "wrong", "--filter", "positives", "--json", code=1)) == {"exact"}
-    assert causes(on("check", "faulty", "stray", "--filter", "positives", "--json", code=1)) == {"stray-write"}
+    assert causes(on("check", "faulty", "stray", "--filter", "positives", "--json", code=1)) == {
+        "stray-write"
+    }
 
 
 def test_a_bound_that_admits_zeros_is_no_evidence(on):
-    assert "the bound would admit all zeros" in on("check", "faulty", "zeros", "--filter", "vague", code=3).stdout
+    assert (
+        "the bound would admit all zeros"
+        in on("check", "faulty", "zeros", "--filter", "vague", code=3).stdout
+    )
 
 
 def test_a_reference_that_expects_nothing_fails(on):
-    assert "says nothing about y[0,0]" in on("check", "faulty", "right", "--filter", "forgetful", code=1).stdout
+    assert (
+        "says nothing about y[0,0]" in on("check", "faulty", "right", "--filter", "forgetful", code=1).stdout
+    )
 
 
 def test_an_op_with_no_suite_gives_no_verdict(on):
@@ -112,11 +119,14 @@ def test_a_case_too_big_is_skipped_visibly(on):
 
 
 @pytest.mark.parametrize(
-    ("variant", "found"), [("right", set()), ("wrong", {"bound"}), ("padding", {"guard"}), ("clobber", {"input"})]
+    ("variant", "found"),
+    [("right", set()), ("wrong", {"bound"}), ("padding", {"guard"}), ("clobber", {"input"})],
 )
 def test_a_case_too_big_for_the_host_is_sampled(on, variant, found):
     case = "scale/dtype=f32 rows=90 cols=9 pad=y:1000000"
-    assert causes(on("check", "faulty", variant, "--filter", case, "--shrink", 0, "--json", code=None)) == found
+    assert (
+        causes(on("check", "faulty", variant, "--filter", case, "--shrink", 0, "--json", code=None)) == found
+    )
 
 
 def test_junit(on, tmp_path, rows):
@@ -129,7 +139,9 @@ def test_junit(on, tmp_path, rows):
 
 
 def test_a_filter_that_matches_nothing_gives_no_verdict(on):
-    assert "no case matches" in on("check", "faulty", "right", "--filter", "scale/*cols=77777*", code=3).stdout
+    assert (
+        "no case matches" in on("check", "faulty", "right", "--filter", "scale/*cols=77777*", code=3).stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -154,7 +166,9 @@ def test_shards_cover_every_case_once(on):
     parts = [cases("--shard", f"{index}/3") for index in (1, 2, 3)]
     assert sorted(name for part in parts for name in part) == sorted(cases())
     assert max(map(len, parts)) - min(map(len, parts)) <= 1
-    assert cases("--shard", "2/3", "--filter", "scale/*bf16*") == [name for name in parts[1] if "bf16" in name]
+    assert cases("--shard", "2/3", "--filter", "scale/*bf16*") == [
+        name for name in parts[1] if "bf16" in name
+    ]
     assert "from 1 to N" in on("check", "faulty", "right", "--shard", "0/3", code=2).stderr
 
 
@@ -162,6 +176,8 @@ def test_shapes_add_to_or_replace_the_cases(on, tmp_path):
     (tmp_path / "shapes.csv").write_text("dtype;rows;cols\nbf16;11;13\n")
     words = ["check", "faulty", "right", "--shapes", "scale=shapes.csv", "--json"]
     assert "dtype=bf16 rows=11 cols=13" in [case["case"] for case in on(*words).json["cases"]][1:]
-    assert [case["case"] for case in on(*words, "--only-shapes").json["cases"]] == ["dtype=bf16 rows=11 cols=13"]
+    assert [case["case"] for case in on(*words, "--only-shapes").json["cases"]] == [
+        "dtype=bf16 rows=11 cols=13"
+    ]
     (tmp_path / "shapes.csv").write_text("dtype,rows\nf32,1\nf12,1\n")
     assert "shapes.csv, line 3" in on(*words, code=2).stderr

@@ -15,7 +15,13 @@ def test_cases_outside_are_unsupported_and_near_ones_run(on, variant):
 
 def test_the_summary_shows_each_declaration(on):
     text = on("check", "limited", "narrow rounds_twice_openly").stdout
-    for words in ("cols a multiple of 32", "y to be f32", "aligned to 64", "in [-1, 1]", "1 extra rounding: keeps"):
+    for words in (
+        "cols a multiple of 32",
+        "y to be f32",
+        "aligned to 64",
+        "in [-1, 1]",
+        "1 extra rounding: keeps",
+    ):
         assert words in text
 
 
@@ -43,7 +49,9 @@ def known(tmp_path, case, name="kernelgate.toml", arch="*"):
 def test_a_known_failure_shows_and_does_not_fail(on, tmp_path, rows):
     known(tmp_path, "*cols=33*")
     assert "see the tracker (1 case" in on("check", "faulty", "crash").stdout
-    assert [row["reason"][:15] for row in rows("check") if row["status"] == "known_failure"] == ["see the tracker"]
+    assert [row["reason"][:15] for row in rows("check") if row["status"] == "known_failure"] == [
+        "see the tracker"
+    ]
 
 
 def test_a_known_failure_that_passes_fails_the_run(on, tmp_path):

@@ -55,7 +55,9 @@ def test_a_device_that_does_not_open_gives_no_verdict(on):
     [("wrong_version", 3, "wrong ABI version"), ("crash_on_load", 1, "crash while loading")],
 )
 def test_other_plugins_still_run(kernelgate, plugin, rows, name, code, text):
-    assert text in kernelgate("check", "--plugin", plugin(name), "--plugin", plugin("frozen"), code=code).stdout
+    assert (
+        text in kernelgate("check", "--plugin", plugin(name), "--plugin", plugin("frozen"), code=code).stdout
+    )
     assert len(rows("check")) > 20 and {row["status"] for row in rows("check")} == {"pass"}
 
 
@@ -79,7 +81,9 @@ def test_each_plugin_exports_one_symbol(build):
     libraries = list((build / "lib").glob("lib*kernels.so"))
     assert libraries
     for library in libraries:
-        table = subprocess.run(["nm", "-D", "--defined-only", library], capture_output=True, text=True, check=True)
+        table = subprocess.run(
+            ["nm", "-D", "--defined-only", library], capture_output=True, text=True, check=True
+        )
         assert [line.split()[-1] for line in table.stdout.splitlines()] == ["kernelgate_plugin"]
 
 
@@ -99,7 +103,12 @@ def test_list_shows_fallbacks_and_reasons(on):
 
 def test_calibration_stores_its_timer(on, tmp_path, rows):
     (result,) = on("devices", "mock_gpu", "tunable", "--calibrate", "--json").json["calibration"]
-    assert (result["graphs"], result["guards"], result["timer"], result["floor_pct"]) == (True, False, "graph", 1)
+    assert (result["graphs"], result["guards"], result["timer"], result["floor_pct"]) == (
+        True,
+        False,
+        "graph",
+        1,
+    )
     (file,) = tmp_path.glob("results/mock_1/calibration-*.json")
     file.write_text('{"format": 1, "timer": "events", "floor_pct": 1.0}')
     on("bench", "mock_gpu", "tunable", "--runs", 1)

@@ -34,7 +34,10 @@ def test_rates_and_the_roofline(on, rows):
 
 
 def test_notes(on, rows):
-    assert "beats the roofline" in on("bench", "mock_gpu", "impossible", "--runs", 1, env={"MOCK_BUSY": "1"}).stdout
+    assert (
+        "beats the roofline"
+        in on("bench", "mock_gpu", "impossible", "--runs", 1, env={"MOCK_BUSY": "1"}).stdout
+    )
     assert {row["note"] for row in rows("bench")} == {
         "throttled: power cap; other processes on the device: 2; beats the roofline"
     }
@@ -66,7 +69,9 @@ def test_the_fastest_configuration_is_chosen_stored_and_used(on, rows):
 
 def test_stored_tuning_holds_until_the_compiler_changes(on, rows):
     def stored(**env):
-        return {entry["stored"] for entry in on("tune", "mock_gpu", "tunable", "--json", env=env).json["tuned"]}
+        return {
+            entry["stored"] for entry in on("tune", "mock_gpu", "tunable", "--json", env=env).json["tuned"]
+        }
 
     assert stored() == {False}
     assert stored() == {True}
@@ -97,7 +102,9 @@ def test_the_exported_header_finds_the_nearest_shape(on, tmp_path, rows):
         static_assert(value(pick(8), "threads", 1) == 128 && value(pick(8), "items", 4) == 4);
         static_assert(value(nearest("sm_90", "scale", "tunable", {}), "threads", 256) == 256);
     """)
-    subprocess.run(["c++", "-std=c++17", "-Wall", "-Werror", "-fsyntax-only", "use.cpp"], cwd=tmp_path, check=True)
+    subprocess.run(
+        ["c++", "-std=c++17", "-Wall", "-Werror", "-fsyntax-only", "use.cpp"], cwd=tmp_path, check=True
+    )
 
 
 def test_run_uses_every_device_and_can_be_gated(on, rows, kernelgate):
@@ -130,7 +137,9 @@ def test_a_killed_run_leaves_no_result_and_resumes(on, rows, tmp_path):
 
 def test_two_jobs_share_a_folder_and_a_device(on, rows):
     results = []
-    jobs = [threading.Thread(target=lambda: results.append(on("bench", "mock_gpu", "tunable"))) for _ in range(2)]
+    jobs = [
+        threading.Thread(target=lambda: results.append(on("bench", "mock_gpu", "tunable"))) for _ in range(2)
+    ]
     for job in jobs:
         job.start()
     for job in jobs:

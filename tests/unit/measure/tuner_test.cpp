@@ -25,14 +25,14 @@ struct Script {
       if (times.size() > 1) times.erase(times.begin());
       return Timing{.time_us = time};
     };
-    const auto time = [&](const std::string& config) {
-      ++full_timings;
+    const auto time = [&](Effort effort, const std::string& config) {
+      full_timings += effort != Effort::kScreen ? 1 : 0;
       return next(config);
     };
     const auto check = [&](const std::string& config) {
       return check::Outcome{config == wrong ? check::Status::kFail : check::Status::kPass};
     };
-    for (const Candidate& candidate : Tuner{next, time, check, seconds, exhaustive}.search(configs)) {
+    for (const Candidate& candidate : Tuner{time, check, seconds, exhaustive}.search(configs)) {
       if (candidate.chosen) return candidate.config;
     }
     return "none";

@@ -1,0 +1,110 @@
+#!/usr/bin/env python3
+"""Measures the harness itself on one plugin: what timing costs, how well it repeats, and the tuner.
+
+    benchmarks/nightly.py timing --plugin cuda --filter 'rms_norm/*'
+    benchmarks/nightly.py tuner --plugin cuda --filter 'rms_norm/*'
+    benchmarks/nightly.py seeds --plugin cpu
+
+Options after the first word go to kernelgate. `timing` reads stored tuning from --tuning, if given.
+"""
+
+import argparse
+import csv
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+Series = tuple[str, str, str]
+Kernelgate = Callable[..., tuple[Any, float]]
+
+
+def series(entry: dict[str, Any]) -> Series:
+    return entry["op"], entry["variant"], entry["case"]
+
+
+def times_in(folder: Path) -> dict[Series, list[float]]:
+    times: dict[Series, list[float]] = defaultdict(list)
+    for path in folder.glob("*/bench*.csv"):
+        with path.open(newline="", encoding="utf-8") as file:
+            for row in csv.DictReader(file):
+                times[series(row)].append(float(row["time_us"]))
+    return times
+
+
+def timing(kernelgate: Kernelgate, scratch: Path) -> None:
+    timed = kernelgate("bench", "--runs", "10", "--out", scratch)[0]["timed"]
+    deviations = sorted(
+        100 * statistics.stdev(runs) / statistics.mean(runs) for runs in times_in(scratch).values()
+    )
+    short = [entry for entry in timed if entry["time_us"] < 500]
+    print(f"{len(timed)} cases in 10 fresh processes")
+    print(
+        f"relative standard deviation: median {statistics.median(deviations):.2f}%, "
+        f"at most 0.3% in {sum(d <= 0.3 for d in deviations)}, worst {deviations[-1]:.2f}%"
+    )
+    for key, name, limit in (
+        ("sampling_ms", "timing", 50),
+        ("total_ms", "with set-up and verification", 150),
+    ):
+        costs = [entry[key] for entry in short]
+        print(
+            f"{name}, over {len(costs)} cases under 500 us: median {statistics.median(costs):.0f} ms, "
+            f"worst {max(costs):.0f} ms, {sum(cost > limit for cost in costs)} over {limit} ms"
+        )
+
+
+def tuner(kernelgate: Kernelgate, scratch: Path) -> None:
+    seconds = {
+        "usual": kernelgate("tune", "--out", scratch / "usual")[1],
+        "exhaustive": kernelgate("tune", "--exhaustive", "--out", scratch / "exhaustive")[1],
+    }
+    print(f"tune {seconds['usual']:.1f} s, with --exhaustive {seconds['exhaustive']:.1f} s")
+    # Each choice is timed afresh: the search's own figure for its winner leans low.
+    chosen = {}
+    for name in ("usual", "exhaustive", "default"):
+        timed = kernelgate("bench", "--runs", "2", "--out", scratch / name)[0]["timed"]
+        chosen[name] = {series(entry): entry["time_us"] for entry in timed}
+    for name in ("exhaustive", "default"):
+        ratios = [chosen["usual"][key] / other for key, other in chosen[name].items()]
+        print(
+            f"tuned time over the {name} one, {len(ratios)} cases: geometric mean "
+            f"{statistics.geometric_mean(ratios):.3f}, worst {max(ratios):.3f}"
+        )
+
+
+def seeds(kernelgate: Kernelgate, scratch: Path) -> None:
+    cases = 0
+    for seed in range(1, 101):
+        cases += len(kernelgate("check", "--seed", seed, "--out", scratch)[0]["cases"])
+    print(f"100 seeds, {cases} cases, no failure")
+
+
+def main() -> None:
+    measurements = {"timing": timing, "tuner": tuner, "seeds": seeds}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
+    )
+    parser.add_argument("what", choices=measurements)
+    parser.add_argument("--program", default=Path(__file__).parent.parent / "build/bin/kernelgate")
+    options, passed_on = parser.parse_known_args()
+
+    def kernelgate(*words: object) -> tuple[Any, float]:
+        start = time.monotonic()
+        command = [options.program, *map(str, words), *passed_on, "--json"]
+        done = subprocess.run(command, capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise SystemExit(f"{done.stderr}kernelgate exited with {done.returncode}")
+        return json.loads(done.stdout), time.monotonic() - start
+
+    with tempfile.TemporaryDirectory() as scratch:
+        measurements[options.what](kernelgate, Path(scratch))
+
+
+if __name__ == "__main__":
+    main()
