@@ -13,6 +13,7 @@ option(KERNELGATE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL}
 add_subdirectory(harness)
 add_subdirectory(suites)
 add_subdirectory(plugins)
+add_subdirectory(selftest)
 add_subdirectory(reports)
 include(Install)
 

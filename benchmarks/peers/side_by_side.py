@@ -1,0 +1,140 @@
+"""Times every variant of the cuda plugin beside PyTorch eager and torch.compile, with one timer."""
+
+import csv
+import json
+import multiprocessing
+import os
+import statistics
+import subprocess
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from check_references import check_references
+from graph_timer import copies_for, copy_gb_per_s, peer_inputs, rotating_buffers, time_us
+from plugin_host import Device, Launcher, Problem
+from torch_forms import FORMS, Form, Tensors, form_of
+
+PYTORCH = ("eager", "compile")
+LIBRARIES = ("cub", "cublas")
+# torch.compile hands these to the library that eager calls.
+NOT_COMPILED = ("gemm", "sort", "hadamard")
+
+Configs = dict[tuple[str, str], dict[str, str]]
+
+
+@dataclass
+class Row:
+    op: str
+    case: str
+    bytes: float
+    times: dict[str, float]
+
+    def best(self, names: tuple[str, ...]) -> float | None:
+        return min((self.times[name] for name in names if name in self.times), default=None)
+
+    @property
+    def ours(self) -> float:
+        return min(time for name, time in self.times.items() if name not in PYTORCH + LIBRARIES)
+
+    @property
+    def speedup(self) -> float | None:
+        peer = self.best(PYTORCH)
+        return peer / self.ours if peer else None
+
+
+def tuned_configs(build: Path, out: Path, filters: list[str]) -> Configs:
+    """For each timed case, the configuration of each variant. Tuning stored under `out` is reused."""
+    words = [str(build / "bin/kernelgate"), "tune", "--plugin", "cuda", "--device", "0", "--json", "--out", str(out)]
+    done = subprocess.run(words + [f"--filter={f}" for f in filters], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        print(done.stderr, file=sys.stderr)
+        sys.exit(done.returncode)
+    configs: Configs = {}
+    for entry in json.loads(done.stdout)["tuned"]:
+        configs.setdefault((entry["op"], entry["case"]), {})[entry["variant"]] = entry["config"]
+    return configs
+
+
+def compiled(form: Form) -> Form:
+    from torch._inductor import config
+
+    # Its choice of block sizes is made again on a quiet GPU, not taken from the workers.
+    config.autotune_local_cache = False
+    config.compile_threads = 1
+    torch.compiler.reset()
+    result: Form = torch.compile(form, dynamic=False, fullgraph=True)
+    return result
+
+
+def fill_compile_cache(build: Path, op: str, case: str) -> None:
+    p = Problem(build, op, case)
+    if form := form_of(p):
+        compiled(form)(peer_inputs(p, rotating_buffers(Device(build, "cuda"), p, 1)[0]))
+        torch.cuda.empty_cache()
+
+
+def time_variant(device: Device, p: Problem, variant: str, config: str, sets: list[Tensors]) -> float:
+    launcher = Launcher(device.plugin, device, p, variant, config)
+    workspace = torch.empty(launcher.workspace_bytes, dtype=torch.uint8, device="cuda")
+
+    def launch(tensors: Tensors) -> None:
+        addresses = [tensors[spec.name].data_ptr() for spec in p.tensors]
+        launcher(addresses, workspace.data_ptr(), torch.cuda.current_stream().cuda_stream)
+
+    return time_us(launch, sets)
+
+
+def time_case(device: Device, p: Problem, variants: dict[str, str], with_compile: bool) -> Row:
+    sets = rotating_buffers(device, p, copies_for(device, p))
+    times = {variant: time_variant(device, p, variant, config, sets) for variant, config in variants.items()}
+    if form := form_of(p):
+        inputs = [peer_inputs(p, tensors) for tensors in sets]
+        times["eager"] = time_us(form, inputs)
+        if with_compile and p.op not in NOT_COMPILED:
+            times["compile"] = time_us(compiled(form), inputs)
+    return Row(p.op, p.case, p.bytes, times)
+
+
+def line_of(row: Row, copy_rate: float) -> str:
+    times = [row.ours, row.times.get("eager"), row.times.get("compile"), row.best(LIBRARIES), row.speedup]
+    cells = [f"{time:.2f}" if time else "" for time in times]
+    return f"| {row.op} | {row.case} | {' | '.join(cells)} | {0.1 * row.bytes / row.ours / copy_rate:.0f}% |"
+
+
+def write_csv(path: Path, device: Device, rows: list[Row]) -> None:
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["device", "op", "case", "variant", "time_us", "bytes"])
+        for row in rows:
+            writer.writerows([device.info.name.decode(), row.op, row.case, name, f"{time:.3f}", f"{row.bytes:.0f}"] for name, time in row.times.items())
+
+
+def compare(build: Path, out: Path, filters: list[str], with_compile: bool) -> bool:
+    configs = tuned_configs(build, out, filters)
+    to_compile = [key for key in configs if with_compile and key[0] in FORMS and key[0] not in NOT_COMPILED]
+    with ProcessPoolExecutor(min(os.cpu_count() or 1, 14), multiprocessing.get_context("spawn")) as pool:
+        jobs = [pool.submit(fill_compile_cache, build, *key) for key in to_compile]
+        references_agree = check_references(build)
+        for job in jobs:
+            job.result()
+
+    torch.cuda.init()
+    device = Device(build, "cuda")
+    copy_rate = copy_gb_per_s()
+    print(f"\n{device.info.name.decode()}, PyTorch {torch.__version__}; a copy of 1 GiB moves {copy_rate:.0f} GB/s\n")
+    print("| Op | Case | Ours, us | Eager | Compiled | CUB, cuBLAS | Better PyTorch / ours | Of copy |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    rows = []
+    for (op, case), variants in configs.items():
+        rows.append(time_case(device, Problem(build, op, case), variants, with_compile))
+        print(line_of(rows[-1], copy_rate), flush=True)
+        if rows[-1].bytes > 1e9:
+            torch.cuda.empty_cache()
+    write_csv(out / "peers.csv", device, rows)
+    if speedups := [row.speedup for row in rows if row.speedup]:
+        print(f"\nAgainst the better PyTorch form: {statistics.geometric_mean(speedups):.2f} times as fast in "
+              f"geometric mean, and {min(speedups):.2f} at worst.")
+    return references_agree

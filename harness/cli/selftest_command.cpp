@@ -1,0 +1,35 @@
+#include "cli/command.hpp"
+#include "selftest/selftest.hpp"
+
+namespace kg::cli {
+namespace {
+
+struct SelftestCommand {
+  selftest::Settings settings;
+  bool json = false;
+
+  void declare(Options& options) {
+    options.repeated("--plugin", "NAME", settings.backends,
+                     "cuda, hip, sim or cpu; by default every usable one");
+    options.repeated("--device", "DEVICE", settings.devices,
+                     "An index, an id, or a pattern on the arch or the model");
+    options.repeated("--filter", "GLOB", settings.filters,
+                     "A pattern on the bug's name, or the number of a kind");
+    options.integer("--seed", settings.seed, 0, INT64_MAX, "Of the data and of the simulator's schedule");
+    options.flag("--json", json, "Print one JSON document");
+  }
+
+  Exit run() const {
+    const selftest::Findings findings = selftest::run(settings);
+    fmt::print(json ? stderr : stdout, "{}", selftest::summary_text(findings));
+    if (json) fmt::print("{}", selftest::summary_json(findings));
+    return findings.exit_code();
+  }
+};
+
+[[maybe_unused]] const bool kRegistered = register_command<SelftestCommand>(
+    "selftest", "Run kernels with planted bugs, and say which check caught each",
+    {"kernelgate selftest", "kernelgate selftest --plugin sim --filter 'sum-for-*' --json"});
+
+}  // namespace
+}  // namespace kg::cli

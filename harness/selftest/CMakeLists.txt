@@ -1,0 +1,1 @@
+kernelgate_module(selftest kg_support)

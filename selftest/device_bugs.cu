@@ -1,0 +1,24 @@
+// The bugs for the GPUs and the simulator. They are one file to the compiler, which takes longer over the
+// runtime's headers than over all of them.
+#include "copies.cuh"
+#include "norm.cuh"
+#include "primitives.cuh"
+#include "rope.cuh"
+#include "silu_mul.cuh"
+#include "softmax.cuh"
+
+namespace kg::gpu::planted {
+namespace {
+
+[[maybe_unused]] const bool kRegistered = [] {
+  add_norm_bugs();
+  add_softmax_bugs();
+  add_rope_bugs();
+  add_silu_mul_bugs();
+  add_copy_bugs();
+  add_primitive_bugs();
+  return true;
+}();
+
+}  // namespace
+}  // namespace kg::gpu::planted
