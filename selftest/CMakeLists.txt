@@ -1,11 +1,8 @@
 # lib<backend>planted.so: the kernels that `kernelgate selftest` runs. No other command loads them.
 kernelgate_plugin_library(cpuplanted host_bugs.cpp)
-set(planted cpuplanted)
-if(COMMAND kernelgate_sim_plugin)
 kernelgate_sim_plugin(simplanted device_bugs.cu)
 target_link_libraries(simplanted PRIVATE kernelgate_sdk)
-list(APPEND planted simplanted)
-endif()
+set(planted cpuplanted simplanted)
 
 foreach(backend IN LISTS KERNELGATE_GPU_BACKENDS)
   kernelgate_gpu_plugin(${backend}planted ${backend} device_bugs.cu)

@@ -39,6 +39,19 @@ def peer_inputs(p: Problem, tensors: Tensors) -> Tensors:
     return with_tables(p, {spec.name: tensors[spec.name] for spec in p.tensors if spec.role != abi.OUTPUT})
 
 
+def median_us(enqueue: Callable[[], object]) -> float:
+    times = []
+    for _ in range(REPLAYS + 1):
+        start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
+        torch.cuda._sleep(HOLD_CYCLES)
+        start.record()
+        enqueue()
+        stop.record()
+        stop.synchronize()
+        times.append(1e3 * start.elapsed_time(stop))
+    return float(statistics.median(times[1:]))
+
+
 def time_us(launch: Callable[[Tensors], object], sets: list[Tensors]) -> float:
     """The median time of one launch, in a graph with a launch on each set."""
     stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
@@ -52,19 +65,12 @@ def time_us(launch: Callable[[Tensors], object], sets: list[Tensors]) -> float:
             outputs = [launch(tensors) for tensors in sets]
         finally:
             graph.capture_end()
-        times = []
-        for _ in range(REPLAYS + 1):
-            start, stop = torch.cuda.Event(enable_timing=True), torch.cuda.Event(enable_timing=True)
-            torch.cuda._sleep(HOLD_CYCLES)
-            start.record()
-            graph.replay()
-            stop.record()
-            stop.synchronize()
-            times.append(1e3 * start.elapsed_time(stop) / len(outputs))
-    return float(statistics.median(times[1:]))
+        return median_us(graph.replay) / len(outputs)
 
 
 def copy_gb_per_s() -> float:
+    """Outside a graph, where the driver copies faster than inside one."""
     size = 1 << 30
-    sets = [{"from": torch.ones(size, dtype=torch.uint8, device="cuda"), "to": torch.empty(size, dtype=torch.uint8, device="cuda")}]
-    return 2e-3 * size / time_us(lambda t: t["to"].copy_(t["from"]), sets * LEAST_COPIES)
+    source = torch.ones(size, dtype=torch.uint8, device="cuda")
+    target = torch.empty_like(source)
+    return 2e-3 * size / median_us(lambda: target.copy_(source))

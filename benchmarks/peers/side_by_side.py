@@ -7,6 +7,8 @@ import os
 import statistics
 import subprocess
 import sys
+import warnings
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +19,7 @@ from graph_timer import copies_for, copy_gb_per_s, peer_inputs, rotating_buffers
 from plugin_host import Device, Launcher, Problem
 from torch_forms import FORMS, Form, Tensors, form_of
 
+ROUNDS = 3
 PYTORCH = ("eager", "compile")
 LIBRARIES = ("cub", "cublas")
 # torch.compile hands these to the library that eager calls.
@@ -64,6 +67,7 @@ def compiled(form: Form) -> Form:
     # Its choice of block sizes is made again on a quiet GPU, not taken from the workers.
     config.autotune_local_cache = False
     config.compile_threads = 1
+    warnings.filterwarnings("ignore", module="torch._inductor")
     torch.compiler.reset()
     result: Form = torch.compile(form, dynamic=False, fullgraph=True)
     return result
@@ -76,7 +80,7 @@ def fill_compile_cache(build: Path, op: str, case: str) -> None:
         torch.cuda.empty_cache()
 
 
-def time_variant(device: Device, p: Problem, variant: str, config: str, sets: list[Tensors]) -> float:
+def launch_of(device: Device, p: Problem, variant: str, config: str) -> Callable[[Tensors], object]:
     launcher = Launcher(device.plugin, device, p, variant, config)
     workspace = torch.empty(launcher.workspace_bytes, dtype=torch.uint8, device="cuda")
 
@@ -84,18 +88,20 @@ def time_variant(device: Device, p: Problem, variant: str, config: str, sets: li
         addresses = [tensors[spec.name].data_ptr() for spec in p.tensors]
         launcher(addresses, workspace.data_ptr(), torch.cuda.current_stream().cuda_stream)
 
-    return time_us(launch, sets)
+    return launch
 
 
 def time_case(device: Device, p: Problem, variants: dict[str, str], with_compile: bool) -> Row:
     sets = rotating_buffers(device, p, copies_for(device, p))
-    times = {variant: time_variant(device, p, variant, config, sets) for variant, config in variants.items()}
+    field = {variant: (launch_of(device, p, variant, config), sets) for variant, config in variants.items()}
     if form := form_of(p):
         inputs = [peer_inputs(p, tensors) for tensors in sets]
-        times["eager"] = time_us(form, inputs)
+        field["eager"] = (form, inputs)
         if with_compile and p.op not in NOT_COMPILED:
-            times["compile"] = time_us(compiled(form), inputs)
-    return Row(p.op, p.case, p.bytes, times)
+            field["compile"] = (compiled(form), inputs)
+    # In turn and with a fresh graph each time, so that neither the order nor one graph's luck decides.
+    rounds = [{name: time_us(*entry) for name, entry in field.items()} for _ in range(ROUNDS)]
+    return Row(p.op, p.case, p.bytes, {name: min(times[name] for times in rounds) for name in field})
 
 
 def line_of(row: Row, copy_rate: float) -> str:
@@ -131,7 +137,7 @@ def compare(build: Path, out: Path, filters: list[str], with_compile: bool) -> b
     for (op, case), variants in configs.items():
         rows.append(time_case(device, Problem(build, op, case), variants, with_compile))
         print(line_of(rows[-1], copy_rate), flush=True)
-        if rows[-1].bytes > 1e9:
+        if rows[-1].bytes > 1e8:
             torch.cuda.empty_cache()
     write_csv(out / "peers.csv", device, rows)
     if speedups := [row.speedup for row in rows if row.speedup]:

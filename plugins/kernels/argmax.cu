@@ -27,20 +27,19 @@ __device__ __forceinline__ Rank team_winner(Rank mine) {
 
 template <class T, int N>
 __global__ void __launch_bounds__(kMaxThreads)
-    argmax_kernel(Tiling tiling, Rows<const T> x, std::int64_t segment, Rank* winners, std::int64_t* index) {
+    argmax_kernel(Tiling tiling, Rows<const T> x, unsigned segment, Rank* winners, std::int64_t* index) {
   const std::int64_t row = tiling.row();
-  const std::int64_t begin = blockIdx.x * segment;
-  const std::int64_t end = begin + segment < tiling.packs ? begin + segment : tiling.packs;
+  const unsigned begin = blockIdx.x * segment;
 
   float best = -HUGE_VALF;
   unsigned place = threadIdx.x * N;
-  for (std::int64_t start = begin; start < end; start += tiling.tile) {
-    const Share share = tiling.share(start);
+  for (unsigned tile = 0; tile < segment && begin + tile < tiling.tiles; ++tile) {
+    const Share share = tiling.share(begin + tile);
     Vec<T, N> packs[kItems];
     share.read(packs, x[row]);
     share.each([&](int item) {
       const Vec<float, N> values = to_float(packs[item]);
-      const auto first = static_cast<unsigned>(share.first - begin + share.step(item)) * N;
+      const unsigned first = (tile * tiling.tile + threadIdx.x + share.step(item)) * N;
 #pragma unroll
       for (int i = 0; i < N; ++i) {
         // Two comparisons side by side, where && would cost a branch for each element.
@@ -63,14 +62,15 @@ __global__ void __launch_bounds__(kMaxThreads)
   }
 }
 
+/// Its one tile is the winners of a row.
 __global__ void __launch_bounds__(kMaxThreads)
     pick_segment_kernel(Tiling tiling, const Rank* winners, std::int64_t segment_elements,
                         std::int64_t* index) {
   const std::int64_t row = tiling.row();
   Rank best = 0;
   unsigned place = 0;
-  for (unsigned segment = threadIdx.x; segment < tiling.packs && row < tiling.rows; segment += blockDim.x) {
-    const Rank winner = winners[row * tiling.packs + segment];
+  for (unsigned segment = threadIdx.x; segment < tiling.tile && row < tiling.rows; segment += blockDim.x) {
+    const Rank winner = winners[row * tiling.tile + segment];
     const Rank by_segment = winner >> 32 << 32 | ~segment;
     if (by_segment > best) place = place_of(winner);
     best = higher(best, by_segment);
@@ -81,11 +81,11 @@ __global__ void __launch_bounds__(kMaxThreads)
 struct Cut {
   bool whole;
   Plan plan;
-  std::int64_t segment;  ///< In packs.
+  unsigned segment;  ///< In tiles.
 };
 
 Cut cut_rows(const Call& call) {
-  constexpr std::int64_t kLongestSegment = 1 << 28;  // Places within one fit in 32 bits.
+  constexpr std::int64_t kLongestSegment = 1 << 28;  // In packs, so that places within one fit in 32 bits.
   constexpr std::int64_t kTilesPerLaunch = 4;        // A second launch takes as long as these.
   const Tensor x = call.tensor("x");
   const std::int64_t rows = x.size(0);
@@ -97,8 +97,8 @@ Cut cut_rows(const Call& call) {
   const std::int64_t wanted =
       ceil_div(call.config("blocks") * call.device().processors, std::max<std::int64_t>(rows, 1));
   const std::int64_t each = tiles <= kTilesPerLaunch ? tiles : ceil_div(tiles, wanted);
-  const std::int64_t segment = plan.tiling.tile * std::min(each, kLongestSegment / plan.tiling.tile);
-  plan.grid.blocks.x = ceil_div(packs, segment);
+  const auto segment = static_cast<unsigned>(std::min(each, kLongestSegment / plan.tiling.tile));
+  plan.grid.blocks.x = ceil_div(tiles, segment);
   return {whole, plan, segment};
 }
 
@@ -118,7 +118,8 @@ void run(const Call& call) {
     if (segments == 1) return;
     const int team = team_size(call, std::min<std::int64_t>(segments, kMaxThreads));
     launch(pick_segment_kernel, team_grid(call, rows, 1, team, kMaxWaveSize), call.stream(),
-           Tiling{rows, segments, team}, call.workspace<Rank>(), cut.segment * N, index);
+           Tiling(rows, segments, static_cast<int>(segments)), call.workspace<Rank>(),
+           std::int64_t{cut.segment} * cut.plan.tiling.tile * N, index);
   });
 }
 

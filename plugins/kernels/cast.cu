@@ -6,8 +6,8 @@ namespace {
 
 template <class From, class To, int N>
 __global__ void __launch_bounds__(kMaxThreads)
-    cast_kernel(Tiling tiling, Rows<const From> x, Rows<To> y, [[maybe_unused]] Float8Format from,
-                [[maybe_unused]] Float8Format to) {
+    cast_kernel(Tiling tiling, Rows<const From> x, Rows<To> y, [[maybe_unused]] Float8Format to,
+                [[maybe_unused]] Float8Format from) {
   const Share share = tiling.share();
   if (!share.has(0)) return;
   Vec<From, N> packs[kItems];
@@ -42,7 +42,7 @@ void convert(const Call& call, const Float8Format& from, const Float8Format& to)
                      call.tensor("y").aligned(kWidest * sizeof(To));
   const Plan plan = plan_tiles(call, shape.rows, whole ? shape.cols / kWidest : shape.cols);
   launch(whole ? cast_kernel<From, To, kWidest> : cast_kernel<From, To, 1>, plan.grid, call.stream(),
-         plan.tiling, rows_of<const From>(call, "x"), rows_of<To>(call, "y"), from, to);
+         plan.tiling, rows_of<const From>(call, "x"), rows_of<To>(call, "y"), to, from);
 }
 
 void run(const Call& call) {

@@ -80,8 +80,8 @@ __global__ void __launch_bounds__(kMaxThreads)
 
 #pragma unroll
   for (int j = 0; j < 4; ++j) {
-    Half* const out =
-        w[kTile * tiling.row() + part / 2 * 2 + j % 2 + j / 2 * 8] + kTile * tile + part % 2 * 8;
+    Half* const out = w[std::int64_t{kTile} * tiling.row() + part / 2 * 2 + j % 2 + j / 2 * 8] +
+                      kTile * tile + part % 2 * 8;
     const auto values = bit_cast<Vec<Half, 8>>(rows[j]);
     if constexpr (Aligned) {
       store(out, values);
@@ -103,7 +103,7 @@ void run(const Call& call) {
   grid.shared_bytes = grid.threads.x * grid.threads.y / kTileThreads * kStringStride * sizeof(unsigned);
   with_codebook(call, [&]<class Book>(Book book) {
     launch(aligned ? exl3_reconstruct_kernel<true, Book> : exl3_reconstruct_kernel<false, Book>, grid,
-           call.stream(), Tiling{words.size(0), across, team}, packed, rows_of<Half>(call, "w"), book);
+           call.stream(), Tiling(words.size(0), across, team), packed, rows_of<Half>(call, "w"), book);
   });
 }
 

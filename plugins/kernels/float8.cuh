@@ -15,7 +15,7 @@ struct Float8 {
 class Float8Format {
  public:
   Float8Format() = default;
-  explicit Float8Format(DType dtype) {
+  explicit Float8Format(DType dtype) : type_code_(dtype.code) {
     const FloatFormat format = format_of(dtype);
     shift_ = 23 - format.fraction_bits;
     fields_ = 0x80000000 | 0x7FU << shift_;
@@ -53,13 +53,16 @@ class Float8Format {
 
   template <int N>
   __device__ __forceinline__ Vec<Float8, N> encode(const Vec<float, N>& values) const {
-    Vec<Float8, N> codes;
     float probe = 0;  // Turns to NaN at a value that is not finite.
 #pragma unroll
-    for (int i = 0; i < N; ++i) {
-      codes[i].bits = static_cast<std::uint8_t>(saturated(values[i]));
-      probe += values[i] * 0.0F;
+    for (int i = 0; i < N; ++i) probe += values[i] * 0.0F;
+    if constexpr (N > 1) {
+      Vec<std::uint16_t, N / 2> pairs = {};
+      if (probe == 0 && to_fp8_in_hardware(type_code_, values, pairs)) return bit_cast<Vec<Float8, N>>(pairs);
     }
+    Vec<Float8, N> codes;
+#pragma unroll
+    for (int i = 0; i < N; ++i) codes[i].bits = static_cast<std::uint8_t>(saturated(values[i]));
     if (probe == 0) return codes;
 #pragma unroll
     for (int i = 0; i < N; ++i) {
@@ -83,7 +86,7 @@ class Float8Format {
     return code == nan_ ? 0 : code;  // fnuz has its NaN where -0 would be
   }
 
-  int shift_ = 0;
+  int type_code_ = 0, shift_ = 0;
   unsigned fields_ = 0, largest_code_ = 0, nan_ = 0;
   bool has_infinity_ = false;
   float largest_ = 0, least_normal_ = 0, rounder_ = 0, to_value_ = 0, to_code_ = 0;

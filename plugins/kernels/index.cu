@@ -28,7 +28,7 @@ void run(const Call& call) {
 }
 
 KG_KERNEL("index", "portable", run)
-    .tune("threads", {256, 64, 128, 512})
+    .tune("threads", {128, 64, 256, 512})
     .tune("items", {2, 4, 1})
     .deterministic()
     .capturable();

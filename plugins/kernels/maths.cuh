@@ -14,7 +14,7 @@ __device__ __forceinline__ float add_squares(float sum, const Vec<float, N>& val
   return sum;
 }
 
-struct Turn {
+struct alignas(8) Turn {
   float cosine, sine;
 };
 

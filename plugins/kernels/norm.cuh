@@ -42,21 +42,21 @@ __device__ __forceinline__ void apply_gate(Vec<float, N>& values, const Vec<T, N
 template <class T, int N, bool Gated>
 __global__ void __launch_bounds__(kMaxThreads) norm_kernel(Tiling tiling, NormArguments<T> a) {
   __shared__ WaveResults<float> sums;
-  const std::int64_t row = tiling.row();
+  const unsigned row = tiling.row();
   const bool residual = !Gated && a.residuals.data != nullptr;
   Vec<T, N> x[kItems] = {};
   Vec<T, N> gates[kItems] = {};
-  Vec<T, N> weights[kItems] = {};
-  // Fetched ahead of the reduction, which hides their latency.
+  Vec<T, N> weights = {};
+  // The reduction hides the first weights' latency. Holding the others too would cost occupancy.
   const auto read_factors = [&](const Share& share) {
     if (Gated) share.read(gates, a.gates[row]);
-    if (a.weights != nullptr) share.read(weights, a.weights);
+    if (a.weights != nullptr && share.has(0)) weights = load<N>(share.at<N>(a.weights, 0));
   };
 
   float squares = 0;
-  std::int64_t start = 0;
-  for (;; start += tiling.tile) {
-    const Share share = tiling.share(start);
+  unsigned tile = 0;
+  Share share = tiling.share(tile);
+  for (;; share = tiling.share(++tile)) {
     share.read(x, a.x[row]);
     if (residual) add_residual(share, x, a.residuals[row]);
     read_factors(share);
@@ -65,23 +65,24 @@ __global__ void __launch_bounds__(kMaxThreads) norm_kernel(Tiling tiling, NormAr
       if (Gated && a.gate_first) apply_gate(values, gates[item]);
       squares = add_squares(squares, values);
     });
-    if (start + tiling.tile >= tiling.packs) break;
+    if (tile + 1 == tiling.tiles) break;
   }
   const float factor = a.scale * rsqrtf(team_sum(squares, sums) * a.inverse_cols + a.eps);
 
   // Backwards, since the last tile is still in registers and those before it are the likeliest in cache.
-  for (Share share = tiling.share(start);;) {
+  for (;;) {
     share.each([&](int item) {
       Vec<float, N> values = to_float(x[item]);
-      const Vec<float, N> gains = to_float(weights[item]);
+      const Vec<float, N> gains = to_float(weights);
+      if (a.weights != nullptr && item + 1 < kItems && share.has(item + 1))
+        weights = load<N>(share.at<N>(a.weights, item + 1));
 #pragma unroll
       for (int i = 0; i < N; ++i) values[i] *= (gains[i] + a.bias) * factor;
       if (Gated) apply_gate(values, gates[item]);
       share.write(a.y[row], item, from_float<T>(values));
     });
-    if (start == 0) break;
-    start -= tiling.tile;
-    share = tiling.share(start);
+    if (tile == 0) break;
+    share = tiling.share(--tile);
     share.read(x, residual ? a.residuals[row] : a.x[row]);
     read_factors(share);
   }
@@ -98,7 +99,7 @@ void launch_norm(const Call& call) {
         // The kernel takes absent weights as zeros.
         call.has("w") ? static_cast<float>(call.real("bias")) : 1, static_cast<float>(call.real("scale")),
         Gated && call.flag("gate_first")};
-    const Plan plan = plan_teams(call, x.size(0), x.size(1) / N);
+    const Plan plan = plan_teams(call, x.size(0), x.size(1) / N, call.config("items"));
     launch(norm_kernel<T, N, Gated>, plan.grid, call.stream(), plan.tiling, arguments);
   });
 }

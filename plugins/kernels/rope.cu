@@ -1,12 +1,13 @@
-// A thread takes the same two packs of up to kItems heads of one token, so that their sines are computed
-// once. Each pair that turns lies within those two packs.
+// A thread takes the same two packs of up to kHeads heads of a token; each pair that turns lies within those
+// packs. The block's x spans a head, its y the token's groups of heads, and its z tokens. A token's threads
+// compute its sines together, while their heads are on the way from memory.
 #include "maths.cuh"
 #include "teams.cuh"
 
 namespace kg::gpu::rowwise {
 namespace {
 
-constexpr int kRopeThreads = 256;
+constexpr int kHeads = 2;
 
 /// q or k.
 template <class T>
@@ -23,8 +24,8 @@ struct RopeArguments {
   Heads<T> q, k;
   const std::int32_t* positions;
   const float* inv_freq;
-  std::int64_t groups, q_groups;  ///< Of heads, for one token.
-  std::int64_t dim, turning;      ///< `turning` counts the pairs of packs that turn.
+  std::int64_t tokens, q_groups, dim;
+  std::int64_t units, turning;  ///< Pairs of packs in a head, and those of them that turn.
   int group_size;
   bool interleaved;
   float inverse_dim, eps;
@@ -36,9 +37,8 @@ struct Columns {
 };
 
 template <int N, class T>
-__device__ __forceinline__ Columns columns_of(const RopeArguments<T>& a, std::int64_t unit,
-                                              std::int64_t units) {
-  if (unit >= a.turning) return {(a.turning + unit) * N, (units + unit) * N};
+__device__ __forceinline__ Columns columns_of(const RopeArguments<T>& a, std::int64_t unit) {
+  if (unit >= a.turning) return {(a.turning + unit) * N, (a.units + unit) * N};
   if (a.interleaved) return {2 * unit * N, (2 * unit + 1) * N};
   return {unit * N, (a.turning + unit) * N};
 }
@@ -49,92 +49,121 @@ __device__ __forceinline__ void rotate(float& x, float& y, Turn turn) {
   x = turned;
 }
 
+template <class T, int N>
+__device__ __forceinline__ void normalise(Vec<float, N>& values, const T* weights, float factor) {
+  const Vec<float, N> gains = to_float(load<N>(weights));
+#pragma unroll
+  for (int i = 0; i < N; ++i) values[i] *= gains[i] * factor;
+}
+
+/// The turns of a thread's pairs lie a team apart, so that neighbours read neighbouring banks.
 template <int N>
-__device__ __forceinline__ void rotate(Vec<float, N> (&packs)[2], const Turn (&turns)[N], bool interleaved) {
+__device__ __forceinline__ void rotate(Vec<float, N> (&packs)[2], const Turn* turns, bool interleaved) {
   if (interleaved) {
 #pragma unroll
     for (int i = 0; i < 2 * N; i += 2)
-      rotate(packs[i / N][i % N], packs[(i + 1) / N][(i + 1) % N], turns[i / 2]);
+      rotate(packs[i / N][i % N], packs[(i + 1) / N][(i + 1) % N], turns[i / 2 * blockDim.x]);
   } else {
 #pragma unroll
-    for (int i = 0; i < N; ++i) rotate(packs[0][i], packs[1][i], turns[i]);
+    for (int i = 0; i < N; ++i) rotate(packs[0][i], packs[1][i], turns[i * blockDim.x]);
+  }
+}
+
+/// Fills a token's table for the team's worth of units from `first`.
+template <int N, class T>
+__device__ __forceinline__ void fill_turns(Turn* turns, const RopeArguments<T>& a, std::int64_t token,
+                                           std::int64_t first) {
+  const std::int64_t left = token < a.tokens ? a.turning - first : 0;
+  const int count = N * static_cast<int>(left < 0 ? 0 : left < blockDim.x ? left : blockDim.x);
+#pragma unroll 1
+  for (unsigned i = threadIdx.y * blockDim.x + threadIdx.x; static_cast<int>(i) < count;
+       i += blockDim.x * blockDim.y) {
+    turns[i % N * blockDim.x + i / N] =
+        turn_by(static_cast<float>(a.positions[token]) * a.inv_freq[first * N + i]);
   }
 }
 
 template <class T, int N, bool Norm>
-__global__ void __launch_bounds__(kRopeThreads) rope_kernel(Tiling tiling, RopeArguments<T> a) {
-  const std::int64_t token = tiling.row() / a.groups;
-  const std::int64_t group = tiling.row() - token * a.groups;
+__global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
+  const std::int64_t token = std::uint64_t{blockIdx.z * gridDim.y + blockIdx.y} * blockDim.z + threadIdx.z;
+  const std::int64_t group = std::uint64_t{blockIdx.x} * blockDim.y + threadIdx.y;
   const Heads<T> side = group < a.q_groups ? a.q : a.k;
   const std::int64_t first_head = (group < a.q_groups ? group : group - a.q_groups) * a.group_size;
-  const std::int64_t left = tiling.row() < tiling.rows ? side.count - first_head : 0;
-  const int heads = left < a.group_size ? static_cast<int>(left) : a.group_size;
   const T* const in = side.in + token * side.in_token + first_head * side.in_head;
   T* const out = side.out + token * side.out_token + first_head * side.out_head;
-
-  Vec<T, N> held[kItems][2] = {};
-  const auto read = [&](Columns at) {
+  const auto each_head = [&](std::int64_t unit, auto body) {
 #pragma unroll
-    for (int head = 0; head < kItems; ++head) {
-      if (head >= heads) break;
-      held[head][0] = load<N>(in + head * side.in_head + at.first);
-      held[head][1] = at.second < a.dim ? load<N>(in + head * side.in_head + at.second) : Vec<T, N>{};
+    for (int head = 0; head < kHeads; ++head) {
+      if (token < a.tokens && unit < a.units && head < a.group_size && first_head + head < side.count)
+        body(head);
     }
   };
 
-  Vec<float, kItems> squares = {};
-  if constexpr (Norm) {
-    __shared__ WaveResults<Vec<float, kItems>> sums;
-    for (std::int64_t unit = threadIdx.x; unit < tiling.packs; unit += blockDim.x) {
-      read(columns_of<N>(a, unit, tiling.packs));
-#pragma unroll
-      for (int head = 0; head < kItems; ++head) {
-        squares[head] =
-            add_squares(add_squares(squares[head], to_float(held[head][0])), to_float(held[head][1]));
-      }
-    }
-    squares = team_reduce(squares, {}, sums, [](Vec<float, kItems> sum, const Vec<float, kItems>& more) {
-#pragma unroll
-      for (int head = 0; head < kItems; ++head) sum[head] += more[head];
-      return sum;
+  Vec<T, N> held[kHeads][2] = {};
+  const auto read = [&](std::int64_t unit) {
+    const Columns at = columns_of<N>(a, unit);
+    each_head(unit, [&](int head) {
+      held[head][0] = load<N>(in + head * side.in_head + at.first);
+      held[head][1] = at.second < a.dim ? load<N>(in + head * side.in_head + at.second) : Vec<T, N>{};
     });
+  };
+  Turn* const turns = dynamic_shared<Turn>() + threadIdx.z * blockDim.x * N;
+  read(threadIdx.x);
+  fill_turns<N>(turns, a, token, 0);
+
+  float factors[kHeads] = {};
+  if constexpr (Norm) {
+    for (std::int64_t unit = threadIdx.x; unit < a.units; unit += blockDim.x) {
+      if (unit >= blockDim.x) read(unit);
+      each_head(unit, [&](int head) {
+        factors[head] =
+            add_squares(add_squares(factors[head], to_float(held[head][0])), to_float(held[head][1]));
+      });
+    }
+#pragma unroll
+    for (float& factor : factors)
+      factor = rsqrtf(wave_reduce(factor, blockDim.x, Plus()) * a.inverse_dim + a.eps);
+    if (a.units > blockDim.x) read(threadIdx.x);
   }
-  if (heads == 0) return;
 
-  const auto position = static_cast<float>(a.positions[token]);
-  for (std::int64_t unit = threadIdx.x; unit < tiling.packs; unit += blockDim.x) {
-    const Columns at = columns_of<N>(a, unit, tiling.packs);
-    if (!Norm || tiling.packs > blockDim.x) read(at);
-    Vec<T, N> weights[2] = {};
-    if constexpr (Norm) {
-      weights[0] = load<N>(side.weights + at.first);
-      if (at.second < a.dim) weights[1] = load<N>(side.weights + at.second);
-    }
-    Turn turns[N] = {};
-    if (unit < a.turning) {
-#pragma unroll
-      for (int i = 0; i < N; ++i) turns[i] = turn_by(position * a.inv_freq[unit * N + i]);
-    }
-
-#pragma unroll
-    for (int head = 0; head < kItems; ++head) {
-      if (head >= heads) break;
+  for (std::int64_t first = 0;;) {
+    __syncthreads();
+    const std::int64_t unit = first + threadIdx.x;
+    const Columns at = columns_of<N>(a, unit);
+    each_head(unit, [&](int head) {
       if (Norm || unit < a.turning) {
         Vec<float, N> values[2] = {to_float(held[head][0]), to_float(held[head][1])};
         if constexpr (Norm) {
-          const float factor = rsqrtf(squares[head] * a.inverse_dim + a.eps);
-          const Vec<float, N> gains[2] = {to_float(weights[0]), to_float(weights[1])};
-#pragma unroll
-          for (int i = 0; i < 2 * N; ++i) values[i / N][i % N] *= gains[i / N][i % N] * factor;
+          normalise(values[0], side.weights + at.first, factors[head]);
+          if (at.second < a.dim) normalise(values[1], side.weights + at.second, factors[head]);
         }
-        if (unit < a.turning) rotate(values, turns, a.interleaved);
+        if (unit < a.turning) rotate(values, turns + threadIdx.x, a.interleaved);
         held[head][0] = from_float<T>(values[0]);
         held[head][1] = from_float<T>(values[1]);
       }
       store(out + head * side.out_head + at.first, held[head][0]);
       if (at.second < a.dim) store(out + head * side.out_head + at.second, held[head][1]);
-    }
+    });
+    first += blockDim.x;
+    if (first >= a.units) break;
+    read(first + threadIdx.x);
+    __syncthreads();
+    fill_turns<N>(turns, a, token, first);
   }
+}
+
+/// Teams are at most a wave of the narrowest kind, and blocks are whole waves.
+Grid rope_grid(const Call& call, std::int64_t tokens, std::int64_t groups, std::int64_t units, int pack) {
+  const int team = team_size(call, std::min<std::int64_t>(units, kMinWaveSize));
+  const int per_wave = call.device().wave_size / team;
+  const std::int64_t across = ceil_div(groups, call.config("threads") / team);
+  const std::int64_t needed = ceil_div(groups, across);
+  const std::int64_t teams =
+      needed < per_wave ? std::bit_ceil<std::uint64_t>(needed) : ceil_div(needed, per_wave) * per_wave;
+  const std::int64_t together = ceil_div(per_wave, teams);
+  return {layered(across, ceil_div(tokens, together)),
+          {team, teams, together},
+          together * team * pack * sizeof(Turn)};
 }
 
 template <class T>
@@ -158,26 +187,26 @@ void run(const Call& call) {
     RopeArguments<T> a{heads_of<T>(call, "q", "q_weight", "q_out"),
                        heads_of<T>(call, "k", "k_weight", "k_out"),
                        call.tensor("positions").data<std::int32_t>(), inv_freq.data<float>()};
-    const std::int64_t units = ceil_div(dim / N, 2);
-    a.group_size = items_for(call, tokens * (a.q.count + a.k.count) * units);
+    a.tokens = tokens;
+    a.units = ceil_div(dim / N, 2);
+    a.group_size = items_for(call, tokens * (a.q.count + a.k.count) * a.units, call.config("heads"));
     a.q_groups = ceil_div(a.q.count, a.group_size);
-    a.groups = a.q_groups + ceil_div(a.k.count, a.group_size);
     a.dim = dim;
     a.turning = inv_freq.size(0) / N;
     a.interleaved = call.text("style") == "gptj";
     a.inverse_dim = 1 / static_cast<float>(dim);
     a.eps = static_cast<float>(call.real("eps"));
 
-    const int team = team_size(call, std::min<std::int64_t>(units, kRopeThreads));
+    const std::int64_t groups = a.q_groups + ceil_div(a.k.count, a.group_size);
+    if (groups == 0) return;
     launch(call.flag("norm") ? rope_kernel<T, N, true> : rope_kernel<T, N, false>,
-           team_grid(call, tokens * a.groups, 1, team, call.config("threads")), call.stream(),
-           Tiling{tokens * a.groups, units, team}, a);
+           rope_grid(call, tokens, groups, a.units, N), call.stream(), a);
   });
 }
 
 KG_KERNEL("rope", "portable", run)
-    .tune("threads", {128, 64, kRopeThreads})
-    .tune("items", {4, 2, 1})
+    .tune("threads", {128, 64, 256, 512})
+    .tune("heads", {kHeads, 1})
     .deterministic()
     .capturable()
     .may_alias();

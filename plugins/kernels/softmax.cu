@@ -10,7 +10,7 @@ namespace {
 
 /// Where a maximum starts. It is finite, so that -inf minus the maximum is never NaN.
 constexpr float kLowest = -FLT_MAX;
-constexpr std::int64_t kMaxSegments = 512;
+constexpr std::int64_t kMaxSegments = 128;
 
 /// Of some elements: the largest, and the sum of exp(x - top).
 struct alignas(8) Summary {
@@ -63,67 +63,71 @@ __global__ void __launch_bounds__(kMaxThreads) softmax_kernel(Tiling tiling, Row
   share.each([&](int item) { share.write(y[tiling.row()], item, scaled<T>(powers[item], factor)); });
 }
 
-__device__ __forceinline__ Summary team_summary(Summary mine) {
-  __shared__ WaveResults<float> tops;
-  __shared__ WaveResults<float> totals;
-  const float top = team_max(mine.top, tops);
-  return {top, team_sum(mine.total * fast_exp(mine.top - top), totals)};
+__device__ __forceinline__ void raise_top(Summary& summary, float top) {
+  summary = {top, summary.total * fast_exp(summary.top - top)};
 }
 
-/// The first `summarised` rows are normalised, and the others summarised.
+/// Each wave merges the summaries of a row for itself, which saves two barriers.
+__device__ __forceinline__ Summary merged(const Summary* parts, unsigned count) {
+  Summary all{kLowest, 0};
+  for (unsigned i = lane(); i < count; i += wave_size()) {
+    const Summary part = parts[i];
+    raise_top(all, fmaxf(all.top, part.top));
+    all.total += part.total * fast_exp(part.top - all.top);
+  }
+  raise_top(all, wave_reduce(all.top, wave_size(), Larger()));
+  return {all.top, wave_reduce(all.total, wave_size(), Plus())};
+}
+
+/// The first `summarised` rows are normalised, and the others summarised. A segment is that many tiles.
 template <class T, int N>
 __global__ void __launch_bounds__(kMaxThreads)
-    wide_softmax_kernel(Tiling tiling, Rows<const T> x, Rows<T> y, Summary* summaries, std::int64_t segment,
-                        std::int64_t summarised) {
-  const std::int64_t row = tiling.row();
-  const std::int64_t begin = blockIdx.x * segment;
-  const std::int64_t end = begin + segment < tiling.packs ? begin + segment : tiling.packs;
-  Summary* const of_row = summaries + row * gridDim.x;
+    wide_softmax_kernel(Tiling tiling, Rows<const T> x, Rows<T> y, Summary* summaries, unsigned segment,
+                        unsigned summarised, unsigned pairs) {
+  // Rows of the two kinds take turns: one kind keeps the cache busy, and the other the memory.
+  const unsigned turn = blockIdx.y;
+  const unsigned row = turn < 2 * pairs            ? turn / 2 + turn % 2 * summarised
+                       : turn < pairs + summarised ? turn - pairs
+                                                   : turn;
+  const unsigned begin = blockIdx.x * segment;
+  const unsigned end = begin + segment < tiling.tiles ? begin + segment : tiling.tiles;
+  Summary* const of_row = summaries + std::int64_t{row} * gridDim.x;
   Vec<T, N> packs[kItems] = {};
-  tiling.share(begin).read(packs, x[row]);
-  const auto each_tile = [&](auto body) {
-    for (std::int64_t start = begin; start < end; start += tiling.tile) {
-      const Share share = tiling.share(start);
-      if (start > begin) share.read(packs, x[row]);
-      body(share);
-    }
-  };
-
   Summary summary{kLowest, 0};
-  const auto raise_to = [&](float top) { summary = {top, summary.total * fast_exp(summary.top - top)}; };
-  if (row < summarised) {
-    for (unsigned i = threadIdx.x; i < gridDim.x; i += blockDim.x) {
-      const Summary part = of_row[i];
-      raise_to(fmaxf(summary.top, part.top));
-      summary.total += part.total * fast_exp(part.top - summary.top);
-    }
-  } else {
-    each_tile([&](const Share& share) {
-      raise_to(largest(share, packs, summary.top));
-      share.each([&](int item) { exponentials(packs[item], summary.top, summary.total); });
-    });
-  }
-  summary = team_summary(summary);
 
   if (row < summarised) {
-    const float factor = inverse_or_zero(summary.total);
-    each_tile([&](const Share& share) {
+    for (unsigned tile = begin; tile < end; ++tile) {
+      const Share share = tiling.share(tile);
+      share.each([&](int item) { packs[item] = load_streaming<N>(share.at<N>(x[row], item)); });
+      if (tile == begin) summary = merged(of_row, gridDim.x);
+      const float factor = inverse_or_zero(summary.total);
       share.each([&](int item) {
         float unused = 0;
-        store_streaming(y[row] + (share.first + share.step(item)) * N,
+        store_streaming(share.at<N>(y[row], item),
                         scaled<T>(exponentials(packs[item], summary.top, unused), factor));
       });
-    });
-  } else if (threadIdx.x == 0) {
-    of_row[blockIdx.x] = summary;
+    }
+    return;
   }
+
+  __shared__ WaveResults<float> tops;
+  __shared__ WaveResults<float> totals;
+  for (unsigned tile = begin; tile < end; ++tile) {
+    const Share share = tiling.share(tile);
+    share.read(packs, x[row]);
+    raise_top(summary, largest(share, packs, summary.top));
+    share.each([&](int item) { exponentials(packs[item], summary.top, summary.total); });
+  }
+  raise_top(summary, team_max(summary.top, tops));
+  summary.total = team_sum(summary.total, totals);
+  if (threadIdx.x == 0) of_row[blockIdx.x] = summary;
 }
 
 /// How rows are cut. With no segments, they fit in registers.
 struct Cut {
   bool whole;
-  std::int64_t packs, segments = 0, segment = 0;
-  int tile = 0;
+  std::int64_t packs, segments = 0;
+  int segment = 0, tile = 0;
 };
 
 Cut cut_rows(const Call& call) {
@@ -131,9 +135,10 @@ Cut cut_rows(const Call& call) {
   const bool whole = in_whole_packs(call, {"x", "y"});
   const std::int64_t packs = whole ? x.size(1) * size_of(x.dtype()) / 16 : x.size(1);
   if (packs <= kMaxThreads * kItems) return {whole, packs};
-  const int tile = call.config("threads") * items_for(call, x.size(0) * packs);
-  const std::int64_t segment = tile * ceil_div(packs, tile * kMaxSegments);
-  return {whole, packs, ceil_div(packs, segment), segment, tile};
+  const int items = items_for(call, x.size(0) * packs, call.config("items"));
+  const int tile = call.config("threads") * std::min(items, kItems);
+  const std::int64_t segment = std::max(ceil_div(items, kItems), ceil_div(packs, tile * kMaxSegments));
+  return {whole, packs, ceil_div(packs, segment * tile), static_cast<int>(segment), tile};
 }
 
 std::size_t workspace(const Call& call) {
@@ -157,16 +162,16 @@ void run(const Call& call) {
     const auto x = rows_of<const T>(call, "x");
     const auto y = rows_of<T>(call, "y");
     if (cut.segments == 0) {
-      const Plan plan = plan_teams(call, rows, cut.packs);
+      const Plan plan = plan_teams(call, rows, cut.packs, std::min(call.config("items"), kItems));
       return launch(softmax_kernel<T, N>, plan.grid, call.stream(), plan.tiling, x, y);
     }
     const std::int64_t batch = rows_per_batch(call);
     for (std::int64_t first = 0, summarised = 0; first < rows;) {
       const std::int64_t count = std::min(summarised + batch, rows - first);
       launch(wide_softmax_kernel<T, N>, {{cut.segments, count}, call.config("threads")}, call.stream(),
-             Tiling{count, cut.packs, cut.tile}, {x.data + first * x.stride, x.stride},
+             Tiling(count, cut.packs, cut.tile), {x.data + first * x.stride, x.stride},
              {y.data + first * y.stride, y.stride}, call.workspace<Summary>() + first * cut.segments,
-             cut.segment, summarised);
+             cut.segment, summarised, call.config("mix") * std::min(summarised, count - summarised));
       first += summarised;
       summarised = count - summarised;
     }
@@ -174,9 +179,10 @@ void run(const Call& call) {
 }
 
 KG_KERNEL("softmax", "portable", run)
-    .tune("threads", {256, 128, 512})
-    .tune("items", {4, 2})
-    .tune("cache_pct", {30, 20, 40, 55})
+    .tune("threads", {128, 256})
+    .tune("items", {8, 4, 16})
+    .tune("cache_pct", {40, 28, 55})
+    .tune("mix", {1, 0})
     .workspace(workspace)
     .deterministic()
     .capturable()

@@ -35,7 +35,7 @@ void run(const Call& call) {
 
 KG_KERNEL("store", "portable", run)
     .tune("threads", {128, 64, 256, 512})
-    .tune("items", {1, 2, 4})
+    .tune("items", {2, 4, 1})
     .deterministic()
     .capturable();
 

@@ -12,6 +12,8 @@ namespace kg::gpu::rowwise {
 /// The most packs of a tensor that a thread holds in registers.
 inline constexpr int kItems = 4;
 inline constexpr int kMaxThreads = 512;
+/// Short of 2^32 by more than the last blocks can overshoot.
+inline constexpr std::int64_t kMostRows = 4'000'000'000;
 
 /// One thread's packs of a tile. Neighbouring threads take neighbouring packs.
 struct Share {
@@ -21,18 +23,23 @@ struct Share {
   __device__ unsigned step(int item) const { return item * blockDim.x; }
   __device__ bool has(int item) const { return static_cast<int>(step(item)) < reach; }
 
+  template <int N, class T>
+  __device__ T* at(T* row, int item) const {
+    return row + first * N + step(item) * N;
+  }
+
   /// Issues all the loads before any is used.
   template <class T, int N>
   __device__ __forceinline__ void read(Vec<T, N> (&packs)[kItems], const T* row) const {
 #pragma unroll
     for (int item = 0; item < kItems; ++item) {
-      if (has(item)) packs[item] = load<N>(row + first * N + step(item) * N);
+      if (has(item)) packs[item] = load<N>(at<N>(row, item));
     }
   }
 
   template <class T, int N>
   __device__ __forceinline__ void write(T* row, int item, const Vec<T, N>& pack) const {
-    store(row + first * N + step(item) * N, pack);
+    store(at<N>(row, item), pack);
   }
 
   /// Calls `body(item)` for the items that the thread has. Unrolled, so that arrays stay in registers.
@@ -45,24 +52,28 @@ struct Share {
   }
 };
 
+/// Rows and tiles are counted in 32 bits, which shortens the way to a thread's first load. Offsets are not.
 struct Tiling {
-  std::int64_t rows, packs;
-  int tile;  ///< In packs.
+  Tiling(std::int64_t row_count, std::int64_t packs, int tile_packs)
+      : rows(static_cast<unsigned>(row_count)),
+        tiles(static_cast<unsigned>(ceil_div(packs, tile_packs))),
+        tile(tile_packs),
+        last_tile(static_cast<unsigned>(packs - (tiles - std::int64_t{1}) * tile_packs)) {
+    if (row_count > kMostRows) throw Unsupported("more than 4 billion rows");
+  }
 
   /// The team's row, which in the last blocks may lie past the end.
-  __device__ std::int64_t row() const {
-    return static_cast<std::int64_t>(blockIdx.z * gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y;
+  __device__ unsigned row() const { return (blockIdx.z * gridDim.y + blockIdx.y) * blockDim.y + threadIdx.y; }
+
+  /// The thread's part of a tile of the team's row. By default each tile has a block of its own.
+  __device__ Share share(unsigned index = blockIdx.x) const {
+    const unsigned packs = row() >= rows ? 0 : index + 1 == tiles ? last_tile : tile;
+    return {static_cast<std::int64_t>(std::uint64_t{index} * tile + threadIdx.x),
+            static_cast<int>(packs - threadIdx.x)};
   }
 
-  /// The thread's part of the tile that begins at pack `start` of the team's row.
-  __device__ Share share(std::int64_t start) const {
-    const std::int64_t left = row() < rows ? packs - start : 0;
-    const auto place = static_cast<int>(threadIdx.x);
-    return {start + place, (left < tile ? static_cast<int>(left) : tile) - place};
-  }
-
-  /// The same where each tile has a block of its own.
-  __device__ Share share() const { return share(static_cast<std::int64_t>(blockIdx.x) * tile); }
+  unsigned rows, tiles;
+  unsigned tile, last_tile;  ///< In packs.
 };
 
 struct Plan {
@@ -70,9 +81,8 @@ struct Plan {
   Grid grid;
 };
 
-/// The tunable "items", lowered until a small input has threads for every processor.
-inline int items_for(const Call& call, std::int64_t packs) {
-  int items = call.config("items");
+/// Packs for each thread: `items`, lowered until a small input has threads for every processor.
+inline int items_for(const Call& call, std::int64_t packs, int items) {
   while (items > 1 && packs / items < 256 * call.device().processors) items /= 2;
   return items;
 }
@@ -84,15 +94,18 @@ inline int team_size(const Call& call, std::int64_t threads) {
                                          : ceil_div(threads, wave) * wave);
 }
 
+/// `across` blocks for each of `groups`, which are spread over y and z.
+inline Extent layered(std::int64_t across, std::int64_t groups) {
+  constexpr std::int64_t kMaxGridY = 65535;
+  const std::int64_t layers = std::max<std::int64_t>(ceil_div(groups, kMaxGridY), 1);
+  return {across, ceil_div(groups, layers), layers};
+}
+
 /// `across` blocks for each group of rows. Blocks are whole waves, and have about `threads` threads.
 inline Grid team_grid(const Call& call, std::int64_t rows, std::int64_t across, int team, int threads) {
-  constexpr std::int64_t kMaxGridY = 65535;
-  const std::int64_t teams = std::max(
-      {1, call.device().wave_size / team,
-       static_cast<int>(std::min<std::uint64_t>(threads / team, std::bit_ceil<std::uint64_t>(rows)))});
-  const std::int64_t groups = ceil_div(rows, teams);
-  const std::int64_t layers = std::max<std::int64_t>(ceil_div(groups, kMaxGridY), 1);
-  return {{across, ceil_div(groups, layers), layers}, {team, teams}};
+  const auto useful = static_cast<int>(std::bit_ceil<std::uint64_t>(std::min<std::int64_t>(rows, threads)));
+  const int teams = std::max({1, call.device().wave_size / team, std::min(threads / team, useful)});
+  return {layered(across, ceil_div(rows, teams)), {team, teams}};
 }
 
 /// A block for each tile, for ops whose packs are independent.
@@ -105,13 +118,13 @@ inline Plan plan_tiles(const Call& call, std::int64_t rows, std::int64_t packs, 
 }
 
 inline Plan plan_tiles(const Call& call, std::int64_t rows, std::int64_t packs) {
-  return plan_tiles(call, rows, packs, items_for(call, rows * packs));
+  return plan_tiles(call, rows, packs, items_for(call, rows * packs, call.config("items")));
 }
 
 /// A team for each row, which takes it as one tile wherever its registers suffice.
-inline Plan plan_teams(const Call& call, std::int64_t rows, std::int64_t packs) {
-  const std::int64_t items =
-      std::clamp<std::int64_t>(ceil_div(packs, kMaxThreads), items_for(call, rows * packs), kItems);
+inline Plan plan_teams(const Call& call, std::int64_t rows, std::int64_t packs, int wanted_items) {
+  const std::int64_t items = std::clamp<std::int64_t>(ceil_div(packs, kMaxThreads),
+                                                      items_for(call, rows * packs, wanted_items), kItems);
   const int team = team_size(call, std::min<std::int64_t>(ceil_div(packs, items), kMaxThreads));
   return {{rows, packs, static_cast<int>(team * items)},
           team_grid(call, rows, packs > 0 ? 1 : 0, team, call.config("threads"))};

@@ -148,6 +148,29 @@ __device__ __forceinline__ Vec<T, N> from_float(const Vec<float, N>& x) {
   }
 }
 
+/// Rounds pairs of finite values to fp8 of the type with that code, saturating. Returns false, and does
+/// nothing, where the hardware has no such conversion.
+template <int N>
+__device__ __forceinline__ bool to_fp8_in_hardware([[maybe_unused]] int type_code,
+                                                   [[maybe_unused]] const Vec<float, N>& x,
+                                                   [[maybe_unused]] Vec<std::uint16_t, N / 2>& pairs) {
+#if defined(KG_TARGET_NVIDIA) && __CUDA_ARCH__ >= 890
+  if (type_code == KG_FLOAT8_E4M3FN) {
+#pragma unroll
+    for (int i = 0; i < N / 2; ++i)
+      asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pairs[i]) : "f"(x[2 * i + 1]), "f"(x[2 * i]));
+    return true;
+  }
+  if (type_code == KG_FLOAT8_E5M2) {
+#pragma unroll
+    for (int i = 0; i < N / 2; ++i)
+      asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(pairs[i]) : "f"(x[2 * i + 1]), "f"(x[2 * i]));
+    return true;
+  }
+#endif
+  return false;
+}
+
 /// e^x and 1 / x by the hardware's approximations, which flush subnormal arguments and results.
 __device__ __forceinline__ float fast_exp(float x) {
   constexpr float kLog2E = 1.4426950408889634F;
