@@ -97,7 +97,8 @@ def disagreement(host: Device, p: Problem, form: Form, values: int) -> str:
             slack = 0 if run.magnitudes is None else 1e-12 * run.magnitudes
             agree = bool(np.all((theirs == run.values) | (np.abs(theirs - run.values) <= slack)))
         if not agree:
-            return f"{name}[{run.span.start}...] is {numbers(run.spec, results[name])[run.span][:4]}, not {run.values[:4]}"
+            shown = numbers(run.spec, results[name])[run.span][:4]
+            return f"{name}[{run.span.start}...] is {shown}, not {run.values[:4]}"
     return "" if runs else "the reference expects nothing"
 
 
@@ -119,8 +120,12 @@ def check_references(build: Path) -> bool:
         if difference := disagreement(host, p, form, values):
             wrong += 1
             print(f"DIFFERS from {peer}: {p.op}/{p.case}, value set {values}: {difference}")
-    print(f"References of {len(OPTIONS)} ops: {counts['PyTorch']} comparisons with PyTorch {torch.__version__}, "
-          f"{counts['NumPy']} with NumPy {np.__version__}, {wrong} differ", flush=True)
+    print(
+        f"References of {len(OPTIONS)} ops: "
+        f"{counts['PyTorch']} comparisons with PyTorch {torch.__version__}, "
+        f"{counts['NumPy']} with NumPy {np.__version__}, {wrong} differ",
+        flush=True,
+    )
     return wrong == 0
 
 

@@ -14,8 +14,8 @@ CAPTURABLE = 2
 TO_DEVICE, TO_HOST = 1, 2
 
 TYPES: dict[str, Any] = {
-    "i32": c.c_int32, "u32": c.c_uint32, "i64": c.c_int64, "u64": c.c_uint64, "u8": c.c_uint8, "u16": c.c_uint16,
-    "f64": c.c_double, "text": c.c_char_p, "pointer": c.c_void_p, "i64s": c.POINTER(c.c_int64),
+    "i32": c.c_int32, "u32": c.c_uint32, "i64": c.c_int64, "u64": c.c_uint64, "u8": c.c_uint8,
+    "u16": c.c_uint16, "f64": c.c_double, "text": c.c_char_p, "pointer": c.c_void_p, "i64s": c.POINTER(c.c_int64),
 }  # fmt: skip
 
 
@@ -35,50 +35,73 @@ def listed(item: Any) -> Any:
 
 Message = struct("text:pointer capacity:u64")
 DType = struct("code:u8 bits lanes:u16")
-Tensor = struct("data:pointer device_type:i32 device_id ndim dtype:dtype shape:i64s strides byte_offset:u64", dtype=DType)
+Tensor = struct(
+    "data:pointer device_type:i32 device_id ndim dtype:dtype shape:i64s strides byte_offset:u64", dtype=DType
+)
 Argument = struct("name:text tensor:tensor role:i32 reserved", tensor=Tensor)
 Value = struct("name:text kind:i32 reserved integer:i64 real:f64 text:text")
-Fill = struct("size:u32 version kind:i32 values:u32 key:u64 low:f64 high first:i64 last limit:f64 hole_share hole")
+Fill = struct(
+    "size:u32 version kind:i32 values:u32 key:u64 low:f64 high first:i64 last limit:f64 hole_share hole"
+)
 DeviceInfo = struct(
-    "size:u32 flags name:long id:medium arch:short driver:medium device_type:i32 index wave_size processors "
-    "max_block_threads clock_mhz max_shared_bytes:u64 cache_bytes memory_bytes",
-    long=c.c_char * 128, medium=c.c_char * 64, short=c.c_char * 32,
+    "size:u32 flags name:long id:medium arch:short driver:medium device_type:i32 index wave_size "
+    "processors max_block_threads clock_mhz max_shared_bytes:u64 cache_bytes memory_bytes",
+    long=c.c_char * 128,
+    medium=c.c_char * 64,
+    short=c.c_char * 32,
 )
 Services = struct(
     "size:u32 reserved device_count:pointer device_info open telemetry allocate release allocate_guarded "
     "release_guarded copy fill checksum create_stream synchronize finish"
 )
 Call = struct(
-    "size:u32 argument_count arguments:arguments attributes:values config attribute_count:u32 config_count "
-    "device:device stream:pointer workspace workspace_bytes:u64 state:pointer",
-    arguments=c.POINTER(Argument), values=c.POINTER(Value), device=c.POINTER(DeviceInfo),
+    "size:u32 argument_count arguments:arguments attributes:values config attribute_count:u32 "
+    "config_count device:device stream:pointer workspace workspace_bytes:u64 state:pointer",
+    arguments=c.POINTER(Argument),
+    values=c.POINTER(Value),
+    device=c.POINTER(DeviceInfo),
 )
 Tunable = struct("size:u32 value_count name:text values:i64s")
 Kernel = struct(
-    "size:u32 traits op:text variant fingerprint archs fallback_on tunables:tunables preconditions:pointer waivers "
-    "tunable_count:u32 precondition_count waiver_count extra_roundings error_factor:f64 accuracy_reason:text "
-    "user:pointer supports workspace prepare release launch",
+    "size:u32 traits op:text variant fingerprint archs fallback_on tunables:tunables "
+    "preconditions:pointer waivers tunable_count:u32 precondition_count waiver_count extra_roundings "
+    "error_factor:f64 accuracy_reason:text user:pointer supports workspace prepare release launch",
     tunables=listed(Tunable),
 )
 Key = struct("size:u32 kind:i32 name:text values least:i64 most multiple typical")
-TensorSpec = struct("size:u32 role:i32 name:text dtype:dtype ndim:i32 shape:i64s fill:fill flags:u32", dtype=DType, fill=c.POINTER(Fill))
+TensorSpec = struct(
+    "size:u32 role:i32 name:text dtype:dtype ndim:i32 shape:i64s fill:fill flags:u32",
+    dtype=DType,
+    fill=c.POINTER(Fill),
+)
 Work = struct("size:u32 unit:i32 items:i64 bytes:f64 flops")
-OnTensor, OnScalar, OnWork = (c.CFUNCTYPE(None, c.c_void_p, c.POINTER(kind)) for kind in (TensorSpec, Value, Work))
-Sink = struct("size:u32 reserved host:pointer tensor:tensor scalar:scalar work:work", tensor=OnTensor, scalar=OnScalar, work=OnWork)
+OnTensor, OnScalar, OnWork = (
+    c.CFUNCTYPE(None, c.c_void_p, c.POINTER(kind)) for kind in (TensorSpec, Value, Work)
+)
+Sink = struct(
+    "size:u32 reserved host:pointer tensor:tensor scalar:scalar work:work",
+    tensor=OnTensor,
+    scalar=OnScalar,
+    work=OnWork,
+)
 Read = c.CFUNCTYPE(None, c.c_void_p, c.c_int32, c.c_int32, c.c_int64, c.c_int64, c.c_void_p)
 Expect = c.CFUNCTYPE(None, c.c_void_p, c.c_int32, c.c_int64, c.c_int64, c.c_void_p)
 ReferenceIo = struct(
-    "size:u32 traits host:pointer read_values:read read_bits expect_values:expect expect_bits judged", read=Read, expect=Expect
+    "size:u32 traits host:pointer read_values:read read_bits expect_values:expect expect_bits judged",
+    read=Read,
+    expect=Expect,
 )
 Suite = struct(
-    "size:u32 key_count op:text summary keys:keys cases:pointer case_count:u32 reserved user:pointer describe "
-    "release generate reference",
+    "size:u32 key_count op:text summary keys:keys cases:pointer case_count:u32 reserved user:pointer "
+    "describe release generate reference",
     keys=listed(Key),
 )
 Plugin = struct(
-    "size:u32 abi_major:u16 abi_minor backend:text compiler runtime archs note services:services kernels:kernels "
-    "suites:suites kernel_count:u32 suite_count attach:pointer",
-    services=c.POINTER(Services), kernels=listed(Kernel), suites=listed(Suite),
+    "size:u32 abi_major:u16 abi_minor backend:text compiler runtime archs note services:services "
+    "kernels:kernels suites:suites kernel_count:u32 suite_count attach:pointer",
+    services=c.POINTER(Services),
+    kernels=listed(Kernel),
+    suites=listed(Suite),
 )
 
 

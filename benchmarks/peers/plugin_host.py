@@ -47,7 +47,9 @@ class Problem:
 
     def __init__(self, build: Path, op: str, case: str) -> None:
         library = abi.load(build / "lib/libkernelgatesuites.so")
-        self.suite = next(s.contents for s in library.suites[: library.suite_count] if s.contents.op == op.encode())
+        self.suite = next(
+            s.contents for s in library.suites[: library.suite_count] if s.contents.op == op.encode()
+        )
         self.op, self.case = op, case
         self.keys = settings(case)
         keys = [key.contents for key in self.suite.keys[: self.suite.key_count]]
@@ -59,21 +61,40 @@ class Problem:
         self.tensors: list[Spec] = []
         self.scalars: dict[str, Any] = {}
         self.items, self.bytes = 0, 0.0
-        sink = abi.Sink(c.sizeof(abi.Sink), 0, None, abi.OnTensor(self._tensor), abi.OnScalar(self._scalar), abi.OnWork(self._work))
+        sink = abi.Sink(
+            c.sizeof(abi.Sink),
+            0,
+            None,
+            abi.OnTensor(self._tensor),
+            abi.OnScalar(self._scalar),
+            abi.OnWork(self._work),
+        )
         self.handle = c.c_void_p()
-        abi.call(self.suite.describe, c.byref(self.suite), (abi.Value * len(values))(*values), c.byref(sink), c.byref(self.handle))
+        abi.call(
+            self.suite.describe,
+            c.byref(self.suite),
+            (abi.Value * len(values))(*values),
+            c.byref(sink),
+            c.byref(self.handle),
+        )
         self.attributes = [*self.scalars.values(), *values]
-        self.bytes = self.bytes or sum(spec.size * (2 if spec.role == abi.INOUT else 1) for spec in self.tensors)
+        self.bytes = self.bytes or sum(
+            spec.size * (2 if spec.role == abi.INOUT else 1) for spec in self.tensors
+        )
 
     def _tensor(self, _: int, given: Any) -> None:
         spec = given.contents
         dtype, fill = abi.DType.from_buffer_copy(spec.dtype), abi.Fill.from_buffer_copy(spec.fill.contents)
         shape = tuple(spec.shape[: spec.ndim])
-        self.tensors.append(Spec(spec.name.decode(), spec.role, dtype, shape, fill, spec.flags & abi.FIXED_DTYPE != 0))
+        self.tensors.append(
+            Spec(spec.name.decode(), spec.role, dtype, shape, fill, spec.flags & abi.FIXED_DTYPE != 0)
+        )
 
     def _scalar(self, _: int, given: Any) -> None:
         scalar = given.contents
-        self.scalars[scalar.name.decode()] = abi.Value(scalar.name, scalar.kind, 0, scalar.integer, scalar.real, b"")
+        self.scalars[scalar.name.decode()] = abi.Value(
+            scalar.name, scalar.kind, 0, scalar.integer, scalar.real, b""
+        )
 
     def _work(self, _: int, given: Any) -> None:
         self.items, self.bytes = given.contents.items, given.contents.bytes
@@ -116,7 +137,15 @@ class Device:
         if spec.fill.kind == abi.FILL_SUITE:
             data = np.empty(spec.size, np.uint8)
             key = c.c_uint64((seed + 1) * 0x9E3779B97F4A7C15)
-            abi.call(problem.suite.generate, problem.handle, problem.tensors.index(spec), key, 0, math.prod(spec.shape), data.ctypes.data)
+            abi.call(
+                problem.suite.generate,
+                problem.handle,
+                problem.tensors.index(spec),
+                key,
+                0,
+                math.prod(spec.shape),
+                data.ctypes.data,
+            )
             self.upload(address, data)
             return
         fill = abi.Fill.from_buffer_copy(spec.fill)
@@ -153,7 +182,9 @@ class Launcher:
 
     def _bind(self, addresses: list[int]) -> None:
         pairs = zip(self.problem.tensors, addresses, strict=True)
-        arguments = [abi.Argument(spec.name.encode(), spec.view(address), spec.role) for spec, address in pairs]
+        arguments = [
+            abi.Argument(spec.name.encode(), spec.view(address), spec.role) for spec, address in pairs
+        ]
         self.call.arguments = (abi.Argument * len(arguments))(*arguments)
 
     def __call__(self, addresses: list[int], workspace: int, stream: int = 0) -> None:

@@ -50,8 +50,20 @@ class Row:
 
 def tuned_configs(build: Path, out: Path, filters: list[str]) -> Configs:
     """For each timed case, the configuration of each variant. Tuning stored under `out` is reused."""
-    words = [str(build / "bin/kernelgate"), "tune", "--plugin", "cuda", "--device", "0", "--json", "--out", str(out)]
-    done = subprocess.run(words + [f"--filter={f}" for f in filters], capture_output=True, text=True, check=False)
+    words = [
+        str(build / "bin/kernelgate"),
+        "tune",
+        "--plugin",
+        "cuda",
+        "--device",
+        "0",
+        "--json",
+        "--out",
+        str(out),
+    ]
+    done = subprocess.run(
+        words + [f"--filter={f}" for f in filters], capture_output=True, text=True, check=False
+    )
     if done.returncode != 0:
         print(done.stderr, file=sys.stderr)
         sys.exit(done.returncode)
@@ -115,7 +127,10 @@ def write_csv(path: Path, device: Device, rows: list[Row]) -> None:
         writer = csv.writer(file)
         writer.writerow(["device", "op", "case", "variant", "time_us", "bytes"])
         for row in rows:
-            writer.writerows([device.info.name.decode(), row.op, row.case, name, f"{time:.3f}", f"{row.bytes:.0f}"] for name, time in row.times.items())
+            writer.writerows(
+                [device.info.name.decode(), row.op, row.case, name, f"{time:.3f}", f"{row.bytes:.0f}"]
+                for name, time in row.times.items()
+            )
 
 
 def compare(build: Path, out: Path, filters: list[str], with_compile: bool) -> bool:
@@ -130,7 +145,9 @@ def compare(build: Path, out: Path, filters: list[str], with_compile: bool) -> b
     torch.cuda.init()
     device = Device(build, "cuda")
     copy_rate = copy_gb_per_s()
-    print(f"\n{device.info.name.decode()}, PyTorch {torch.__version__}; a copy of 1 GiB moves {copy_rate:.0f} GB/s\n")
+    print(
+        f"\n{device.info.name.decode()}, PyTorch {torch.__version__}; a copy of 1 GiB moves {copy_rate:.0f} GB/s\n"
+    )
     print("| Op | Case | Ours, us | Eager | Compiled | CUB, cuBLAS | Better PyTorch / ours | Of copy |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
     rows = []
@@ -141,6 +158,9 @@ def compare(build: Path, out: Path, filters: list[str], with_compile: bool) -> b
             torch.cuda.empty_cache()
     write_csv(out / "peers.csv", device, rows)
     if speedups := [row.speedup for row in rows if row.speedup]:
-        print(f"\nAgainst the better PyTorch form: {statistics.geometric_mean(speedups):.2f} times as fast in "
-              f"geometric mean, and {min(speedups):.2f} at worst.")
+        print(
+            f"\nAgainst the better PyTorch form: "
+            f"{statistics.geometric_mean(speedups):.2f} times as fast in "
+            f"geometric mean, and {min(speedups):.2f} at worst."
+        )
     return references_agree

@@ -19,7 +19,11 @@ def float8_values(code: int) -> Numbers:
     bits, bias, nans = FLOAT8[code]
     codes = np.arange(256)
     exponent, fraction = (codes & 0x7F) >> bits, codes % (1 << bits) / (1 << bits)
-    values: Numbers = np.where(codes < 128, 1.0, -1.0) * (fraction + (exponent > 0)) * 2.0 ** (np.maximum(exponent, 1) - bias)
+    values: Numbers = (
+        np.where(codes < 128, 1.0, -1.0)
+        * (fraction + (exponent > 0))
+        * 2.0 ** (np.maximum(exponent, 1) - bias)
+    )
     values[exponent == 31] *= np.inf
     values[nans] = np.nan
     return values
@@ -65,7 +69,9 @@ def expectations(problem: Problem, inputs: dict[str, Bytes], results: dict[str, 
     def expect_values(_: int, tensor: int, first: int, count: int, wanted: int | None) -> None:
         if wanted is not None:
             reals = np.frombuffer(c.string_at(wanted, 24 * count), np.float64).reshape(count, 3)
-            found.append(Expected(problem.tensors[tensor], slice(first, first + count), reals[:, 0], reals[:, 2]))
+            found.append(
+                Expected(problem.tensors[tensor], slice(first, first + count), reals[:, 0], reals[:, 2])
+            )
 
     def expect_bits(_: int, tensor: int, first: int, count: int, wanted: int) -> None:
         spec = problem.tensors[tensor]
@@ -77,7 +83,9 @@ def expectations(problem: Problem, inputs: dict[str, Bytes], results: dict[str, 
             found.append(Expected(problem.tensors[tensor], slice(first, first + 1), np.array([np.nan])))
 
     readers = map(abi.Read, (read_values, read_bits))
-    io = abi.ReferenceIo(c.sizeof(abi.ReferenceIo), 0, None, *readers, *map(abi.Expect, (expect_values, expect_bits, judged)))
+    io = abi.ReferenceIo(
+        c.sizeof(abi.ReferenceIo), 0, None, *readers, *map(abi.Expect, (expect_values, expect_bits, judged))
+    )
     for item in range(problem.items):
         abi.call(problem.suite.reference, problem.handle, item, c.byref(io))
     return found

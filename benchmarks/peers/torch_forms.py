@@ -14,8 +14,8 @@ Tensors = dict[str, torch.Tensor]
 Form = Callable[[Tensors], Tensors]
 
 DTYPES = {
-    (0, 32): torch.int32, (0, 64): torch.int64, (1, 8): torch.uint8, (1, 16): torch.uint16, (1, 64): torch.uint64,
-    (2, 16): torch.float16, (2, 32): torch.float32, (4, 16): torch.bfloat16,
+    (0, 32): torch.int32, (0, 64): torch.int64, (1, 8): torch.uint8, (1, 16): torch.uint16,
+    (1, 64): torch.uint64, (2, 16): torch.float16, (2, 32): torch.float32, (4, 16): torch.bfloat16,
     (10, 8): torch.float8_e4m3fn, (11, 8): torch.float8_e4m3fnuz, (12, 8): torch.float8_e5m2,
 }  # fmt: skip
 
@@ -44,7 +44,11 @@ def index(p: Problem) -> Form:
 
     def masked(t: Tensors) -> Tensors:
         rows = t["idx"] - start
-        return {"out": t["table"][rows.clamp(0, length - 1)].masked_fill(((rows < 0) | (rows >= length))[:, None], 0)}
+        return {
+            "out": t["table"][rows.clamp(0, length - 1)].masked_fill(
+                ((rows < 0) | (rows >= length))[:, None], 0
+            )
+        }
 
     return masked if p.flag("masked") else lambda t: {"out": functional.embedding(t["idx"], t["table"])}
 
@@ -54,7 +58,10 @@ def store(p: Problem) -> Form:
 
     def form(t: Tensors) -> Tensors:
         idx, k, v = (t[name][t["idx"] >= 0] if skip else t[name] for name in ("idx", "k", "v"))
-        return {"k_cache": t["k_cache"].index_copy_(0, idx, k), "v_cache": t["v_cache"].index_copy_(0, idx, v)}
+        return {
+            "k_cache": t["k_cache"].index_copy_(0, idx, k),
+            "v_cache": t["v_cache"].index_copy_(0, idx, v),
+        }
 
     return form
 

@@ -74,7 +74,9 @@ def in_own_process(op: str, variant: str) -> str:
     """A bug may leave the device unusable, or never return."""
     words = [sys.executable, *sys.argv, "--only", op, variant]
     try:
-        return subprocess.run(words, stdout=subprocess.PIPE, text=True, timeout=TIMEOUT_SECONDS, check=True).stdout.strip()
+        return subprocess.run(
+            words, stdout=subprocess.PIPE, text=True, timeout=TIMEOUT_SECONDS, check=True
+        ).stdout.strip()
     except subprocess.TimeoutExpired:
         return "hangs"
 
@@ -83,21 +85,27 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build or install folder")
     parser.add_argument("--plugin", default="cuda", choices=("cuda", "hip"))
-    parser.add_argument("--only", nargs=2, metavar=("OP", "BUG"), help="run one kernel, and print its failure")
+    parser.add_argument(
+        "--only", nargs=2, metavar=("OP", "BUG"), help="run one kernel, and print its failure"
+    )
     options = parser.parse_args()
     if options.only:
         print(first_failure(options.build, options.plugin, *options.only))
         return 0
 
     planted = abi.load(options.build / f"lib/lib{options.plugin}planted.so")
-    kernels = [(k.contents.op.decode(), k.contents.variant.decode()) for k in planted.kernels[: planted.kernel_count]]
+    kernels = [
+        (k.contents.op.decode(), k.contents.variant.decode()) for k in planted.kernels[: planted.kernel_count]
+    ]
     with ThreadPoolExecutor(4) as pool:
         failures = dict(zip(kernels, pool.map(lambda kernel: in_own_process(*kernel), kernels), strict=True))
     bugs = {variant: failure for (_, variant), failure in failures.items() if variant != "twin"}
     for variant, failure in bugs.items():
         print(f"{variant:30} {'caught: ' + failure if failure else 'missed'}")
     print(f"{sum(map(bool, bugs.values()))} of {len(bugs)} caught")
-    twins = [f"{op}: {failure}" for (op, variant), failure in failures.items() if variant == "twin" and failure]
+    twins = [
+        f"{op}: {failure}" for (op, variant), failure in failures.items() if variant == "twin" and failure
+    ]
     print(f"corrected twins that fail: {'; '.join(twins) or 'none'}")
     return 1 if twins else 0
 
