@@ -1,0 +1,110 @@
+"""`new` and `build`: choosing targets, the cache, and what translation may not hide."""
+
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+SHUFFLE = "__global__ void k(float* x) {\n  x[0] = __shfl_down_sync(0xffffffff, x[0], 1);\n}\n"
+ODD = 'it\'s "an ödd", $name #1'
+
+
+def archs(result):
+    return {p["backend"]: p["archs"] for p in result.json["plugins"] if p["backend"] != "sim"}
+
+
+def test_a_new_op_passes_anywhere_and_a_fault_replays(kernelgate, tmp_path):
+    kernelgate("new", "my_op")
+    assert "exists already" in kernelgate("new", "my_op", code=2).stderr
+    folder = (tmp_path / "my_op").rename(tmp_path / ODD)
+    passed = kernelgate("check", "--plugin", "sim", "--out", tmp_path / "out", "--json", cwd=folder).json
+    assert {case["op"] for case in passed["cases"]} == {"my_op"}
+
+    kernel = folder / "kernel.cu"
+    kernel.write_text(kernel.read_text().replace("bias[col]", "bias[col + 1]"))
+    line = next(n for n, text in enumerate(kernel.read_text().splitlines(), 1) if "col + 1" in text)
+    failed = kernelgate("check", ODD, "--plugin", "sim", "--fail-fast", "--json", code=1).json
+    failure = next(f for f in failed["failures"] if f["where"].endswith(f"kernel.cu:{line}"))
+    again = kernelgate(*shlex.split(failure["replay"])[1:], "--json", code=1).json
+    assert [case["case"] for case in again["cases"]] == [failure["smallest"]]
+
+
+def test_targets_come_from_options_then_variables_then_devices(kernelgate, tmp_path, devices, hip, nvcc):
+    (tmp_path / "k.cu").write_text(SHUFFLE)
+
+    def plan(*words, **more):
+        return kernelgate("build", "k.cu", "--dry-run", "--json", *words, **more)
+
+    assert archs(plan()) == {"hip": ["gfx942"]}
+    for backend in ("cuda", "hip"):
+        assert "--arch" in plan("--plugin", backend, code=2).stderr
+    devices("nvidia-smi", "8.9\\n8.9\\n")
+    assert archs(plan()) == {"cuda": ["sm_89"]}
+    assert archs(plan(env={"TORCH_CUDA_ARCH_LIST": "8.0;9.0+PTX"})) == {"cuda": ["sm_80", "sm_90"]}
+    assert "CUDA_HOME" in plan(env={"CUDA_HOME": str(tmp_path)}, code=2).stderr
+    devices("nvidia-smi", "")
+    devices("rocm_agent_enumerator", "gfx000\\ngfx90a:sramecc+:xnack-\\n")
+    assert archs(plan()) == {"hip": ["gfx90a"]}
+    assert archs(plan("--arch", "gfx1100", env={"GPU_TARGETS": "gfx1201"})) == {"hip": ["gfx1100"]}
+
+
+def test_the_cache_follows_headers_and_flags_under_concurrent_builds(kernelgate, program, root, tmp_path):
+    source = (root / "examples/c_plugin/silu_mul.c").read_text()
+    # The translator cannot follow this include, so only the compiler's own list can notice a change.
+    (tmp_path / "op.c").write_text('#define NAME "one.h"\n#include NAME\n' + source.replace("(1 +", "(ONE +"))
+    (tmp_path / "one.h").write_text("#define ONE 1\n")
+    builds = [subprocess.Popen([program, "build", "op.c"], cwd=tmp_path, stderr=subprocess.PIPE) for _ in range(4)]
+    logs = [build.communicate()[1] for build in builds]
+    assert [build.returncode for build in builds] == [0] * 4
+    assert b"".join(logs).count(b"compiling") == 1
+    assert kernelgate("build", "op.c", "--json").json["plugins"][0]["cached"]
+    assert not kernelgate("build", "op.c", "-D", "X", "--json").json["plugins"][0]["cached"]
+    kernelgate("check", "op.c")
+    (tmp_path / "one.h").write_text("#define ONE 2\n")
+    kernelgate("check", "op.c", "--fail-fast", code=1)
+
+
+def test_a_bare_file_lists_its_kernels_and_rejected_lines(kernelgate, tmp_path, hip):
+    (tmp_path / "k.cu").write_text("#include <cuda_runtime.h>\n" + SHUFFLE)
+    built = kernelgate("build", "k.cu", "--emit", "ported", "--json").json
+    assert [(k["name"], k["instances"]) for k in built["kernels"]] == [("k", 1)]
+    assert [line["where"] for line in built["rejected"]] == [f"{tmp_path}/k.cu:3"]
+    assert "KG_KERNEL" in kernelgate("check", "k.cu", code=3).stdout
+    kernelgate("build", "ported/k.cu", "--no-translate", "--plugin", "hip", "--arch", "gfx942")
+    assert "would overwrite" in kernelgate("build", "k.cu", "--emit", ".", code=2).stderr
+
+
+@pytest.mark.parametrize(("name", "words"), [("k.hip", []), ("k.cu", ["--no-translate"])])
+def test_rocms_own_rules_reject_a_narrow_mask(kernelgate, tmp_path, name, words):
+    (tmp_path / name).write_text(SHUFFLE)
+    built = kernelgate("build", name, *words, "--json", code=1).json
+    for plugin in built["plugins"]:
+        if plugin["branch"] != "cuda" and plugin["status"] != "skipped":
+            assert plugin["errors"][0]["where"].endswith(f"{name}:2")
+
+
+def test_an_arch_that_does_not_compile_fails_alone(kernelgate, tmp_path, hip):
+    (tmp_path / "k.hip").write_text('#ifdef __gfx1100__\n#error "no RDNA"\n#endif\n__global__ void k() {}\n')
+    (tmp_path / "kernelgate.toml").write_text('backends = ["hip"]\n[hip]\narchs = ["gfx942", "gfx1100"]\n')
+    cases = kernelgate("check", ".", "--json", code=1).json["cases"]
+    assert {case["arch"]: case["status"] for case in cases}["gfx1100"] == "fail"
+    assert "fail" not in {case["status"] for case in cases if case["arch"] == "gfx942"}
+
+
+def test_what_cannot_be_carried_over_is_named(kernelgate, tmp_path, hip):
+    (tmp_path / "k.cu").write_text(
+        '__device__ void unused() { asm("membar.gl;"); }\n'
+        '__global__ void k(int* x) {\n  asm("mov.u32 %0, %%smid;" : "=r"(*x));\n}\n'
+    )
+    built = kernelgate("build", "k.cu", "--plugin", "hip", "--arch", "gfx942", code=1)
+    assert "k.cu:3: inline PTX" in built.stdout
+    assert "k.cu:1" not in built.stdout
+
+
+def test_nvcc_takes_hip_source_from_an_odd_folder(kernelgate, root, tmp_path, nvcc):
+    shutil.copytree(root / "examples/hip", tmp_path / ODD)
+    words = ["--plugin", "cuda", "--arch", "sm_90", "-I", ODD, "-D", 'TEXT="a, b"', "--out", "libs", "--json"]
+    (plugin,) = kernelgate("build", ODD, *words).json["plugins"]
+    assert (plugin["status"], plugin["translated"]) == ("compiled_only", True)
+    assert "silu_mul_kernel" in kernelgate("inspect", "libs").stdout

@@ -1,0 +1,125 @@
+#include "build/translate.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "build/archs.hpp"
+#include "build/diagnostics.hpp"
+#include "build/gpu_syntax.hpp"
+#include "build/recipe.hpp"
+#include "support/error.hpp"
+
+namespace kg::build {
+namespace {
+
+constexpr Destination kSimulatedCuda{Vendor::kNvidia, true};
+constexpr Destination kAmd{Vendor::kAmd};
+
+/// The text after the #line, without spaces. Every line must keep its number.
+std::string translated(const std::string& text, const Destination& to, const char* name = "k.cu") {
+  const ScratchFolder scratch;
+  write_file(scratch.path() / name, text);
+  SourceFiles files;
+  const Translation translation = translate(Closure(files, scratch.path() / name, {}), to);
+  std::string result = translation.files.at(translation.entry);
+  result.erase(0, result.find('\n') + 1);
+  result.pop_back();
+  EXPECT_EQ(std::ranges::count(result, '\n'), std::ranges::count(text, '\n'));
+  std::erase(result, ' ');
+  return result;
+}
+
+TEST(Launch, FindsWhereTheKernelsNameStarts) {
+  for (const auto& [before, kernel] : std::vector<std::pair<std::string, std::string>>{
+           {"", "k"},
+           {"else ", "::a::k<T,(1>2),v<int>>"},
+           {"if(x)", "(*pointer)"},
+           {"{", "table[i+1].entry->k"},
+           {"return ", "pick<T>(n)"},
+           {"#define L(T) ", "k_##T"},
+           {"#define L ", "(k)"}}) {
+    std::string wanted = before;
+    wanted.append("KG_SIM_LAUNCH(").append(kernel).append(")(f<2>(n),b)(x);");
+    std::erase(wanted, ' ');
+    EXPECT_EQ(translated(before + kernel + "<<<f<2>(n),b>> >(x);", kSimulatedCuda), wanted);
+  }
+}
+
+TEST(Launch, LeavesTextAndOperatorsAlone) {
+  const std::string text = "//k<<<1,1>>>()\nf(\"k<<<1,1>>>()\",R\"x(\"k<<<1,1>>>())x\",1'000);operator<<<T>(a<b<c<d>>>());";
+  EXPECT_EQ(translated(text, kSimulatedCuda), text);
+}
+
+TEST(SharedMemory, BecomesAPointerInAFunctionAndASymbolOutside) {
+  EXPECT_EQ(translated("void f(){extern __shared__ __align__(16) float t[][33];}", kSimulatedCuda),
+            "voidf(){float(*constt)[33]=::kg::sim::DynamicShared{};}");
+  EXPECT_EQ(translated("namespace n{extern __shared__ int s[];}", kSimulatedCuda),
+            "namespacen{extern__threadints[]KG_SIM_DYNAMIC_SHARED;}");
+}
+
+TEST(Assembly, IsNamedByItsFirstInstruction) {
+  EXPECT_EQ(translated("asm volatile(\"{\\n.reg .pred p;\\n\"\n\"@p lop3.b32 %0;}\" : \"=r\"(x));", kSimulatedCuda),
+            "::kg::sim::unsupported(\"inlinePTX:lop3.b32\")\n;");
+  EXPECT_EQ(translated("asm(\"v_mov_b32 %0, 0\":\"=v\"(x));", kAmd), "asm(\"v_mov_b32%0,0\":\"=v\"(x));");
+}
+
+TEST(Names, ChangeBothWaysAndOnlyInCode) {
+  EXPECT_EQ(translated("#include <cuda_bf16.h>\ncudaDeviceProp cuda_p;f(\"cudaFree\",cub::X,nv_bfloat162);", kAmd),
+            "#include<hip/hip_bf16.h>\nhipDeviceProp_tcuda_p;f(\"cudaFree\",hipcub::X,__hip_bfloat162);");
+  EXPECT_EQ(translated("hipError_t e=hipHostFree(p);", {Vendor::kNvidia}, "k.hip"), "cudaError_te=cudaFreeHost(p);");
+}
+
+TEST(Masks, AreWidenedOnlyInCudaSource) {
+  const std::string call = "__shfl_sync(m(a,b),v,0);__syncwarp();";
+  EXPECT_EQ(translated(call, kAmd), "__shfl_sync(kg_wave_mask(m(a,b)),v,0);__syncwarp();");
+  EXPECT_EQ(translated(call, kAmd, "k.hip"), call);
+  EXPECT_EQ(translated(call, {Vendor::kAmd, false, false}), call);
+}
+
+TEST(Masks, ThatAPortWidensItselfAreLeftToIt) {
+  EXPECT_EQ(translated("#define __any_sync(m,p) __any_sync((long)m,p)\n__any_sync(~0u,1);", kAmd),
+            "#define__any_sync(m,p)__any_sync(kg_wave_mask((long)m),p)\n__any_sync(~0u,1);");
+}
+
+TEST(Kernels, AreFoundBehindAttributes) {
+  const Tokens tokens("__global__ void declared();\ntemplate <int N> __global__ __launch_bounds__(N) void\nk(int (*p)[2]) {}");
+  const std::vector<KernelDefinition> kernels = find_kernels(tokens);
+  ASSERT_EQ(kernels.size(), 1U);
+  EXPECT_EQ(kernels[0].name, "k");
+  EXPECT_EQ(kernels[0].line, 3);
+}
+
+TEST(Translation, KeepsTheLinesOfAFileCutAnywhere) {
+  const std::string text = "#define L(k) \\\n k<<<1,\\\n2>>>(\"a\\\n\")\nvoid f(){extern __shared__ int s[];/*\n*/asm(R\"(\nx.y)\");__any_sync(1,'\\'');}";
+  for (std::size_t end = 0; end <= text.size(); ++end) translated(text.substr(0, end), {Vendor::kAmd, true});
+}
+
+TEST(Archs, AreReadAsEachToolWritesThem) {
+  Archs archs;
+  archs.add("8.0;9.0+PTX 90-real,sm_90a 10.0 gfx000 gfx942:sramecc+:xnack- gfx942 gfx11-generic", "a list");
+  EXPECT_EQ(archs.cuda, (std::vector<std::string>{"sm_80", "sm_90", "sm_90a", "sm_100"}));
+  EXPECT_EQ(archs.hip, (std::vector<std::string>{"gfx942", "gfx11-generic"}));
+  EXPECT_THROW(archs.add("mi300", "a list"), Error);
+}
+
+TEST(Diagnostics, BlameTheUsersLineForAnErrorInALibrary) {
+  const std::vector<Remark> wanted = {{"/a b/k.cu:7", "static assertion failed"}};
+  for (const char* log :
+       {"/sdk/x.h: In instantiation of 'f':\n/a b/k.cu:7:3:   required from here\n/sdk/x.h:2:1: error: static assertion failed\n",
+        "/sdk/x.h:2:1: error: static assertion failed\n/a b/k.cu:7:3: note: in instantiation of 'f' requested here\n",
+        "/sdk/x.h(2): error: static assertion failed\n   detected during instantiation of \"f\" at line 7 of /a b/k.cu\n"}) {
+    EXPECT_EQ(errors_in(log, {"/a b/k.cu"}), wanted) << log;
+  }
+}
+
+TEST(Recipe, GivesMacrosOnlyToUnitsThatMentionThem) {
+  Recipe recipe{"lib.so", {{.main = "a", .files = {{"a", "int x[WIDTH];\xFF"}}}, {.main = "b", .files = {{"b", "int y;"}}}}};
+  const Recipe instance = Recipe::from_bytes(recipe.to_bytes()).instance("WIDTH=4\n");
+  EXPECT_EQ(instance.units[0].files.at("a"), "#undef WIDTH\n#define WIDTH 4\nint x[WIDTH];\xFF");
+  EXPECT_EQ(instance.units[1].key(), recipe.units[1].key());
+  EXPECT_THROW(Recipe::from_bytes(recipe.to_bytes().substr(0, 40)), Error);
+}
+
+}  // namespace
+}  // namespace kg::build
