@@ -22,14 +22,15 @@
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
 
-// HIP's calls without a mask name every lane, as they do on HIP's own NVIDIA platform.
-#define __shfl(...) __shfl_sync(~0U, __VA_ARGS__)
-#define __shfl_up(...) __shfl_up_sync(~0U, __VA_ARGS__)
-#define __shfl_down(...) __shfl_down_sync(~0U, __VA_ARGS__)
-#define __shfl_xor(...) __shfl_xor_sync(~0U, __VA_ARGS__)
-#define __ballot(...) static_cast<unsigned long long>(__ballot_sync(~0U, __VA_ARGS__))
-#define __any(...) __any_sync(~0U, __VA_ARGS__)
-#define __all(...) __all_sync(~0U, __VA_ARGS__)
+// The translation's names for HIP's calls without a mask. They name every lane, as they do on HIP's own
+// NVIDIA platform.
+#define kg_shfl(...) __shfl_sync(~0U, __VA_ARGS__)
+#define kg_shfl_up(...) __shfl_up_sync(~0U, __VA_ARGS__)
+#define kg_shfl_down(...) __shfl_down_sync(~0U, __VA_ARGS__)
+#define kg_shfl_xor(...) __shfl_xor_sync(~0U, __VA_ARGS__)
+#define kg_ballot(...) static_cast<unsigned long long>(__ballot_sync(~0U, __VA_ARGS__))
+#define kg_any(...) __any_sync(~0U, __VA_ARGS__)
+#define kg_all(...) __all_sync(~0U, __VA_ARGS__)
 
 __device__ inline unsigned __lane_id() {
   return (threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z)) % 32;
