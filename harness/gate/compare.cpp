@@ -117,12 +117,37 @@ Outcome compare_all(const ResultSet& base, const ResultSet& head, const Policy& 
 struct LastNights {
   std::optional<Id> latest;
   std::optional<Id> previous;
+  std::optional<std::int64_t> seconds;  ///< Of its newest run.
 
   void add(Id night) {
     if (night > latest) previous = std::exchange(latest, night);
     if (night < latest && night > previous) previous = night;
   }
 };
+
+/// Each target's last nights. A target that has gone quiet has none: its last night was judged in its time,
+/// and would otherwise be judged again for ever.
+std::vector<LastNights> last_nights(const ResultSet& all, const std::vector<results::Moment>& moments,
+                                    const Policy& policy, std::vector<std::string>& notes) {
+  std::vector<LastNights> nights(all.catalog()->target_count());
+  std::int64_t newest = 0;
+  for (std::size_t run = 0; run < moments.size(); ++run) {
+    const Id target = all.runs()[run].target;
+    if (!policy.selects_arch(all.catalog()->target(target).arch)) continue;
+    nights[target].add(moments[run].night);
+    nights[target].seconds = std::max(nights[target].seconds, moments[run].seconds);
+    newest = std::max(newest, moments[run].seconds.value_or(0));
+  }
+  for (Id target = 0; target < nights.size(); ++target) {
+    const std::int64_t seconds = nights[target].seconds.value_or(newest);
+    if (static_cast<double>(newest - seconds) <= policy.max_age_hours * 3600) continue;
+    notes.push_back(fmt::format("Left out {}, which last ran on {}.",
+                                all.catalog()->target(target).place(true),
+                                results::date_text(seconds).substr(0, 10)));
+    nights[target] = {};
+  }
+  return nights;
+}
 
 }  // namespace
 
@@ -139,9 +164,8 @@ Outcome compare(const ResultSet& base, const ResultSet& head, const Policy& poli
 Outcome gate_latest(const ResultSet& all, const Policy& policy) {
   const results::Catalog& catalog = *all.catalog();
   const std::vector<results::Moment> moments = timeline(all);
-  std::vector<LastNights> nights(catalog.target_count());
-  for (std::size_t run = 0; run < moments.size(); ++run)
-    nights[all.runs()[run].target].add(moments[run].night);
+  std::vector<std::string> notes;
+  const std::vector<LastNights> nights = last_nights(all, moments, policy, notes);
   const auto nights_of = [&](Id series) { return nights[catalog.target_of(series)]; };
   const auto is_latest = [&](const auto& row) {
     return moments[row.run].night == nights_of(row.series).latest;
@@ -156,7 +180,7 @@ Outcome gate_latest(const ResultSet& all, const Policy& policy) {
       current = current || moments[row.run].night >= nights_of(series).previous;
       if (!is_latest(row)) earlier.push_back(moments[row.run].night);
     }
-    if (!current || earlier.empty()) continue;
+    if (!current || earlier.empty() || !nights_of(series).latest) continue;
     std::sort(earlier.begin(), earlier.end(), std::greater<>());
     oldest[series] = earlier[std::min<std::size_t>(kUsualRuns, earlier.size()) - 1];
   }
@@ -167,6 +191,11 @@ Outcome gate_latest(const ResultSet& all, const Policy& policy) {
       [&](const Check& row) { return moments[row.run].night == nights_of(row.series).previous; });
 
   Outcome outcome = compare_all(base, all.subset(is_latest, is_latest), policy);
+  outcome.notes.insert(outcome.notes.end(), notes.begin(), notes.end());
+  const std::vector<RequiredArch> ever = required_archs(all, policy);
+  for (std::size_t i = 0; i < ever.size(); ++i) {
+    if (ever[i].state == RequiredArch::State::kStale) outcome.archs[i] = ever[i];
+  }
   for (Finding& finding : outcome.findings) {
     finding.fails = finding.state != Finding::State::kFixed && finding.accepted.empty();
   }

@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace kg::results {
@@ -13,11 +17,28 @@ Id NameTable::add(std::initializer_list<std::string_view> parts) {
   for (const Id guess : {last_, last_ + 1}) {
     if (guess < names_.size() && names_[guess] == joined_) return last_ = guess;
   }
-  const auto found = ids_.find(joined_);
-  if (found != ids_.end()) return last_ = found->second;
-  last_ = static_cast<Id>(names_.size());
-  ids_.emplace(names_.emplace_back(joined_), last_);
-  return last_;
+  if (2 * names_.size() >= slots_.size()) {
+    const std::size_t count = std::max<std::size_t>(2 * slots_.size(), 16);
+    for (const Slot& old : std::exchange(slots_, std::vector<Slot>(count))) {
+      if (old.id_plus_one != 0) find_slot(old.hash, {}) = old;
+    }
+  }
+  const auto digest = static_cast<std::uint32_t>(hash(joined_));
+  Slot& slot = find_slot(digest, joined_);
+  if (slot.id_plus_one == 0) {
+    char* copy = static_cast<char*>(storage_.allocate(joined_.size(), 1));
+    names_.emplace_back(copy, joined_.copy(copy, joined_.size()));
+    slot = {digest, static_cast<Id>(names_.size())};
+  }
+  return last_ = slot.id_plus_one - 1;
+}
+
+/// The slot that holds the name, or the free one where it belongs.
+NameTable::Slot& NameTable::find_slot(std::uint32_t hash, std::string_view name) {
+  for (std::size_t at = hash;; ++at) {
+    Slot& slot = slots_[at & (slots_.size() - 1)];
+    if (slot.id_plus_one == 0 || (slot.hash == hash && names_[slot.id_plus_one - 1] == name)) return slot;
+  }
 }
 
 std::string Series::name() const {

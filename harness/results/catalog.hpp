@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <deque>
 #include <initializer_list>
+#include <memory_resource>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
 namespace kg::results {
@@ -27,7 +27,7 @@ class NameTable {
   template <std::size_t kCount>
   std::array<std::string_view, kCount> parts(Id id) const {
     std::array<std::string_view, kCount> found;
-    const char* next = names_[id].c_str();
+    const char* next = names_[id].data();
     for (std::string_view& part : found) {
       part = next;
       next += part.size() + 1;
@@ -36,8 +36,17 @@ class NameTable {
   }
 
  private:
-  std::deque<std::string> names_;
-  std::unordered_map<std::string_view, Id> ids_;
+  /// An entry of a hash table with open addressing, which takes one cache miss where std's takes three.
+  struct Slot {
+    std::uint32_t hash = 0;
+    Id id_plus_one = 0;
+  };
+
+  Slot& find_slot(std::uint32_t hash, std::string_view name);
+
+  std::pmr::monotonic_buffer_resource storage_;
+  std::vector<std::string_view> names_;
+  std::vector<Slot> slots_;  ///< A power of two of them, at most half in use.
   std::string joined_;
   Id last_ = 0;
 };

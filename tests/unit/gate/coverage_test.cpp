@@ -173,6 +173,17 @@ TEST(Nightly, TheLatestNightIsHeldToTheOneBefore) {
             1);
 }
 
+TEST(Nightly, ARetiredDeviceIsNotJudgedForEver) {
+  const std::string retired =
+      Rows{.device = "old"}.timed() + Rows{.device = "old", .night = 1, .time = 20}.timed();
+  const auto with_night = [&](int night) {
+    return gate_latest(load(retired + Rows().timed() + Rows{.night = night}.timed()), {});
+  };
+  EXPECT_EQ(with_night(2).exit(), Exit::kFailed);
+  EXPECT_EQ(with_night(3).exit(), Exit::kPassed);
+  EXPECT_EQ(with_night(3).notes.size(), 1U);
+}
+
 TEST(Nightly, ShortNightsAreAddedUpToFiveRuns) {
   std::string nights;
   for (int night = 0; night < 8; ++night) nights += Rows{.night = night, .runs = 1}.timed();
