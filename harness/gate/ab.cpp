@@ -31,6 +31,7 @@ class Side {
   Side(std::string name, std::vector<std::string> command, const fs::path& parent)
       : name_(std::move(name)), command_(std::move(command)), folder_(parent / name_) {
     fs::create_directories(folder_);
+    files_ = results::find_files(folder_, "").size();
   }
 
   void run(const std::vector<std::string>& filters) {
@@ -43,14 +44,14 @@ class Side {
         bench.code == static_cast<int>(Exit::kFailed) || bench.code == static_cast<int>(Exit::kNoVerdict);
     // A failing or unsupported case leaves a row, which the gate will report.
     if (bench.code == 0 || (explained && files_ > files_before)) return;
-    const Exit code =
-        bench.code <= static_cast<int>(Exit::kNoVerdict) ? static_cast<Exit>(bench.code) : Exit::kFailed;
-    throw Error(code, fmt::format("the {} could not be timed; this ended with code {}:\n  {}\n{}", name_,
-                                  bench.code, shell_line(command_), trim(bench.err + bench.out)));
+    const std::string message =
+        fmt::format("the {} could not be timed; this ended with code {}:\n  {}\n{}", name_, bench.code,
+                    shell_line(command_), trim(bench.err + bench.out));
+    if (bench.code == static_cast<int>(Exit::kNoVerdict)) throw NothingToTime(message);
+    throw Error(bench.code == static_cast<int>(Exit::kBadInput) ? Exit::kBadInput : Exit::kFailed, message);
   }
 
   const std::string& name() const { return name_; }
-  const fs::path& folder() const { return folder_; }
 
  private:
   std::string name_;
@@ -60,6 +61,14 @@ class Side {
 };
 
 }  // namespace
+
+Outcome compare_runs(const fs::path& folder, const Policy& policy) {
+  results::ResultSet base;
+  results::ResultSet head(base.catalog());
+  base.load(folder / "base");
+  head.load(folder / "head");
+  return compare(base, head, policy);
+}
 
 Outcome run_ab(const Experiment& experiment, Policy policy) {
   const std::vector<int> looks = plan_looks(experiment);
@@ -80,11 +89,7 @@ Outcome run_ab(const Experiment& experiment, Policy policy) {
         progress.step(fmt::format("{}, run {}", sides[turn].name(), done + 1));
       }
     }
-    results::ResultSet base;
-    results::ResultSet head(base.catalog());
-    base.load(sides[0].folder());
-    head.load(sides[1].folder());
-    outcome = compare(base, head, policy);
+    outcome = compare_runs(experiment.folder, policy);
 
     std::set<std::string> open;
     for (const CaseResult& result : outcome.cases) {

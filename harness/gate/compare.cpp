@@ -152,11 +152,17 @@ std::vector<LastNights> last_nights(const ResultSet& all, const std::vector<resu
 }  // namespace
 
 Outcome compare(const ResultSet& base, const ResultSet& head, const Policy& policy) {
-  if (!head.checks().empty() || base.checks().empty() || head.timings().empty())
+  // bench and tune leave check rows too, for the cases that they could not time.
+  const auto is_from_timing = [&](const Check& row) {
+    const std::string_view level = base.catalog()->detail(row.detail).level;
+    return level == "timed" || level == "tuned";
+  };
+  const auto was_checked = [&](const ResultSet& set) {
+    return !std::all_of(set.checks().begin(), set.checks().end(), is_from_timing);
+  };
+  if (was_checked(head) || !was_checked(base) || head.timings().empty())
     return compare_all(base, head, policy);
-  // The head is the output of bench alone, which says nothing about checks.
-  Outcome outcome =
-      compare_all(base.subset([](auto&) { return true; }, [](auto&) { return false; }), head, policy);
+  Outcome outcome = compare_all(base.subset([](auto&) { return true; }, is_from_timing), head, policy);
   outcome.notes.emplace_back("The head has no check results, so only times were compared.");
   return outcome;
 }

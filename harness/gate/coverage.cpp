@@ -37,6 +37,18 @@ const Check* telling(std::span<const Check> rows) {
   return failure != rows.end() ? &*failure : best(rows);
 }
 
+/// The base's row to hold `after` against. A case may pass its check and fail when timed, on both sides, so
+/// rows of the same level come first.
+const Check* counterpart(const Catalog& catalog, std::span<const Check> base, const Check* after) {
+  const Check* found = nullptr;
+  for (const Check& row : base) {
+    const bool same_level =
+        after != nullptr && catalog.detail(row.detail).level == catalog.detail(after->detail).level;
+    if (same_level && (found == nullptr || standing(row) > standing(*found))) found = &row;
+  }
+  return found != nullptr ? found : best(base);
+}
+
 std::string describe(const Catalog& catalog, const Check& row) {
   if (standing(row) == Standing::kFallback) return "now a fallback";
   const std::string_view reason = catalog.detail(row.detail).reason;
@@ -116,8 +128,8 @@ void compare_checks(const ResultSet& base, const ResultSet& head, const Policy& 
 
   std::int64_t at_other_level = 0;
   for (Id series = 0; series < catalog.series_count(); ++series) {
-    const Check* before = best(base.checks(series));
     const Check* after = telling(head.checks(series));
+    const Check* before = counterpart(catalog, base.checks(series), after);
     if ((before == nullptr && after == nullptr) || !policy.selects(catalog.series(series))) continue;
     add_finding(before, after, outcome);
     if (after != nullptr && after->status == Status::kPass) {

@@ -106,6 +106,16 @@ TEST(Coverage, OnlyANewFindingFails) {
             Finding::State::kFixed);
 }
 
+TEST(Coverage, TheRowsThatBenchLeavesAreNoCheckOfTheirOwn) {
+  const std::string untimed = Rows{.name = "b", .level = "timed"}.checked(Status::kFail);
+  const std::string checked =
+      Rows{"b"}.checked(Status::kPass) + Rows{.arch = "wave32"}.checked(Status::kPass);
+  EXPECT_EQ(gate(checked + untimed + Rows().timed(), untimed + Rows().timed()).exit(), Exit::kPassed);
+  const Outcome again = gate(checked + untimed, checked + untimed);
+  EXPECT_EQ(again.findings.at(0).state, Finding::State::kExisting);
+  EXPECT_EQ(again.exit(), Exit::kPassed);
+}
+
 TEST(Coverage, NothingComparedIsNoPass) {
   EXPECT_EQ(gate(csv({}), kBoth).exit(), Exit::kNoVerdict);
   EXPECT_EQ(gate(kBoth, kBoth, {.filters = {"other/*"}}).exit(), Exit::kNoVerdict);

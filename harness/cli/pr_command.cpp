@@ -1,0 +1,55 @@
+#include "cli/build_options.hpp"
+#include "cli/verdict_options.hpp"
+#include "pr/review.hpp"
+
+namespace kg::cli {
+namespace {
+
+struct Pr {
+  std::string ref;
+  std::string project = ".";
+  std::string level = "quick";
+  std::int64_t seed = 1;
+  build::Request request;
+  ExperimentOptions timing;
+  PolicyOptions rules;
+  VerdictOutput output;
+
+  void declare(Options& options) {
+    options.required("REF", "REVISION", ref, "The git revision to compare with, such as origin/main");
+    options.text("SOURCE", "PATH", project, "The project's folder, or one source file");
+    options.repeated("--plugin", "NAME", request.backends, "Build for this backend: cuda, hip, sim or cpu");
+    declare_build_options(options, request);
+    options.choice("--level", level, {"quick", "full", "huge"}, "How thoroughly both sides are checked");
+    options.integer("--seed", seed, 0, INT64_MAX, "Of the data and of the simulator's schedule");
+    timing.declare(options);
+    rules.declare(options);
+    rules.declare_accepted(options);
+    output.declare(options);
+  }
+
+  Exit run() const {
+    rules.policy({});  // A bad option is reported before anything is built.
+    const ScratchFolder scratch;
+    pr::Review review{ref,
+                      project,
+                      request,
+                      rules.config,
+                      {program_path(), "check", "--level", level, "--seed", std::to_string(seed)},
+                      timing.experiment(scratch.path()),
+                      [&](const config::Config& config) { return rules.policy(config); }};
+    if (!timing.device.empty()) review.check.push_back("--device=" + timing.device);
+    gate::Outcome outcome = pr::run_review(review);
+    if (!timing.out.empty())
+      outcome.notes.push_back(fmt::format("The runs are in {}.", review.experiment.folder.string()));
+    return output.write(outcome);
+  }
+};
+
+const bool kRegistered = register_command<Pr>(
+    "pr", "Build a project at a git revision and as it stands; fail on what is new",
+    {"kernelgate pr origin/main",
+     "kernelgate pr main kernels --plugin sim --plugin hip --arch gfx942 --markdown comment.md"});
+
+}  // namespace
+}  // namespace kg::cli

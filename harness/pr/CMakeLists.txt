@@ -1,0 +1,1 @@
+kernelgate_module(pr kg_build kg_gate kg_loader)

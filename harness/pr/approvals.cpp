@@ -1,0 +1,93 @@
+#include "pr/approvals.hpp"
+
+#include "gate/accepted.hpp"
+#include "support/text.hpp"
+
+namespace kg::pr {
+namespace {
+
+/// " on a b", from the patterns that narrow a rule.
+std::string narrowed_to(std::vector<std::string> patterns) {
+  std::erase_if(patterns, [](const std::string& pattern) { return pattern.empty() || pattern == "*"; });
+  return patterns.empty() ? "" : " on " + join(patterns, " ");
+}
+
+std::string cases(const std::string& op, const std::string& pattern) {
+  return fmt::format("{}/{}", op, pattern.empty() ? "*" : pattern);
+}
+
+std::set<std::string> rules_of(const config::Config& config) {
+  std::set<std::string> rules;
+  const config::Gate& gate = config.gate;
+  if (gate.floor_pct) rules.insert(fmt::format("a floor of {}%", *gate.floor_pct));
+  for (const config::Floor& floor : gate.floors)
+    rules.insert(fmt::format("a floor of {}% for {}", floor.floor_pct, floor.match));
+  for (const std::string& arch : gate.required_archs) rules.insert("the required arch " + arch);
+  if (gate.max_age_days != config::Gate().max_age_days)
+    rules.insert(fmt::format("max_age_days = {}", gate.max_age_days));
+  if (!config.translate) rules.insert("translate = false");
+  for (const std::string& backend : config.backends) rules.insert("the backend " + backend);
+  for (const config::KnownFailure& known : config.known_failures) {
+    rules.insert(fmt::format("the known failure {}{} ({})", cases(known.op, known.case_name),
+                             narrowed_to({known.backend, known.arch, known.variant}), known.reason));
+  }
+  if (gate.accepted.empty()) return rules;
+  for (const gate::Accepted& row : gate::read_accepted(results::Source(gate.accepted))) {
+    rules.insert(fmt::format("the accepted {} of {}{} ({})",
+                             row.slower_by ? fmt::format("slowdown by {:g}%", 100 * *row.slower_by) : "loss",
+                             cases(row.op, row.case_name),
+                             narrowed_to({row.backend, row.device, row.arch, row.variant}), row.reason));
+  }
+  return rules;
+}
+
+using Texts = std::map<std::string, std::string>;
+
+Texts files_of(const Version& version) {
+  Texts texts;
+  for (const auto& [path, text] : version.suite_files) texts["the suite's file " + path] = text;
+  for (const config::ShapesFile& shapes : version.build.config.shapes) {
+    texts[fmt::format("the shapes that {} {}'s", shapes.replace ? "replace" : "add to", shapes.op)] +=
+        read_file(shapes.file);
+  }
+  return texts;
+}
+
+std::vector<std::string> floor_order(const config::Config& config) {
+  std::vector<std::string> matches;
+  matches.reserve(config.gate.floors.size());
+  for (const config::Floor& floor : config.gate.floors) matches.push_back(floor.match);
+  return matches;
+}
+
+}  // namespace
+
+void list_changes(const std::set<std::string>& base, const std::set<std::string>& head,
+                  std::vector<std::string>& sentences) {
+  for (const std::string& rule : head) {
+    if (!base.contains(rule)) sentences.push_back(fmt::format("Adds {}.", rule));
+  }
+  for (const std::string& rule : base) {
+    if (!head.contains(rule)) sentences.push_back(fmt::format("Removes {}.", rule));
+  }
+}
+
+std::vector<std::string> changed_rules(const Version& base, const Version& head) {
+  std::vector<std::string> sentences;
+  std::set<std::string> before = rules_of(base.build.config);
+  std::set<std::string> after = rules_of(head.build.config);
+  if (before == after && floor_order(base.build.config) != floor_order(head.build.config)) {
+    sentences.emplace_back("Changes the order of the floors.");
+  }
+  const Texts old_files = files_of(base);
+  for (const auto& [name, text] : old_files) before.insert(name);
+  for (const auto& [name, text] : files_of(head)) {
+    after.insert(name);
+    if (old_files.contains(name) && old_files.at(name) != text)
+      sentences.push_back(fmt::format("Changes {}.", name));
+  }
+  list_changes(before, after, sentences);
+  return sentences;
+}
+
+}  // namespace kg::pr

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "support/files.hpp"
+
+namespace kg::pr {
+
+/// A revision's files in a folder of their own.
+struct Revision {
+  std::string commit;
+  fs::path repository;  ///< The top of the working tree that it came from.
+  fs::path copy;        ///< What stands for that folder.
+  std::vector<std::string> notes;
+
+  /// Where a path of the working tree is in the copy.
+  fs::path counterpart(const fs::path& path) const;
+};
+
+/// Writes the files of `ref`, in the repository that holds `project`, under `scratch`. Submodules come too
+/// where the working tree has them. The repository, its index and its working tree stay as they are.
+Revision export_revision(const std::string& ref, const fs::path& project, const fs::path& scratch);
+
+}  // namespace kg::pr

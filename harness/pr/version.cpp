@@ -1,0 +1,53 @@
+#include "pr/version.hpp"
+
+namespace kg::pr {
+namespace {
+
+/// Records the sources that define a suite, with their headers, and tells whether there were any.
+bool add_suite_files(const build::Project& project, const config::Compilation& compilation,
+                     Version& version) {
+  bool found = false;
+  for (const fs::path& source : compilation.sources) {
+    const build::Closure closure = project.closure(source, compilation);
+    if (!closure.mentions("KG_SUITE")) continue;
+    found = true;
+    for (const build::Closure::Member& member : closure.members()) {
+      const fs::path& path = member.file->path();
+      version.suite_files[path.lexically_relative(project.folder()).string()] = read_file(path);
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+bool can_be_timed(const build::Product& product) {
+  return product.status == build::Status::kBuilt && !product.is_suite() && !product.target.simulated();
+}
+
+std::vector<fs::path> Version::timed_plugins() const {
+  std::vector<fs::path> libraries;
+  for (const build::Product& product : build.products) {
+    if (can_be_timed(product)) libraries.push_back(product.library);
+  }
+  return libraries;
+}
+
+Version build_version(const fs::path& source, build::Request request) {
+  request.sources = {source.string()};
+  const build::Project project(request);
+  Version version{source, build::plan_build(project, request)};
+  build::run_build(version.build);
+  for (const build::Product& product : version.build.products) {
+    // A file with both a suite and kernels puts the suite in the plugin.
+    const config::Compilation compilation =
+        product.is_suite() ? project.suites()
+                           : project.compilation(product.target.vendor, product.target.simulated());
+    if (add_suite_files(project, compilation, version) && product.status == build::Status::kBuilt) {
+      version.suites.push_back(product.library);
+    }
+  }
+  return version;
+}
+
+}  // namespace kg::pr

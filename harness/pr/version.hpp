@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "build/build.hpp"
+
+namespace kg::pr {
+
+/// The project on one side of the comparison, built.
+struct Version {
+  fs::path source;
+  build::Build build;
+  /// What it would be judged by: the text of each suite's own files, by their paths within the project.
+  std::map<std::string, std::string> suite_files;
+  std::vector<fs::path> suites;  ///< The libraries that hold them.
+
+  /// The libraries that can be timed here.
+  std::vector<fs::path> timed_plugins() const;
+};
+
+Version build_version(const fs::path& source, build::Request request);
+
+bool can_be_timed(const build::Product& product);
+
+}  // namespace kg::pr

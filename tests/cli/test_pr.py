@@ -1,0 +1,133 @@
+"""pr and ab on a small cpu project in a scratch git repository."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+KERNEL = "row_sum_cpu.cpp"
+WRONG = ("0.0F)", "1.0F)")
+SLOW = ("kDuration(100)", "kDuration(150)")
+
+
+class Project:
+    """The rehearsal's op, whose cpu kernel waits out a fixed time, so that a busy machine hardly matters."""
+
+    def __init__(self, root, repository, kernelgate, cache):
+        self.repository, self.folder = repository, repository / "my kernels"
+        self.folder.mkdir(parents=True)
+        for name in ("suite.cpp", KERNEL):
+            shutil.copy(root / "scripts/ci/rehearsal" / name, self.folder)
+        (self.folder / "kernelgate.toml").write_text("[gate]\nfloor_pct = 20\n")
+        self.git("init", "-q")
+        environment = {"KERNELGATE_CACHE": str(cache), "KERNELGATE_LOCK_DIR": str(repository.parent)}
+        self.run = lambda *words, code=0: kernelgate(*words, code=code, cwd=repository, env=environment)
+
+    def git(self, *words):
+        identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+        environment = {**os.environ, "GIT_CONFIG_GLOBAL": "/dev/null"}
+        return subprocess.check_output(["git", *identity, *words], cwd=self.repository, env=environment)
+
+    def commit(self):
+        self.git("add", "--all")
+        self.git("commit", "-q", "--allow-empty", "-m", "A change")
+
+    def edit(self, name, old, new):
+        text = (self.folder / name).read_text()
+        assert old in text
+        (self.folder / name).write_text(text.replace(old, new))
+
+    def pr(self, *words, code):
+        return self.run("pr", "HEAD", self.folder.name, "--json", *words, code=code).json
+
+    def plugin(self):
+        """The options that name its libraries, as built now."""
+        built = self.run("build", self.folder, "--json").json
+        return built["plugins"][0]["path"], built["suites"][0]
+
+
+@pytest.fixture(scope="module")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture
+def project(root, kernelgate, cache):
+    """Each test has it in the same place, so that what one compiled serves the next."""
+    repository = cache.parent / "pr-repository"
+    shutil.rmtree(repository, ignore_errors=True)
+    made = Project(root, repository, kernelgate, cache)
+    made.commit()
+    return made
+
+
+def states(found):
+    return {finding["state"] for finding in found["findings"]}
+
+
+def test_a_clean_change_passes_and_leaves_the_repository_alone(project):
+    found = project.pr(code=0)
+    assert (found["counts"]["same"], found["findings"], found["to_approve"]) == (2, [], [])
+    assert project.git("status", "--porcelain", "--ignored") == b""
+
+
+def test_a_wrong_change_cannot_excuse_itself(project):
+    project.edit(KERNEL, *WRONG)
+    project.edit("suite.cpp", '"row_sum", "y =', '"row_sum", "now y =')
+    project.edit("suite.cpp", ".most = 512", ".most = 1")
+    project.edit("kernelgate.toml", "[gate]", '[[known_failure]]\nop = "row_sum"\nreason = "trust me"\n[gate]')
+    found = project.pr(code=1)
+    assert states(found) == {"new"}
+    assert any("cols=512" in finding["case"] for finding in found["findings"])
+    assert found["to_approve"] == [
+        "Changes the suite's file suite.cpp.",
+        "Adds the known failure row_sum/* (trust me).",
+    ]
+
+
+def test_a_slow_change_cannot_raise_its_own_floor(project):
+    project.edit(KERNEL, *SLOW)
+    project.edit("kernelgate.toml", "20", "90")
+    found = project.pr(code=1)
+    assert found["counts"]["slower"] == 2
+    assert "Adds a floor of 90%." in found["to_approve"]
+
+
+def test_a_finding_that_is_already_there_or_fixed_does_not_fail(project):
+    project.edit(KERNEL, "0.0F)", "x.size(1) == 1 ? 1.0F : 0.0F)")
+    project.commit()
+    assert states(project.pr(code=0)) == {"existing"}
+    project.edit(KERNEL, "x.size(1) == 1 ? 1.0F : 0.0F)", "0.0F)")
+    assert states(project.pr(code=0)) == {"fixed"}
+
+
+def test_code_that_does_not_compile_fails(project):
+    (project.folder / KERNEL).write_text("KG_KERNEL(oops\n")
+    assert "does not compile for cpu" in project.pr(code=1)["errors"][0]
+
+
+def test_a_project_that_is_not_in_the_base_is_only_checked(project):
+    project.git("rm", "-qr", "--cached", ".")
+    project.git("commit", "-q", "-m", "Remove it")
+    assert "not in the base" in " ".join(project.pr(code=0)["notes"])
+
+
+def test_an_unknown_revision_is_bad_input(project):
+    assert "'nowhere' is not a commit" in project.run("pr", "nowhere", project.folder, code=2).stderr
+
+
+def test_ab_tells_a_slower_build_from_an_identical_one(project, tmp_path):
+    base, suite = project.plugin()
+    project.edit(KERNEL, *SLOW)
+    head, _ = project.plugin()
+    options = ("--suite", suite, "--floor", 20, "--json")
+    assert project.run("ab", base, base, *options).json["counts"]["same"] == 2
+    found = project.run("ab", base, head, *options, "--out", tmp_path, code=1).json
+    assert [case["ratio"] for case in found["cases"]] == pytest.approx([1.5, 1.5], rel=0.2)
+    [kept] = tmp_path.glob("ab-*")
+    assert project.run("gate", kept / "base", kept / "head", "--json", code=1).json["counts"]["slower"] == 2
+
+
+def test_ab_without_a_plugin_has_no_verdict(kernelgate):
+    assert "the base could not be timed" in kernelgate("ab", "./none.so", "cpu", code=3).stderr

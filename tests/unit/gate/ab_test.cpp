@@ -1,0 +1,92 @@
+#include "gate/ab.hpp"
+
+#include <gtest/gtest.h>
+
+#include "made_up.hpp"
+#include "support/text.hpp"
+
+namespace kg::gate::made_up {
+namespace {
+
+/// Stands in for `kernelgate bench`. It logs its call, and hands out the next prepared run, less the cases
+/// that the filters leave out.
+constexpr std::string_view kBench = R"script(
+side=$1 out=$5
+shift 5
+echo "$side" "$@" >> "$0.log"
+run=$(grep -c "^$side" "$0.log")
+if [ $# = 0 ]; then cp "$0.$side.$run" "$out/bench-$run.csv"; exit; fi
+head -1 "$0.$side.$run" > "$out/bench-$run.csv"
+for filter; do grep ",op,${filter#*/}," "$0.$side.$run" >> "$out/bench-$run.csv"; done
+)script";
+
+struct Rehearsal {
+  Outcome outcome;
+  std::vector<std::string> calls;
+};
+
+Rehearsal rehearse(const Times& base, const Times& head) {
+  const ScratchFolder scratch;
+  const std::string script = scratch.path() / "bench";
+  write_file(script, kBench);
+  for (const auto& [side, times] : {std::pair("base", base), {"head", head}}) {
+    for (std::size_t run = 0; run < times[0].size(); ++run) {
+      Times one;
+      for (const auto& series : times) one.push_back({series[run]});
+      write_file(fmt::format("{}.{}.{}", script, side, run + 1), csv(one));
+    }
+  }
+  const Outcome outcome =
+      run_ab({{"sh", script, "base"}, {"sh", script, "head"}, scratch.path() / "runs"}, {});
+  return {outcome, split(trim(read_file(script + ".log")), '\n')};
+}
+
+/// Twenty runs that go up and down by `swing` around `time`.
+std::vector<double> swinging(double time, double swing) {
+  std::vector<double> runs(20);
+  for (std::size_t run = 0; run < runs.size(); ++run)
+    runs[run] = time * (run % 2 == 0 ? 1 + swing : 1 - swing);
+  return runs;
+}
+
+TEST(Ab, TakesTurnsAndStopsWhenAllIsDecided) {
+  const Rehearsal done =
+      rehearse({swinging(10, 0.001), swinging(10, 0.001)}, {swinging(10, 0.001), swinging(10.3, 0.001)});
+  EXPECT_EQ(join(done.calls, " "), "base head head base base head head base base head");
+  EXPECT_EQ(done.outcome.summary(), "1 slower, 1 same.");
+}
+
+TEST(Ab, AddsRunsOnlyForTheOpenCases) {
+  const Rehearsal done = rehearse({swinging(10, 0.001), swinging(10, 0.05), swinging(10, 0.025)},
+                                  {swinging(10, 0.001), swinging(10, 0.05), swinging(10.3, 0.025)});
+  ASSERT_EQ(done.calls.size(), 40U);
+  EXPECT_EQ(done.calls[10], "head --filter=op/1 --filter=op/2");
+  EXPECT_EQ(done.calls[20], "base --filter=op/2");
+  EXPECT_EQ(done.outcome.summary(), "1 slower, 2 same.");
+}
+
+TEST(Ab, EachLookSpendsAThirdOfTheFalseAlarms) {
+  const Times times = {swinging(10, 0.001)};
+  const Times first_five = {{times[0].begin(), times[0].begin() + 5}};
+  EXPECT_EQ(rehearse(times, times).outcome.cases.at(0).judgement.high,
+            gate(first_five, first_five, {.false_alarms = 0.01 / 3}).cases.at(0).judgement.high);
+}
+
+TEST(Ab, NoiseThatOutlastsTheRunsIsNoPass) {
+  EXPECT_EQ(rehearse({swinging(10, 0.4)}, {swinging(10, 0.4)}).outcome.exit(), Exit::kNoVerdict);
+}
+
+TEST(Ab, ABenchThatDiesWithNoRowFails) {
+  const ScratchFolder scratch;
+  try {
+    run_ab({{"true"}, {"sh", "-c", "echo out of memory >&2; exit 1"}, scratch.path()}, {});
+    FAIL();
+  } catch (const Error& error) {
+    EXPECT_EQ(error.code(), Exit::kFailed);
+    EXPECT_TRUE(std::string_view(error.what()).starts_with("the head could not be timed"));
+    EXPECT_TRUE(std::string_view(error.what()).ends_with("\nout of memory"));
+  }
+}
+
+}  // namespace
+}  // namespace kg::gate::made_up
