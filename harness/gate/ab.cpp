@@ -73,6 +73,7 @@ Outcome compare_runs(const fs::path& folder, const Policy& policy) {
 Outcome run_ab(const Experiment& experiment, Policy policy) {
   const std::vector<int> looks = plan_looks(experiment);
   policy.false_alarms /= static_cast<double>(looks.size());
+  policy.paired = true;
   policy.required_archs.clear();
   Side sides[] = {{"base", experiment.base, experiment.folder}, {"head", experiment.head, experiment.folder}};
 

@@ -20,6 +20,7 @@ struct Floor {
 struct Policy {
   double false_alarms = 0.01;  ///< The chance that identical builds fail a comparison.
   double floor = 0.01;         ///< A change of this fraction or less is no change.
+  bool paired = false;         ///< The sides took turns, so their n-th runs saw the same machine.
   std::vector<Floor> floors;   ///< The first that matches holds.
   std::vector<Accepted> accepted;
   std::vector<std::string> filters;  ///< Globs on op/case; none selects every case.

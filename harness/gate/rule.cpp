@@ -16,7 +16,7 @@ double pooled_variance(const Sample& a, const Sample& b) {
 
 /// How far the difference of the means may be off. This is Welch's margin; with unequal counts it is no
 /// less than Student's, since a few runs that agree by chance make Welch's too narrow beside many.
-double margin(const Sample& a, const Sample& b, CriticalT& critical) {
+double unpaired_margin(const Sample& a, const Sample& b, CriticalT& critical) {
   const double from_a = a.variance / a.count;
   const double from_b = b.variance / b.count;
   const double sum = from_a + from_b;
@@ -27,6 +27,14 @@ double margin(const Sample& a, const Sample& b, CriticalT& critical) {
   return std::max(critical(freedom) * std::sqrt(sum), critical(a.count + b.count - 2) * student);
 }
 
+/// Pairs cancel what the machine does to both sides alike, but have half the degrees of freedom.
+double margin(const Sides& sides, CriticalT& critical) {
+  const double unpaired = unpaired_margin(sides.base, sides.head, critical);
+  if (!sides.paired_variance) return unpaired;
+  return std::min(unpaired,
+                  critical(sides.head.count - 1) * std::sqrt(*sides.paired_variance / sides.head.count));
+}
+
 }  // namespace
 
 double must_not_hide(double floor) { return floor < kHiddenSlowdown ? kHiddenSlowdown : 2 * floor; }
@@ -34,27 +42,27 @@ double must_not_hide(double floor) { return floor < kHiddenSlowdown ? kHiddenSlo
 Rule::Rule(double false_alarms, std::int64_t cases)
     : alarm_(false_alarms / static_cast<double>(std::max<std::int64_t>(cases, 1))), miss_(kChanceToMissIt) {}
 
-CaseVerdict Rule::decide(const Sample& base, const Sample& head, double floor) {
+CaseVerdict Rule::decide(const Sides& sides, double floor) {
   constexpr double kRounding = 1e-12;  // Keeps a change of exactly the floor from being past it.
-  const double change = head.mean - base.mean;
-  const double width = margin(base, head, alarm_);
+  const double change = sides.head.mean - sides.base.mean;
+  const double width = margin(sides, alarm_);
   if (std::abs(change) > std::max(width, std::log1p(floor) + kRounding)) {
     return change > 0 ? CaseVerdict::kSlower : CaseVerdict::kFaster;
   }
   const double limit = std::log1p(must_not_hide(floor));
   const bool would_show = width < limit;
-  const bool ruled_out = change + margin(base, head, miss_) < limit;
+  const bool ruled_out = change + margin(sides, miss_) < limit;
   return would_show && ruled_out ? CaseVerdict::kSame : CaseVerdict::kInconclusive;
 }
 
 /// The fewest runs a side at which these means and spreads would give a verdict.
-int Rule::runs_needed(Sample base, Sample head, double floor) {
+int Rule::runs_needed(Sides sides, double floor) {
   constexpr int kMost = 100'000;
   const auto decides = [&](int runs) {
-    base.count = head.count = runs;
-    return decide(base, head, floor) != CaseVerdict::kInconclusive;
+    sides.base.count = sides.head.count = runs;
+    return decide(sides, floor) != CaseVerdict::kInconclusive;
   };
-  int too_few = static_cast<int>(std::min(base.count, head.count));
+  int too_few = static_cast<int>(std::min(sides.base.count, sides.head.count));
   int enough = too_few + 1;
   while (enough < kMost && !decides(enough)) {
     too_few = enough;
@@ -67,20 +75,20 @@ int Rule::runs_needed(Sample base, Sample head, double floor) {
   return enough;
 }
 
-Judgement Rule::judge(const Sample& base, const Sample& head, double floor) {
-  const double change = head.mean - base.mean;
-  Judgement result{.ratio = std::exp(change), .noise = std::sqrt(pooled_variance(base, head))};
-  if (std::min(base.count, head.count) < kLeastRuns) {
+Judgement Rule::judge(const Sides& sides, double floor) {
+  const double change = sides.head.mean - sides.base.mean;
+  Judgement result{.ratio = std::exp(change), .noise = std::sqrt(pooled_variance(sides.base, sides.head))};
+  if (std::min(sides.base.count, sides.head.count) < kLeastRuns) {
     const Sample alike{kUsualRuns - 1, 0, result.noise * result.noise};
-    result.runs_needed = runs_needed(alike, alike, floor);
+    result.runs_needed = runs_needed({alike, alike}, floor);
     return result;
   }
   constexpr double kWidest = 100;  // Keeps the bounds finite.
-  const double width = std::min(margin(base, head, alarm_), kWidest);
+  const double width = std::min(margin(sides, alarm_), kWidest);
   result.low = std::exp(change - width);
   result.high = std::exp(change + width);
-  result.verdict = decide(base, head, floor);
-  if (result.verdict == CaseVerdict::kInconclusive) result.runs_needed = runs_needed(base, head, floor);
+  result.verdict = decide(sides, floor);
+  if (result.verdict == CaseVerdict::kInconclusive) result.runs_needed = runs_needed(sides, floor);
   return result;
 }
 

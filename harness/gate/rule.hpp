@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 #include "gate/statistics.hpp"
 
@@ -12,6 +13,14 @@ enum class CaseVerdict { kSlower, kMissing, kInconclusive, kFaster, kNew, kSame 
 /// With fewer runs on a side, the spread is unknown for practical purposes.
 constexpr int kLeastRuns = 3;
 constexpr int kUsualRuns = 5;
+
+/// The log times of one case.
+struct Sides {
+  Sample base;
+  Sample head;
+  /// Where the sides took turns: the variance of the difference between each run and its partner.
+  std::optional<double> paired_variance;
+};
 
 struct Judgement {
   CaseVerdict verdict = CaseVerdict::kInconclusive;
@@ -32,11 +41,11 @@ class Rule {
   /// `false_alarms` is the accepted chance that any of the `cases` is wrongly called slower.
   Rule(double false_alarms, std::int64_t cases);
 
-  Judgement judge(const Sample& base, const Sample& head, double floor);
+  Judgement judge(const Sides& sides, double floor);
 
  private:
-  CaseVerdict decide(const Sample& base, const Sample& head, double floor);
-  int runs_needed(Sample base, Sample head, double floor);
+  CaseVerdict decide(const Sides& sides, double floor);
+  int runs_needed(Sides sides, double floor);
 
   CriticalT alarm_;
   CriticalT miss_;

@@ -20,6 +20,16 @@ Sample log_times(Rows rows) {
   return summarise(logs);
 }
 
+/// Nothing unless every run has a partner. Pairs that all differ by the very same amount are what a coarse
+/// timer gives by chance, so they are no evidence of a quiet machine.
+std::optional<double> paired_variance(Rows base, Rows head) {
+  if (base.size() != head.size()) return std::nullopt;
+  std::vector<double> differences(base.size());
+  for (std::size_t i = 0; i < base.size(); ++i) differences[i] = std::log(head[i].time_us / base[i].time_us);
+  const double variance = summarise(differences).variance;
+  return variance > 0 ? std::optional(variance) : std::nullopt;
+}
+
 /// The step of a coarse timer, for each target and timer whose runs of one case both repeat and differ.
 class Ticks {
  public:
@@ -94,7 +104,8 @@ std::vector<CaseResult> compare_timings(const ResultSet& base, const ResultSet& 
     cases.push_back({.series = series, .base_runs = base_runs, .head_runs = head_runs});
   }
 
-  Rule rule(policy.false_alarms,
+  // With pairs, the narrower of two margins is taken, so each gets half of the false alarms.
+  Rule rule(policy.false_alarms / (policy.paired ? 2 : 1),
             std::count_if(cases.begin(), cases.end(), [](auto& c) { return c.compared(); }));
   const Ticks ticks(base, head);
   for (CaseResult& result : cases) {
@@ -114,7 +125,8 @@ std::vector<CaseResult> compare_timings(const ResultSet& base, const ResultSet& 
         ticks.is_one_tick(result.series, result.head_us - result.base_us)) {
       old_times.variance = new_times.variance = std::pow((new_times.mean - old_times.mean) / 2, 2);
     }
-    result.judgement = rule.judge(old_times, new_times, result.floor);
+    result.judgement = rule.judge(
+        {old_times, new_times, policy.paired ? paired_variance(before, after) : std::nullopt}, result.floor);
     result.differs = setup_differences(catalog, before, after);
     if (std::any_of(after.begin(), after.end(), is_fallback) &&
         !std::all_of(before.begin(), before.end(), is_fallback)) {

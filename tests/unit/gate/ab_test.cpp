@@ -58,7 +58,7 @@ TEST(Ab, TakesTurnsAndStopsWhenAllIsDecided) {
 
 TEST(Ab, AddsRunsOnlyForTheOpenCases) {
   const Rehearsal done = rehearse({swinging(10, 0.001), swinging(10, 0.05), swinging(10, 0.025)},
-                                  {swinging(10, 0.001), swinging(10, 0.05), swinging(10.3, 0.025)});
+                                  {swinging(10, 0.001), swinging(10, -0.05), swinging(10.3, -0.025)});
   ASSERT_EQ(done.calls.size(), 40U);
   EXPECT_EQ(done.calls[10], "head --filter=op/1 --filter=op/2");
   EXPECT_EQ(done.calls[20], "base --filter=op/2");
@@ -68,12 +68,35 @@ TEST(Ab, AddsRunsOnlyForTheOpenCases) {
 TEST(Ab, EachLookSpendsAThirdOfTheFalseAlarms) {
   const Times times = {swinging(10, 0.001)};
   const Times first_five = {{times[0].begin(), times[0].begin() + 5}};
-  EXPECT_EQ(rehearse(times, times).outcome.cases.at(0).judgement.high,
-            gate(first_five, first_five, {.false_alarms = 0.01 / 3}).cases.at(0).judgement.high);
+  EXPECT_EQ(
+      rehearse(times, times).outcome.cases.at(0).judgement.high,
+      gate(first_five, first_five, {.false_alarms = 0.01 / 3, .paired = true}).cases.at(0).judgement.high);
+}
+
+TEST(Ab, PairsSeeThroughAMachineThatDriftsAndRaiseNoAlarm) {
+  std::mt19937 random(1);
+  int alarms = 0;
+  for (int draw = 0; draw < 500; ++draw) {
+    Times base = noisy(random, 4, 10, 0.003);
+    Times head = noisy(random, 4, 10, 0.003);
+    const std::vector<double> load = noisy(random, 1, 10, draw % 2 == 0 ? 0.2 : 0)[0];
+    for (std::size_t c = 0; c < 4; ++c) {
+      for (std::size_t run = 0; run < 10; ++run) {
+        base[c][run] *= load[run];
+        head[c][run] *= load[run];
+      }
+    }
+    alarms += gate(base, head, {.floor = 0, .paired = true}).exit() == Exit::kPassed ? 0 : 1;
+    if (draw > 0) continue;
+    scale(head[2], 1.03);
+    EXPECT_EQ(gate(base, head).exit(), Exit::kNoVerdict);
+    EXPECT_EQ(gate(base, head, {.paired = true}).summary(), "1 slower, 3 same.");
+  }
+  EXPECT_LE(alarms, 10);  // At most 5 are expected.
 }
 
 TEST(Ab, NoiseThatOutlastsTheRunsIsNoPass) {
-  EXPECT_EQ(rehearse({swinging(10, 0.4)}, {swinging(10, 0.4)}).outcome.exit(), Exit::kNoVerdict);
+  EXPECT_EQ(rehearse({swinging(10, 0.4)}, {swinging(10, -0.4)}).outcome.exit(), Exit::kNoVerdict);
 }
 
 TEST(Ab, ABenchThatDiesWithNoRowFails) {

@@ -79,8 +79,9 @@ TEST(Rule, FalseAlarmsStayAtOnePercentWhateverTheNoiseAndTheCounts) {
     constexpr int kComparisons = 2000;
     for (int i = 0; i < 10 * kComparisons; ++i) {
       alarms +=
-          rule.judge(sample(base_runs, 0.05), sample(head_runs, 0.05), 0).verdict == CaseVerdict::kSlower ? 1
-                                                                                                          : 0;
+          rule.judge({sample(base_runs, 0.05), sample(head_runs, 0.05)}, 0).verdict == CaseVerdict::kSlower
+              ? 1
+              : 0;
     }
     // 20 are expected at 1%, with a standard deviation of 4.5.
     EXPECT_LE(alarms, 33) << base_runs << " against " << head_runs;
@@ -102,7 +103,7 @@ TEST(Rule, TenPercentSlowerPassesAtMostOnceInAHundredAtAnyNoise) {
 
 TEST(Rule, TheIntervalIsWelchs) {
   // Equal spreads of 0.01 in five runs a side give 8 degrees of freedom, where t at 0.01 is 2.8965.
-  const Judgement judged = Rule(0.01, 1).judge({5, 0, 1e-4}, {5, 0.05, 1e-4}, 0.01);
+  const Judgement judged = Rule(0.01, 1).judge({{5, 0, 1e-4}, {5, 0.05, 1e-4}}, 0.01);
   EXPECT_EQ(judged.verdict, CaseVerdict::kSlower);
   EXPECT_NEAR(std::log(judged.ratio), 0.05, 1e-12);
   EXPECT_NEAR(std::log(judged.high), 0.05 + 2.8965 * 0.01 * std::sqrt(0.4), 1e-6);
@@ -119,9 +120,9 @@ TEST(Rule, TooFewRunsAreNeverAVerdict) {
 
 TEST(Rule, TheRunsThatItAsksForAreJustEnough) {
   Rule rule(0.01, 40);
-  const int runs = rule.judge({5, 0, 0.01}, {5, 0, 0.01}, 0.01).runs_needed;
+  const int runs = rule.judge({{5, 0, 0.01}, {5, 0, 0.01}}, 0.01).runs_needed;
   const auto verdict = [&](double count) {
-    return rule.judge({count, 0, 0.01}, {count, 0, 0.01}, 0.01).verdict;
+    return rule.judge({{count, 0, 0.01}, {count, 0, 0.01}}, 0.01).verdict;
   };
   EXPECT_EQ(verdict(runs), CaseVerdict::kSame);
   EXPECT_EQ(verdict(runs - 1), CaseVerdict::kInconclusive);
