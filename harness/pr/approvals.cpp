@@ -46,6 +46,7 @@ using Texts = std::map<std::string, std::string>;
 Texts files_of(const Version& version) {
   Texts texts;
   for (const auto& [path, text] : version.suite_files) texts["the suite's file " + path] = text;
+  for (const std::string& define : version.suite_defines) texts["the suites' macro " + define];
   for (const config::ShapesFile& shapes : version.build.config.shapes) {
     texts[fmt::format("the shapes that {} {}'s", shapes.replace ? "replace" : "add to", shapes.op)] +=
         read_file(shapes.file);

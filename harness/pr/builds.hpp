@@ -5,7 +5,8 @@
 
 namespace kg::pr {
 
-/// Adds what the compilers show: code that no longer compiles, lost backends and archs, and new spills.
+/// Adds what the compilers show: new spills, and suites that do not compile. Kernels that do not
+/// compile, and lost archs, are among the rows of `check`.
 void compare_builds(const Version& base, const Version& head, gate::Outcome& outcome);
 
 }  // namespace kg::pr

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "build/cache.hpp"
 #include "gate/compare.hpp"
 #include "loader/locations.hpp"
 #include "pr/approvals.hpp"
@@ -70,7 +71,7 @@ Checked check(const Review& review, const Version& version, const std::vector<st
     }
   }
   const Json& known = document.at("known_failures");
-  const bool explained = !document.at("failures").empty() ||
+  const bool explained = !document.at("failures").empty() || version.build.exit() == Exit::kFailed ||
                          std::any_of(known.begin(), known.end(),
                                      [](const Json& entry) { return entry.at("now_passes") == true; });
   // A plugin that crashes as it loads leaves no row.
@@ -128,8 +129,7 @@ gate::Outcome time_and_gate(gate::Experiment experiment, const Version& base, co
 }  // namespace
 
 gate::Outcome run_review(const Review& review) {
-  const ScratchFolder scratch;
-  const Revision revision = export_revision(review.ref, review.project, scratch.path());
+  const Revision revision = export_revision(review.ref, review.project, build::cache_folder());
   log_line("pr: building the head");
   const Version head = build_version(review.project, review.request);
   log_line(fmt::format("pr: building the base, {}", revision.commit.substr(0, 12)));
@@ -141,10 +141,11 @@ gate::Outcome run_review(const Review& review) {
   const bool is_new = base.source.empty();
 
   fs::path config = review.config.empty() ? base.build.config.file : fs::absolute(review.config);
-  if (config.empty()) write_file(config = scratch.path() / config::kFileName, "");
+  if (config.empty()) write_file(config = build::cache_folder() / "revisions/no-rules.toml", "");
   gate::Policy policy = review.policy(config::load(config));
   policy.required_archs.clear();
   const std::vector<std::string> rules = rule_options(base, head, config);
+  const std::vector<std::string> changes = changed_rules(base, head);
 
   const auto check_side = [&](const char* side, const Version& version, const build::Request& request) {
     const fs::path out = review.experiment.folder / side;
@@ -152,7 +153,8 @@ gate::Outcome run_review(const Review& review) {
     if (version.source.empty()) return Checked();
     log_line(fmt::format("pr: checking the {}", side));
     std::vector<std::string> words = build_options(request);
-    append(words, rules);
+    // Left out where they change nothing, they keep the replay commands free of paths into the cache.
+    if (!changes.empty() || !review.config.empty()) append(words, rules);
     add_options(words, "--filter", policy.filters);
     return check(review, version, words, out);
   };
@@ -167,7 +169,7 @@ gate::Outcome run_review(const Review& review) {
   if (!after.trouble.empty()) outcome.errors.push_back(after.trouble);
   for (const std::string& gap : after.gaps) outcome.doubts.push_back(fmt::format("No verdict: {}.", gap));
   append(outcome.notes, revision.notes);
-  outcome.to_approve = changed_rules(base, head);
+  outcome.to_approve = changes;
   list_changes(before.declarations, after.declarations, outcome.to_approve);
   return outcome;
 }

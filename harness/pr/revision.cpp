@@ -1,6 +1,7 @@
 #include "pr/revision.hpp"
 
 #include "support/error.hpp"
+#include "support/hash.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -51,7 +52,7 @@ fs::path Revision::counterpart(const fs::path& path) const {
   return inside == "." ? copy : copy / inside;
 }
 
-Revision export_revision(const std::string& ref, const fs::path& project, const fs::path& scratch) {
+Revision export_revision(const std::string& ref, const fs::path& project, const fs::path& cache) {
   if (!fs::exists(project)) throw bad_input("there is no file or folder {}", project.string());
   const fs::path full = fs::canonical(project);
   const fs::path folder = fs::is_directory(full) ? full : full.parent_path();
@@ -63,10 +64,14 @@ Revision export_revision(const std::string& ref, const fs::path& project, const 
   if (found.code != 0) {
     throw bad_input("'{}' is not a commit of {}; in a shallow clone, fetch it first", printable(ref), top);
   }
+  const fs::path place = fs::absolute(cache) / "revisions" / hash_text(top);
   // The folder keeps its name, which a project's libraries are named after.
   Revision revision{std::string(trim(found.out)), fs::canonical(top),
-                    scratch / "tree" / fs::path(top).filename()};
-  write_tree(revision.repository, revision.commit, revision.copy, scratch / "index", revision.notes);
+                    place / "tree" / fs::path(top).filename()};
+  revision.lock.emplace(place / "lock", "waiting for another pr in this repository");
+  fs::remove_all(place / "tree");
+  fs::remove(place / "index.lock");
+  write_tree(revision.repository, revision.commit, revision.copy, place / "index", revision.notes);
   return revision;
 }
 

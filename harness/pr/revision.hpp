@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,13 +14,15 @@ struct Revision {
   fs::path repository;  ///< The top of the working tree that it came from.
   fs::path copy;        ///< What stands for that folder.
   std::vector<std::string> notes;
+  std::optional<FileLock> lock;  ///< On the copy.
 
   /// Where a path of the working tree is in the copy.
   fs::path counterpart(const fs::path& path) const;
 };
 
-/// Writes the files of `ref`, in the repository that holds `project`, under `scratch`. Submodules come too
+/// Writes the files of `ref`, in the repository that holds `project`, under `cache`. Submodules come too
 /// where the working tree has them. The repository, its index and its working tree stay as they are.
-Revision export_revision(const std::string& ref, const fs::path& project, const fs::path& scratch);
+/// A repository's copy is always in one place, so that what was compiled from it serves again.
+Revision export_revision(const std::string& ref, const fs::path& project, const fs::path& cache);
 
 }  // namespace kg::pr

@@ -11,6 +11,7 @@ bool add_suite_files(const build::Project& project, const config::Compilation& c
     const build::Closure closure = project.closure(source, compilation);
     if (!closure.mentions("KG_SUITE")) continue;
     found = true;
+    version.suite_defines.insert(compilation.defines.begin(), compilation.defines.end());
     for (const build::Closure::Member& member : closure.members()) {
       const fs::path& path = member.file->path();
       version.suite_files[path.lexically_relative(project.folder()).string()] = read_file(path);
@@ -36,8 +37,7 @@ std::vector<fs::path> Version::timed_plugins() const {
 Version build_version(const fs::path& source, build::Request request) {
   request.sources = {source.string()};
   const build::Project project(request);
-  Version version{source, build::plan_build(project, request)};
-  build::run_build(version.build);
+  Version version{source, build::build_project(project, request)};
   for (const build::Product& product : version.build.products) {
     // A file with both a suite and kernels puts the suite in the plugin.
     const config::Compilation compilation =

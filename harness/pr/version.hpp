@@ -15,6 +15,7 @@ struct Version {
   build::Build build;
   /// What it would be judged by: the text of each suite's own files, by their paths within the project.
   std::map<std::string, std::string> suite_files;
+  std::set<std::string> suite_defines;
   std::vector<fs::path> suites;  ///< The libraries that hold them.
 
   /// The libraries that can be timed here.

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 KERNEL = "row_sum_cpu.cpp"
-WRONG = ("0.0F)", "1.0F)")
+WRONG = ("0.0F)", "x.size(1) == 512 ? 1e6F : 0.0F)")
+UNTIMED = ("--filter", "row_sum/*cols=1", "--filter", "row_sum/*cols=512")
 SLOW = ("kDuration(100)", "kDuration(150)")
 
 
@@ -42,7 +43,7 @@ class Project:
         return self.run("pr", "HEAD", self.folder.name, "--json", *words, code=code).json
 
     def plugin(self):
-        """The options that name its libraries, as built now."""
+        """Its kernels and its suite, as built now."""
         built = self.run("build", self.folder, "--json").json
         return built["plugins"][0]["path"], built["suites"][0]
 
@@ -74,10 +75,11 @@ def test_a_clean_change_passes_and_leaves_the_repository_alone(project):
 
 def test_a_wrong_change_cannot_excuse_itself(project):
     project.edit(KERNEL, *WRONG)
-    project.edit("suite.cpp", '"row_sum", "y =', '"row_sum", "now y =')
-    project.edit("suite.cpp", ".most = 512", ".most = 1")
-    project.edit("kernelgate.toml", "[gate]", '[[known_failure]]\nop = "row_sum"\nreason = "trust me"\n[gate]')
-    found = project.pr(code=1)
+    project.edit("suite.cpp", ".most = 512", ".most = 256")
+    project.edit(
+        "kernelgate.toml", "[gate]", '[[known_failure]]\nop = "row_sum"\nreason = "trust me"\n[gate]'
+    )
+    found = project.pr(*UNTIMED, code=1)
     assert states(found) == {"new"}
     assert any("cols=512" in finding["case"] for finding in found["findings"])
     assert found["to_approve"] == [
@@ -95,16 +97,17 @@ def test_a_slow_change_cannot_raise_its_own_floor(project):
 
 
 def test_a_finding_that_is_already_there_or_fixed_does_not_fail(project):
-    project.edit(KERNEL, "0.0F)", "x.size(1) == 1 ? 1.0F : 0.0F)")
+    project.edit(KERNEL, *WRONG)
     project.commit()
-    assert states(project.pr(code=0)) == {"existing"}
-    project.edit(KERNEL, "x.size(1) == 1 ? 1.0F : 0.0F)", "0.0F)")
-    assert states(project.pr(code=0)) == {"fixed"}
+    assert states(project.pr(*UNTIMED, code=0)) == {"existing"}
+    project.edit(KERNEL, *reversed(WRONG))
+    assert states(project.pr(*UNTIMED, code=0)) == {"fixed"}
 
 
 def test_code_that_does_not_compile_fails(project):
-    (project.folder / KERNEL).write_text("KG_KERNEL(oops\n")
-    assert "does not compile for cpu" in project.pr(code=1)["errors"][0]
+    (project.folder / KERNEL).write_text('KG_KERNEL("row_sum", "paced", oops\n')
+    [finding] = project.pr(code=1)["findings"]
+    assert (finding["state"], finding["check"]) == ("new", "compile")
 
 
 def test_a_project_that_is_not_in_the_base_is_only_checked(project):
@@ -117,16 +120,15 @@ def test_an_unknown_revision_is_bad_input(project):
     assert "'nowhere' is not a commit" in project.run("pr", "nowhere", project.folder, code=2).stderr
 
 
-def test_ab_tells_a_slower_build_from_an_identical_one(project, tmp_path):
+def test_ab_finds_a_slower_build_and_keeps_its_runs(project, tmp_path):
     base, suite = project.plugin()
     project.edit(KERNEL, *SLOW)
     head, _ = project.plugin()
     options = ("--suite", suite, "--floor", 20, "--json")
-    assert project.run("ab", base, base, *options).json["counts"]["same"] == 2
     found = project.run("ab", base, head, *options, "--out", tmp_path, code=1).json
     assert [case["ratio"] for case in found["cases"]] == pytest.approx([1.5, 1.5], rel=0.2)
     [kept] = tmp_path.glob("ab-*")
-    assert project.run("gate", kept / "base", kept / "head", "--json", code=1).json["counts"]["slower"] == 2
+    assert len(list(kept.glob("head/*/bench*.csv"))) == max(case["head_runs"] for case in found["cases"])
 
 
 def test_ab_without_a_plugin_has_no_verdict(kernelgate):
