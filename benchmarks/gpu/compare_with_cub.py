@@ -17,7 +17,9 @@ Case = tuple[str, str]
 
 def direct_times(build: Path) -> dict[Case, float]:
     done = subprocess.run([build / "bin/cub_direct_benchmark"], check=True, stdout=subprocess.PIPE, text=True)
-    return {(row["op"], row["case"]): float(row["time_us"]) for row in csv.DictReader(done.stdout.splitlines())}
+    return {
+        (row["op"], row["case"]): float(row["time_us"]) for row in csv.DictReader(done.stdout.splitlines())
+    }
 
 
 def run_harness(build: Path, ops: Iterable[str], out: Path) -> None:
@@ -40,7 +42,9 @@ def harness_times(results: Path) -> dict[tuple[Case, str], float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"))
-    parser.add_argument("--results", type=Path, help="timings of this card to use, instead of making new ones")
+    parser.add_argument(
+        "--results", type=Path, help="timings of this card to use, instead of making new ones"
+    )
     options = parser.parse_args()
 
     direct = direct_times(options.build)
@@ -51,7 +55,10 @@ def main() -> None:
 
     print("| Op | Case | CUB directly, us | `cub` / direct | `portable` / direct |\n|---|---|--:|--:|--:|")
     for case, time in sorted(direct.items()):
-        ratios = [f"{ours[case, name] / time:.2f}" if (case, name) in ours else "none" for name in ("cub", "portable")]
+        ratios = [
+            f"{ours[case, name] / time:.2f}" if (case, name) in ours else "none"
+            for name in ("cub", "portable")
+        ]
         print(f"| `{case[0]}` | `{case[1]}` | {time:.1f} | {' | '.join(ratios)} |")
 
 

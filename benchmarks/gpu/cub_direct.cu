@@ -153,7 +153,7 @@ void select(const char* name, int n) {
 
 void edge_keys() {
   using Key = std::uint64_t;
-  constexpr int n = 12000000;
+  static constexpr int n = 12000000;
   measure("sort,dtype=u64 n=12000000", [&](Buffers& b) -> Call {
     return [keys = b.input<Key>(random_words(2 * n)), sorted = b.output<Key>(n)](void* s, std::size_t& bytes,
                                                                                  cudaStream_t on) {

@@ -1,0 +1,128 @@
+"""How CMake chooses the GPU SDKs, tried on stand-ins for them."""
+
+import os
+import subprocess
+
+import pytest
+
+PROJECT = """
+cmake_minimum_required(VERSION 3.25)
+project(probe NONE)
+set(CMAKE_FIND_LIBRARY_PREFIXES lib)
+set(CMAKE_FIND_LIBRARY_SUFFIXES .so .a)
+list(APPEND CMAKE_MODULE_PATH "{root}/cmake")
+include(GpuPlugins)
+message(STATUS "hip command: ${{KERNELGATE_hip_command}}")
+"""
+NVCC = '#!/bin/sh\necho "Cuda compilation tools, release 12.4, V12.4.99"\n'
+HIP_VERSION = "#define HIP_VERSION_MAJOR {}\n#define HIP_VERSION_MINOR 1\n#define HIP_VERSION_PATCH 5\n"
+
+
+def write(path, text=""):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o755)
+
+
+@pytest.fixture
+def cuda(tmp_path):
+    folder = tmp_path / "my cuda"
+    write(folder / "bin/nvcc", NVCC)
+    write(folder / "include/cuda_runtime.h")
+    write(folder / "lib64/libcudart_static.a")
+    return folder
+
+
+@pytest.fixture
+def rocm(tmp_path):
+    folder = tmp_path / "my rocm"
+    write(folder / "lib/llvm/bin/clang++", "#!/bin/sh\n")
+    write(folder / "include/hip/hip_version.h", HIP_VERSION.format(7))
+    write(folder / "lib/libamdhip64.so")
+    write(folder / "amdgcn/bitcode/ocml.bc")
+    return folder
+
+
+@pytest.fixture
+def configure(root, tmp_path):
+    write(tmp_path / "project/CMakeLists.txt", PROJECT.format(root=root))
+
+    def run(works=True, env=None, **options):
+        options = {"CUDA": "OFF", "HIP": "OFF", **options}
+        done = subprocess.run(
+            ["cmake", "-S", tmp_path / "project", "-B", tmp_path / "build", "-G", "Ninja"]
+            + [f"-DKERNELGATE_{name}={value}" for name, value in options.items()],
+            env={"PATH": os.environ["PATH"], **{name: str(value) for name, value in (env or {}).items()}},
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        said = " ".join((done.stdout + done.stderr).split())
+        assert (done.returncode == 0) == works, said
+        return said
+
+    return run
+
+
+def test_the_environment_names_the_toolkit_and_is_remembered(configure, cuda):
+    line = f"CUDA plugin: sm_80 sm_90; nvcc 12.4.99 at {cuda}/bin/nvcc"
+    assert line in configure(CUDA="AUTO", env={"CUDA_HOME": cuda})
+    assert line in configure(CUDA="AUTO")
+
+
+def test_an_option_outranks_the_environment(configure, cuda, tmp_path):
+    assert f"at {cuda}/bin/nvcc" in configure(CUDA="AUTO", CUDA_ROOT=cuda, env={"CUDA_HOME": tmp_path})
+
+
+@pytest.mark.parametrize(("sdk", "variable"), [("CUDA", "CUDA_HOME"), ("HIP", "ROCM_PATH")])
+def test_a_missing_sdk_is_dropped_unless_it_was_asked_for(configure, tmp_path, sdk, variable):
+    said = configure(**{sdk: "AUTO"}, env={variable: tmp_path})
+    assert f"{sdk} plugin: not built, since there is no" in said
+    assert variable in said
+    asked = f"The {sdk} plugin was asked for, but there is no"
+    assert asked in configure(works=False, **{sdk: "ON"}, env={variable: tmp_path})
+    assert asked in configure(works=False, **{sdk: "AUTO", f"{sdk}_ROOT": tmp_path})
+
+
+def test_a_compiler_that_fails_is_quoted(configure, rocm):
+    write(rocm / "lib/llvm/bin/clang++", "#!/bin/sh\necho 'error: invalid target ID' >&2\nexit 1\n")
+    assert "cannot compile a kernel: error: invalid target ID" in configure(
+        HIP="AUTO", env={"ROCM_HOME": rocm}
+    )
+
+
+def test_hip_headers_may_lie_apart(configure, rocm, tmp_path):
+    write(tmp_path / "headers/hip/hip_version.h", HIP_VERSION.format(6))
+    said = configure(HIP="ON", HIP_ROOT=rocm, HIP_INCLUDE_DIR=tmp_path / "headers")
+    assert f"HIP 6.1.5 in {tmp_path}/headers, with {rocm}/lib/llvm/bin/clang++" in said
+    assert f"-isystem;{tmp_path}/headers" in said
+
+
+def test_hip_on_nvidia_takes_nvcc_and_its_archs(configure, cuda, rocm):
+    said = configure(
+        HIP="ON", HIP_PLATFORM="nvidia", HIP_INCLUDE_DIR=rocm / "include", CUDA_ROOT=cuda, CUDA_ARCHS="90"
+    )
+    assert "HIP plugin: sm_90; HIP 7.1.5" in said
+    assert f"hip command: {cuda}/bin/nvcc;" in said
+
+
+def test_archs_are_read_as_people_spell_them(configure, cuda, rocm):
+    said = configure(
+        CUDA="ON",
+        CUDA_ROOT=cuda,
+        CUDA_ARCHS="8.6, 90-real;sm_120 sm_86",
+        HIP="ON",
+        HIP_ROOT=rocm,
+        HIP_ARCHS="gfx000 gfx942:sramecc+:xnack-,gfx11-generic",
+    )
+    assert "CUDA plugin: sm_86 sm_90 sm_120;" in said
+    assert "HIP plugin: gfx942:sramecc+:xnack- gfx11-generic;" in said
+
+
+def test_wrong_values_are_named(configure, cuda, rocm):
+    assert "'gfx942' in KERNELGATE_CUDA_ARCHS" in configure(
+        False, CUDA="ON", CUDA_ROOT=cuda, CUDA_ARCHS="gfx942"
+    )
+    assert "'sm_90' in KERNELGATE_HIP_ARCHS" in configure(False, HIP="ON", HIP_ROOT=rocm, HIP_ARCHS="sm_90")
+    assert "it must be AUTO, ON or OFF" in configure(False, CUDA="maybe")
+    assert "it must be amd or nvidia" in configure(False, HIP="ON", HIP_PLATFORM="intel")
