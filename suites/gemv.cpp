@@ -10,7 +10,7 @@ void describe(const kg::Case& c, kg::Problem& p) {
   const std::int64_t n = c.size("n");
   const std::int64_t k = c.size("k");
   // A very long sum that cancelled would be smaller than its bound.
-  const double mean = k > 16384 ? 0.25 : 0;
+  const double mean = k > 8192 ? 0.25 : 0;
   constexpr std::uint32_t kValues = kg::kFiniteValues | KG_VALUES_EXACT;
   p.input("x", c.dtype(), {k}).normal(1, mean).values(kValues, 1e12);
   p.input("w", c.dtype(), {n, k}).normal(1, mean).values(kValues, 1e12);

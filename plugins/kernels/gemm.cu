@@ -74,8 +74,8 @@ template <class T>
 void run(const Call& call) {
   const Product<T> product(call);
   const auto& [x, w, y, k] = product;
-  if (x.count <= kThin) return launch_dot_rows<T>(call, {w, x, k, y.data, 1, y.stride}, kThreads, 8);
-  if (w.count <= kThin) return launch_dot_rows<T>(call, {x, w, k, y.data, y.stride, 1}, kThreads, 8);
+  if (x.count <= kThin) return launch_dot_rows<T>(call, {w, x, k, y.data, 1, y.stride}, 128, 4);
+  if (w.count <= kThin) return launch_dot_rows<T>(call, {x, w, k, y.data, y.stride, 1}, 128, 4);
   const bool aligned = call.tensor("x").aligned(4 * sizeof(T)) && call.tensor("w").aligned(4 * sizeof(T));
   const int side = call.config("tile");
   const Tiling tiling(call, side, side);

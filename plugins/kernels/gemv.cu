@@ -12,8 +12,8 @@ void launch_gemv(const Call& call) {
 }
 
 KG_KERNEL("gemv", "portable", launch_gemv)
-    .tune("threads", {256, 128, 512})
-    .tune("loads", {8, 4, 16})
+    .tune("threads", {128, 256, 512})
+    .tune("loads", {4, 2, 8})
     .deterministic()
     .capturable();
 
