@@ -36,7 +36,8 @@ struct Session {
   Session() {
     require(library().function<int(Handle*)>("cublasCreate_v2")(&handle));
     require(library().function<int(Handle, int)>("cublasSetMathMode")(handle, kNoNarrowPartialSums));
-    throw_on_error(cudaMalloc(&workspace, kWorkspaceBytes));
+    cudaMalloc(&workspace, kWorkspaceBytes);
+    detail::throw_last_error();
   }
 
   Handle handle = nullptr;
