@@ -23,7 +23,7 @@ struct Method {
 Method method_for(Effort effort) {
   if (effort == Effort::kScreen) return {1000, 128, {1, 1, 0}, {5, 1, 0}};
   if (effort == Effort::kFinal) return {1500, 256, {3, 0.001, 0.004}, {11, 0.003, 0.008}};
-  return {6000, 1024, {5, 0.0005, 0.02}, {15, 0.002, 0.025}};
+  return {6000, 1024, {5, 0.0005, 0.012}, {15, 0.002, 0.025}};
 }
 
 /// The workload's own number, halved until a replay is short enough. Starting a graph costs some 10 us,
