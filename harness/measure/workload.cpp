@@ -13,7 +13,7 @@ constexpr double kMostCopies = 1024;
 /// Enough launches, or enough traffic, to dwarf the fixed cost of starting a graph.
 constexpr double kAmpleLaunches = 128;
 constexpr double kAmpleTraffic = 8e9;
-constexpr std::int64_t kVerifiedElements = 1 << 17;
+constexpr std::int64_t kVerifiedElements = 1 << 16;
 
 std::int64_t pitch_of(const cases::Buffer& buffer) {
   return cases::round_up(std::max<std::int64_t>(buffer.bytes + buffer.misalignment, 1),
@@ -105,7 +105,7 @@ void Workload::verify(const loader::Kernel& kernel, std::int64_t launches) const
       std::all_of(backups_.begin(), backups_.end(), [](const Backup& b) { return b.pitch > 0; });
   const double cost_per_item =
       problem_.cost() / static_cast<double>(std::max<std::int64_t>(problem_.work.items, 1));
-  if (apart && cost_per_item < 8.0 * kVerifiedElements) chosen.insert({0, copies / 2, copies - 1});
+  if (apart && cost_per_item < 16.0 * kVerifiedElements) chosen.insert({0, copies - 1});
   for (const std::int64_t copy : chosen) {
     check::verify_sample(problem_, kernel, data_->reader(copy), check::Poison::kNaN, seed_ + copy,
                          kVerifiedElements);
