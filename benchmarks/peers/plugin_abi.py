@@ -15,7 +15,8 @@ TO_DEVICE, TO_HOST = 1, 2
 
 TYPES: dict[str, Any] = {
     "i32": c.c_int32, "u32": c.c_uint32, "i64": c.c_int64, "u64": c.c_uint64, "u8": c.c_uint8,
-    "u16": c.c_uint16, "f64": c.c_double, "text": c.c_char_p, "pointer": c.c_void_p, "i64s": c.POINTER(c.c_int64),
+    "u16": c.c_uint16, "f64": c.c_double, "text": c.c_char_p, "pointer": c.c_void_p,
+    "i64s": c.POINTER(c.c_int64),
 }  # fmt: skip
 
 

@@ -146,7 +146,8 @@ def compare(build: Path, out: Path, filters: list[str], with_compile: bool) -> b
     device = Device(build, "cuda")
     copy_rate = copy_gb_per_s()
     print(
-        f"\n{device.info.name.decode()}, PyTorch {torch.__version__}; a copy of 1 GiB moves {copy_rate:.0f} GB/s\n"
+        f"\n{device.info.name.decode()}, PyTorch {torch.__version__}; "
+        f"a copy of 1 GiB moves {copy_rate:.0f} GB/s\n"
     )
     print("| Op | Case | Ours, us | Eager | Compiled | CUB, cuBLAS | Better PyTorch / ours | Of copy |")
     print("|---|---|--:|--:|--:|--:|--:|--:|")
