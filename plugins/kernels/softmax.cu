@@ -83,12 +83,8 @@ __device__ __forceinline__ Summary merged(const Summary* parts, unsigned count) 
 template <class T, int N>
 __global__ void __launch_bounds__(kMaxThreads)
     wide_softmax_kernel(Tiling tiling, Rows<const T> x, Rows<T> y, Summary* summaries, unsigned segment,
-                        unsigned summarised, unsigned pairs) {
-  // Rows of the two kinds take turns: one kind keeps the cache busy, and the other the memory.
-  const unsigned turn = blockIdx.y;
-  const unsigned row = turn < 2 * pairs            ? turn / 2 + turn % 2 * summarised
-                       : turn < pairs + summarised ? turn - pairs
-                                                   : turn;
+                        unsigned summarised) {
+  const unsigned row = tiling.row();
   const unsigned begin = blockIdx.x * segment;
   const unsigned end = begin + segment < tiling.tiles ? begin + segment : tiling.tiles;
   Summary* const of_row = summaries + std::int64_t{row} * gridDim.x;
@@ -171,7 +167,7 @@ void run(const Call& call) {
       launch(wide_softmax_kernel<T, N>, {{cut.segments, count}, call.config("threads")}, call.stream(),
              Tiling(count, cut.packs, cut.tile), {x.data + first * x.stride, x.stride},
              {y.data + first * y.stride, y.stride}, call.workspace<Summary>() + first * cut.segments,
-             cut.segment, summarised, call.config("mix") * std::min(summarised, count - summarised));
+             cut.segment, summarised);
       first += summarised;
       summarised = count - summarised;
     }
@@ -179,10 +175,9 @@ void run(const Call& call) {
 }
 
 KG_KERNEL("softmax", "portable", run)
-    .tune("threads", {128, 256})
-    .tune("items", {8, 4, 16})
+    .tune("threads", {256, 128})
+    .tune("items", {4, 8})
     .tune("cache_pct", {40, 28, 55})
-    .tune("mix", {1, 0})
     .workspace(workspace)
     .deterministic()
     .capturable()
