@@ -1,4 +1,4 @@
-// A thread takes the same two packs of up to kHeads heads of a token; each pair that turns lies within those
+// A thread takes the same two packs of a few heads of a token; each pair that turns lies within those
 // packs. The block's x spans a head, its y the token's groups of heads, and its z tokens. A token's threads
 // compute its sines together, while their heads are on the way from memory.
 #include "maths.cuh"
@@ -6,8 +6,6 @@
 
 namespace kg::gpu::rowwise {
 namespace {
-
-constexpr int kHeads = 2;
 
 /// q or k.
 template <class T>
@@ -83,7 +81,7 @@ __device__ __forceinline__ void fill_turns(Turn* turns, const RopeArguments<T>& 
   }
 }
 
-template <class T, int N, bool Norm>
+template <class T, int N, bool Norm, int MostHeads>
 __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
   const std::int64_t token = std::uint64_t{blockIdx.z * gridDim.y + blockIdx.y} * blockDim.z + threadIdx.z;
   const std::int64_t group = std::uint64_t{blockIdx.x} * blockDim.y + threadIdx.y;
@@ -93,13 +91,13 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
   T* const out = side.out + token * side.out_token + first_head * side.out_head;
   const auto each_head = [&](std::int64_t unit, auto body) {
 #pragma unroll
-    for (int head = 0; head < kHeads; ++head) {
+    for (int head = 0; head < MostHeads; ++head) {
       if (token < a.tokens && unit < a.units && head < a.group_size && first_head + head < side.count)
         body(head);
     }
   };
 
-  Vec<T, N> held[kHeads][2] = {};
+  Vec<T, N> held[MostHeads][2] = {};
   const auto read = [&](std::int64_t unit) {
     const Columns at = columns_of<N>(a, unit);
     each_head(unit, [&](int head) {
@@ -111,7 +109,7 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
   read(threadIdx.x);
   fill_turns<N>(turns, a, token, 0);
 
-  float factors[kHeads] = {};
+  float factors[MostHeads] = {};
   if constexpr (Norm) {
     for (std::int64_t unit = threadIdx.x; unit < a.units; unit += blockDim.x) {
       if (unit >= blockDim.x) read(unit);
@@ -189,7 +187,10 @@ void run(const Call& call) {
                        call.tensor("positions").data<std::int32_t>(), inv_freq.data<float>()};
     a.tokens = tokens;
     a.units = ceil_div(dim / N, 2);
-    a.group_size = items_for(call, tokens * (a.q.count + a.k.count) * a.units, call.config("heads"));
+    // Four heads take more registers, so they have an instance of their own, for the common case alone.
+    const int most = N > 1 && !call.flag("norm") ? 4 : 2;
+    a.group_size =
+        items_for(call, tokens * (a.q.count + a.k.count) * a.units, std::min(call.config("heads"), most));
     a.q_groups = ceil_div(a.q.count, a.group_size);
     a.dim = dim;
     a.turning = inv_freq.size(0) / N;
@@ -199,14 +200,15 @@ void run(const Call& call) {
 
     const std::int64_t groups = a.q_groups + ceil_div(a.k.count, a.group_size);
     if (groups == 0) return;
-    launch(call.flag("norm") ? rope_kernel<T, N, true> : rope_kernel<T, N, false>,
-           rope_grid(call, tokens, groups, a.units, N), call.stream(), a);
+    auto* kernel = call.flag("norm") ? rope_kernel<T, N, true, 2> : rope_kernel<T, N, false, 2>;
+    if constexpr (N > 1) kernel = a.group_size == 4 ? rope_kernel<T, N, false, 4> : kernel;
+    launch(kernel, rope_grid(call, tokens, groups, a.units, N), call.stream(), a);
   });
 }
 
 KG_KERNEL("rope", "portable", run)
     .tune("threads", {128, 64, 256, 512})
-    .tune("heads", {kHeads, 1})
+    .tune("heads", {2, 4, 1})
     .deterministic()
     .capturable()
     .may_alias();
