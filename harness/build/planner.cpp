@@ -162,7 +162,7 @@ Unit Planner::unit(const Target& target, const config::Compilation& compilation,
     main += fmt::format("#define KG_REPLACE(function) {}\n", translation.replaced.empty() ? 0 : 1);
   if (target.backend == "hip" && target.vendor == Vendor::kAmd) main += "#include <hip/hip_runtime.h>\n";
   for (const std::string& header : translation.prelude) main += fmt::format("#include <{}>\n", header);
-  main += fmt::format("#include \"{}\"\n", translation.entry);
+  main += fmt::format("{}#include \"{}\"\n", translation.declarations, translation.entry);
   return unit;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "build/clang_syntax.hpp"
 #include "build/gpu_syntax.hpp"
 #include "build/vendor_names.hpp"
 #include "support/error.hpp"
@@ -93,6 +94,8 @@ class Translator {
     if (to_.simulated) {
       rewrite_launches(file.tokens(), edits);
       rewrite_shared_memory(file.tokens(), edits);
+      rewrite_vector_types(file.tokens(), edits);
+      if (to_.vendor == Vendor::kAmd) hide_host_twins(file.tokens(), edits);
     }
     if (!to_keep_ && (to_.simulated || (port && to_.vendor == Vendor::kAmd))) rewrite_assembly(file, edits);
     for (const int body : bodies_[&file]) remove_body(file.tokens(), body, edits);
@@ -120,10 +123,28 @@ class Translator {
       result_.prelude.emplace_back("kernelgate/port/to_amd.hpp");
     if (to_.translate && to_.vendor == Vendor::kNvidia && any_hip)
       result_.prelude.emplace_back("kernelgate/port/to_nvidia.hpp");
+    if (to_.simulated) result_.prelude.emplace_back("kernelgate/port/simulated.hpp");
+    if (to_.simulated && to_.vendor == Vendor::kAmd) declare_builtins();
     return std::move(result_);
   }
 
  private:
+  /// Like assembly, a builtin of AMD's that the simulator lacks matters only to a case that reaches it.
+  void declare_builtins() {
+    std::set<std::string_view> names;
+    for (const Member& member : closure_.members()) {
+      const Tokens& tokens = member.file->tokens();
+      for (int i = 0; i < tokens.size(); ++i) {
+        if (tokens[i].text.starts_with("__builtin_amdgcn_") && tokens[i + 1] == "(")
+          names.insert(tokens[i].text);
+      }
+    }
+    for (const std::string_view name : names) {
+      result_.declarations += fmt::format("#ifndef {0}\nKG_UNMODELLED_BUILTIN({0})\n#endif\n", name);
+    }
+    if (!names.empty()) result_.prelude.emplace_back("hip/hip_runtime.h");
+  }
+
   /// The simulator knows both vendors' names, so there only the DLPack device type has to change.
   void port_names(const SourceFile& file, Edits& edits) {
     const Tokens& tokens = file.tokens();

@@ -31,6 +31,7 @@ struct Translation {
   std::map<std::string, std::string> files;
   std::string entry;                 ///< The name of the source among them.
   std::vector<std::string> prelude;  ///< SDK headers that must come first.
+  std::string declarations;          ///< They follow the prelude.
   bool ported = false;               ///< It was in the other vendor's language.
   std::set<std::string> replaced;    ///< Functions whose body now comes from the binding.
   std::set<Remark> rejected;         ///< Changes that a real port has to make too.

@@ -31,14 +31,14 @@ std::string translated(const std::string& text, const Destination& to, const cha
 }
 
 TEST(Launch, FindsWhereTheKernelsNameStarts) {
-  for (const auto& [before, kernel] : std::vector<std::pair<std::string, std::string>>{
-           {"", "k"},
-           {"else ", "::a::k<T,(1>2),v<int>>"},
-           {"if(x)", "(*pointer)"},
-           {"{", "table[i+1].entry->k"},
-           {"return ", "pick<T>(n)"},
-           {"#define L(T) ", "k_##T"},
-           {"#define L ", "(k)"}}) {
+  for (const auto& [before, kernel] :
+       std::vector<std::pair<std::string, std::string>>{{"", "k"},
+                                                        {"else ", "::a::k<T,(1>2),v<int>>"},
+                                                        {"if(x)", "(*pointer)"},
+                                                        {"{", "table[i+1].entry->k"},
+                                                        {"return ", "pick<T>(n)"},
+                                                        {"#define L(T) ", "k_##T"},
+                                                        {"#define L ", "(k)"}}) {
     std::string wanted = before;
     wanted.append("KG_SIM_LAUNCH(").append(kernel).append(")(f<2>(n),b)(x);");
     std::erase(wanted, ' ');
@@ -47,7 +47,8 @@ TEST(Launch, FindsWhereTheKernelsNameStarts) {
 }
 
 TEST(Launch, LeavesTextAndOperatorsAlone) {
-  const std::string text = "//k<<<1,1>>>()\nf(\"k<<<1,1>>>()\",R\"x(\"k<<<1,1>>>())x\",1'000);operator<<<T>(a<b<c<d>>>());";
+  const std::string text =
+      "//k<<<1,1>>>()\nf(\"k<<<1,1>>>()\",R\"x(\"k<<<1,1>>>())x\",1'000);operator<<<T>(a<b<c<d>>>());";
   EXPECT_EQ(translated(text, kSimulatedCuda), text);
 }
 
@@ -59,15 +60,18 @@ TEST(SharedMemory, BecomesAPointerInAFunctionAndASymbolOutside) {
 }
 
 TEST(Assembly, IsNamedByItsFirstInstruction) {
-  EXPECT_EQ(translated("asm volatile(\"{\\n.reg .pred p;\\n\"\n\"@p lop3.b32 %0;}\" : \"=r\"(x));", kSimulatedCuda),
-            "::kg::sim::unsupported(\"inlinePTX:lop3.b32\")\n;");
+  EXPECT_EQ(
+      translated("asm volatile(\"{\\n.reg .pred p;\\n\"\n\"@p lop3.b32 %0;}\" : \"=r\"(x));", kSimulatedCuda),
+      "::kg::sim::unsupported(\"inlinePTX:lop3.b32\")\n;");
   EXPECT_EQ(translated("asm(\"v_mov_b32 %0, 0\":\"=v\"(x));", kAmd), "asm(\"v_mov_b32%0,0\":\"=v\"(x));");
 }
 
 TEST(Names, ChangeBothWaysAndOnlyInCode) {
-  EXPECT_EQ(translated("#include <cuda_bf16.h>\ncudaDeviceProp cuda_p;f(\"cudaFree\",cub::X,nv_bfloat162);", kAmd),
-            "#include<hip/hip_bf16.h>\nhipDeviceProp_tcuda_p;f(\"cudaFree\",hipcub::X,__hip_bfloat162);");
-  EXPECT_EQ(translated("hipError_t e=hipHostFree(p);", {Vendor::kNvidia}, "k.hip"), "cudaError_te=cudaFreeHost(p);");
+  EXPECT_EQ(
+      translated("#include <cuda_bf16.h>\ncudaDeviceProp cuda_p;f(\"cudaFree\",cub::X,nv_bfloat162);", kAmd),
+      "#include<hip/hip_bf16.h>\nhipDeviceProp_tcuda_p;f(\"cudaFree\",hipcub::X,__hip_bfloat162);");
+  EXPECT_EQ(translated("hipError_t e=hipHostFree(p);", {Vendor::kNvidia}, "k.hip"),
+            "cudaError_te=cudaFreeHost(p);");
 }
 
 TEST(Masks, AreWidenedOnlyInCudaSource) {
@@ -82,8 +86,21 @@ TEST(Masks, ThatAPortWidensItselfAreLeftToIt) {
             "#define__any_sync(m,p)__any_sync(kg_wave_mask((long)m),p)\n__any_sync(~0u,1);");
 }
 
+TEST(ClangExtensions, GetFormsThatTheHostCompilerTakes) {
+  const Destination to{Vendor::kAmd, true};
+  EXPECT_EQ(translated("typedef unsigned char v __attribute__((ext_vector_type(4)));", to),
+            "typedefunsignedcharv__attribute__((KG_VECTOR_OF(4,unsignedchar)));");
+  EXPECT_EQ(translated("using v=__attribute__((ext_vector_type(2)))float;", to),
+            "usingv=__attribute__((KG_VECTOR_OF(2,float)))float;");
+  EXPECT_EQ(
+      translated("__host__ int f(){} __device__ int f(){} __host__ int g(){} __device__ int g(int){}", to),
+      "__host__intf_on_host(){}__device__intf(){}__host__intg(){}__device__intg(int){}");
+}
+
 TEST(Kernels, AreFoundBehindAttributes) {
-  const Tokens tokens("__global__ void declared();\ntemplate <int N> __global__ __launch_bounds__(N) void\nk(int (*p)[2]) {}");
+  const Tokens tokens(
+      "__global__ void declared();\ntemplate <int N> __global__ __launch_bounds__(N) void\nk(int (*p)[2]) "
+      "{}");
   const std::vector<KernelDefinition> kernels = find_kernels(tokens);
   ASSERT_EQ(kernels.size(), 1U);
   EXPECT_EQ(kernels[0].name, "k");
@@ -91,7 +108,9 @@ TEST(Kernels, AreFoundBehindAttributes) {
 }
 
 TEST(Translation, KeepsTheLinesOfAFileCutAnywhere) {
-  const std::string text = "#define L(k) \\\n k<<<1,\\\n2>>>(\"a\\\n\")\nvoid f(){extern __shared__ int s[];/*\n*/asm(R\"(\nx.y)\");__any_sync(1,'\\'');}";
+  const std::string text =
+      "#define L(k) \\\n k<<<1,\\\n2>>>(\"a\\\n\")\nvoid f(){extern __shared__ int "
+      "s[];/*\n*/asm(R\"(\nx.y)\");__any_sync(1,'\\'');}";
   for (std::size_t end = 0; end <= text.size(); ++end) translated(text.substr(0, end), {Vendor::kAmd, true});
 }
 
@@ -105,16 +124,20 @@ TEST(Archs, AreReadAsEachToolWritesThem) {
 
 TEST(Diagnostics, BlameTheUsersLineForAnErrorInALibrary) {
   const std::vector<Remark> wanted = {{"/a b/k.cu:7", "static assertion failed"}};
-  for (const char* log :
-       {"/sdk/x.h: In instantiation of 'f':\n/a b/k.cu:7:3:   required from here\n/sdk/x.h:2:1: error: static assertion failed\n",
-        "/sdk/x.h:2:1: error: static assertion failed\n/a b/k.cu:7:3: note: in instantiation of 'f' requested here\n",
-        "/sdk/x.h(2): error: static assertion failed\n   detected during instantiation of \"f\" at line 7 of /a b/k.cu\n"}) {
+  for (const char* log : {"/sdk/x.h: In instantiation of 'f':\n/a b/k.cu:7:3:   required from "
+                          "here\n/sdk/x.h:2:1: error: static assertion failed\n",
+                          "/sdk/x.h:2:1: error: static assertion failed\n/a b/k.cu:7:3: note: in "
+                          "instantiation of 'f' requested here\n",
+                          "/sdk/x.h(2): error: static assertion failed\n   detected during instantiation of "
+                          "\"f\" at line 7 of /a b/k.cu\n"}) {
     EXPECT_EQ(errors_in(log, {"/a b/k.cu"}), wanted) << log;
   }
 }
 
 TEST(Recipe, GivesMacrosOnlyToUnitsThatMentionThem) {
-  Recipe recipe{"lib.so", {{.main = "a", .files = {{"a", "int x[WIDTH];\xFF"}}}, {.main = "b", .files = {{"b", "int y;"}}}}};
+  Recipe recipe{
+      "lib.so",
+      {{.main = "a", .files = {{"a", "int x[WIDTH];\xFF"}}}, {.main = "b", .files = {{"b", "int y;"}}}}};
   const Recipe instance = Recipe::from_bytes(recipe.to_bytes()).instance("WIDTH=4\n");
   EXPECT_EQ(instance.units[0].files.at("a"), "#undef WIDTH\n#define WIDTH 4\nint x[WIDTH];\xFF");
   EXPECT_EQ(instance.units[1].key(), recipe.units[1].key());

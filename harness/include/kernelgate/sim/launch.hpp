@@ -132,12 +132,13 @@ cudaError_t launch_from(void (*kernel)(Parameters...), const Shape& shape, [[may
 }  // namespace kg::sim
 
 /// `kernel<<<grid, block>>>(arguments)` is spelled `KG_SIM_LAUNCH(kernel)(grid, block)(arguments)`.
+/// The lambdas capture by value: by reference, g++ 12 crashes on a template argument from an outer lambda.
 // NOLINTBEGIN(bugprone-macro-parentheses): a name in parentheses is not looked up by its arguments.
 #define KG_SIM_LAUNCH(...)                                                                                \
   ::kg::sim::chevrons(                                                                                    \
-      [&](auto kg_take) -> decltype(kg_take(__VA_ARGS__)) { return kg_take(__VA_ARGS__); },               \
-      [&](auto kg_type) -> decltype(static_cast<decltype(kg_type)>(__VA_ARGS__)) { return __VA_ARGS__; }, \
-      [&](const auto&... kg_all) -> decltype(__VA_ARGS__(kg_all...)) { __VA_ARGS__(kg_all...); })
+      [=](auto kg_take) -> decltype(kg_take(__VA_ARGS__)) { return kg_take(__VA_ARGS__); },               \
+      [=](auto kg_type) -> decltype(static_cast<decltype(kg_type)>(__VA_ARGS__)) { return __VA_ARGS__; }, \
+      [=](const auto&... kg_all) -> decltype(__VA_ARGS__(kg_all...)) { __VA_ARGS__(kg_all...); })
 // NOLINTEND(bugprone-macro-parentheses)
 
 inline cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,

@@ -161,6 +161,19 @@ struct cudaKernelNodeParams {
 
 // Of the driver API only names exist, which headers mention beside the runtime's.
 enum CUresult { CUDA_SUCCESS = 0, CUDA_ERROR_NOT_SUPPORTED = 801 };
+inline CUresult cuGetErrorString(CUresult, const char** text) {
+  *text = "the driver API is not modelled";
+  return CUDA_SUCCESS;
+}
+enum cudaDataType {
+  CUDA_R_32F = 0,
+  CUDA_R_64F = 1,
+  CUDA_R_16F = 2,
+  CUDA_R_8I = 3,
+  CUDA_R_32I = 10,
+  CUDA_R_16BF = 14
+};
+using cudaDataType_t = cudaDataType;
 using CUdevice = int;
 using CUdeviceptr = unsigned long long;
 using CUcontext = struct CUctx_st*;

@@ -1,6 +1,7 @@
-// The simulator has only the types of cuBLAS.
+// The simulator has only the names of cuBLAS and hipBLAS.
 #pragma once
 
-#include <kernelgate/port/blas_types.hpp>
+#include <kernelgate/port/blas_names.hpp>
 
-KG_BLAS_TYPES(cublas, CUBLAS);
+KG_BLAS_NAMES(cublas, CUBLAS)
+KG_BLAS_NAMES(hipblas, HIPBLAS)

@@ -1,6 +1,6 @@
 // Serves only where hipBLAS is not installed.
 #pragma once
 
-#include <kernelgate/port/blas_types.hpp>
+#include <kernelgate/port/blas_names.hpp>
 
-KG_BLAS_TYPES(hipblas, HIPBLAS);
+KG_BLAS_NAMES(hipblas, HIPBLAS)

@@ -1,6 +1,4 @@
-// The simulator has only the types of hipBLAS.
+// The simulator knows both vendors' names.
 #pragma once
 
-#include <kernelgate/port/blas_types.hpp>
-
-KG_BLAS_TYPES(hipblas, HIPBLAS);
+#include <cublas_v2.h>
