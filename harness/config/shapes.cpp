@@ -39,6 +39,15 @@ std::string value_of(TableReader& table, int column) {
   return respelt(cell);
 }
 
+/// A spreadsheet's row of sums would read as one more shape.
+bool is_total(const TableReader& table) {
+  for (int column = 0; column < std::ssize(table.headings()); ++column) {
+    const std::string word = results::plain_name(table.text(column));
+    if (word == "total" || word == "totals" || word == "grand_total") return true;
+  }
+  return false;
+}
+
 /// An ignored column must not be a key that the user meant to set.
 void refuse_misspelt_columns(const TableReader& table, const std::vector<std::string>& names) {
   std::set<std::string> present;
@@ -70,7 +79,7 @@ std::vector<Shape> read_shapes(const fs::path& file, const std::string& op,
   std::set<std::string> seen;
   while (table.next()) {
     const std::string_view row_op = trim(table.text(op_column));
-    if (!row_op.empty() && row_op != op) continue;
+    if ((!row_op.empty() && row_op != op) || is_total(table)) continue;
     std::vector<std::string> words;
     if (const std::string_view whole = trim(table.text(columns[0])); !whole.empty())
       words.emplace_back(whole);

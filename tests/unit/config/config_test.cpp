@@ -88,7 +88,7 @@ TEST_F(ConfigTest, TakesFilesAsEditorsSaveThem) {
 
 TEST_F(ConfigTest, ShapesComeInTheSuitesOrderHoweverTheyWereSaved) {
   const std::vector<std::string> wanted = {"dtype=bf16 rows=4096 cols=5120", "rows=1 cols=8"};
-  EXPECT_EQ(shapes("dtype,rows,cols\nbf16,4096,5120\n,1,8\n"), wanted);
+  EXPECT_EQ(shapes("dtype,rows,cols\nbf16,4096,5120\n,1,8\nTotal,4097,5128\n"), wanted);
   EXPECT_EQ(
       shapes(
           "Our shapes\r\n\r\nCols;Model;Rows;DType\r\n5120;big;4 096;torch.bfloat16\r\n8;;1;\r\n8;;1;\r\n"),
