@@ -15,7 +15,7 @@ inputs:
     description: The revision that pr compares with
     default: ${{ github.event.pull_request.base.sha }}
   inspect:
-    description: The backends that pr compiles and inspects, such as "hip" or "hip cuda"
+    description: Backends to add to the --plugin options of pr and to inspect, such as "hip" or "hip cuda"
     default: ""
   results:
     description: The folder that nightly writes and publish reads

@@ -1,6 +1,7 @@
 """The whole life of a project under the workflows' commands."""
 
 import os
+import re
 import subprocess
 
 
@@ -23,4 +24,4 @@ def test_nights_pull_requests_and_the_report(root, build, tmp_path):
     assert "wave64" in wrong
     assert "wave32" not in wrong
     if "No HIP compiler" not in done.stdout:
-        assert "no new spill" in (stage / "jobs/clean-sim.pr.md").read_text()
+        assert re.search(r"gfx942 +64 .* row_sum", (stage / "jobs/clean-sim.pr.md").read_text())
