@@ -154,16 +154,21 @@ def write_site(results: Results, folder: Path) -> Verdict:
         rendered = environment.get_template(template).render(page=template, **values)
         (folder / (name or template)).write_text(rendered, encoding="utf-8")
 
-    page("index.html", matrix=matrix)
+    shares = share_plots(results, by_target, figures)
+    page("index.html", matrix=matrix, shares=shares)
     page("summary.md")
     page(
         "speed.html",
         tables=side_by_side(current),
-        shares=share_plots(results, by_target, figures),
+        shares=shares,
         devices=device_plots(by_target, figures),
     )
     page("history.html", ops=grouped(timed, lambda history: history.series.op))
-    page("tuning.html", tables=side_by_side(choices), landscapes=grouped(landscapes, lambda each: each.op))
+    page(
+        "tuning.html",
+        tables=side_by_side(choices),
+        landscapes=sorted(landscapes, key=lambda each: text.natural(each.op)),
+    )
     page("machines.html", machines=sorted(results.machines, key=lambda machine: machine.target.order()))
 
     timed_by_op = grouped(timed, lambda history: history.series.op)

@@ -84,6 +84,8 @@ def judge(results: Results) -> Verdict:
         remarks.append(f"{simulated:,} of the passes ran on the simulator, not on a GPU")
     if not results.tallies:
         remarks.append("there are no check results, so nothing here says that a kernel is right")
+    elif unchecked := {s.op for s in results.series if s.current} - {t.op for t in results.tallies}:
+        remarks.append(f"{counted(len(unchecked), 'op')} timed but not checked")
     if not results.series:
         remarks.append("nothing was timed")
     elif not compared and not undecided:
