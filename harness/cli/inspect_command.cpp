@@ -73,7 +73,7 @@ struct Inspect {
 
 const bool registered = register_command<Inspect>(
     "inspect", "Show registers, shared memory and spills per kernel and arch, with no GPU",
-    {"kernelgate inspect hip", "kernelgate inspect cuda hip --filter '*rms_norm*' --json",
+    {"kernelgate inspect hip", "kernelgate inspect cuda hip --filter '*norm*' --json",
      "kernelgate inspect new/libhipkernels.so --base old/libhipkernels.so"});
 
 }  // namespace

@@ -6,6 +6,7 @@ Usage: tidy_database.py BUILD OUT FILE...
 """
 
 import json
+import re
 import shlex
 import sys
 from itertools import pairwise
@@ -17,17 +18,39 @@ def is_for_a_gpu(words: list[str]) -> bool:
     return bool(languages & {"cu", "cuda", "hip"}) or Path(words[0]).name in {"nvcc", "hipcc"}
 
 
+def is_for_code_generation(word: str) -> bool:
+    """Such flags mean nothing to clang-tidy, and it refuses the many that only g++ has."""
+    return word.startswith(("-f", "-g", "--param")) and not word.startswith("-fsanitize=")
+
+
+def original(source: Path) -> Path:
+    """A bundled kernel is compiled through a generated file that defines its fingerprint and includes it."""
+    if source.parent.name != "fingerprinted":
+        return source
+    return Path(source.parent, re.findall('#include "(.*)"', source.read_text())[-1]).resolve()
+
+
 def main(build: Path, out: Path, files: set[Path]) -> None:
-    chosen: dict[Path, dict[str, str]] = {}
+    chosen: dict[Path, dict[str, object]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
-        source = Path(entry["directory"], entry["file"]).resolve()
-        if source in files and not is_for_a_gpu(shlex.split(entry["command"])):
-            chosen.setdefault(source, entry)
+        words = shlex.split(entry["command"])
+        if is_for_a_gpu(words):
+            continue
+        source = original(Path(entry["directory"], entry["file"]).resolve())
+        if source in files:
+            kept = [
+                str(source) if word == entry["file"] else word
+                for word in words
+                if not is_for_code_generation(word)
+            ]
+            chosen.setdefault(
+                source, {"directory": entry["directory"], "file": str(source), "arguments": kept}
+            )
     out.mkdir(parents=True, exist_ok=True)
     (out / "compile_commands.json").write_text(json.dumps(list(chosen.values()), indent=1))
     # Largest first, so that no core idles at the end.
     for source in sorted(chosen, key=lambda path: -path.stat().st_size):
-        print(chosen[source]["file"], end="\0")
+        print(source, end="\0")
 
 
 if __name__ == "__main__":

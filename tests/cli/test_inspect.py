@@ -222,8 +222,10 @@ def test_the_bundled_plugins(kernelgate, build, plugin):
         assert f"no {plugin} plugin" in kernelgate("inspect", plugin, code=3).stderr
         pytest.skip(f"the {plugin} plugin is not built")
     result = kernelgate("inspect", plugin, "--base", plugin, "--json")
-    with_rms_norm = {row["arch"] for row in result.json["kernels"] if "rms_norm" in row["signature"]}
-    assert with_rms_norm == {arch for arch in result.json["archs"] if not arch.startswith("compute_")}
+    with_norm = {row["arch"] for row in result.json["kernels"] if "norm_kernel" in row["kernel"]}
+    # Only the kernels that need its instructions are built for sm_90a.
+    assert with_norm == {arch for arch in result.json["archs"] if re.fullmatch(r"sm_\d+|gfx.*", arch)}
+    assert with_norm
     assert result.json["changes"] == []
 
 
