@@ -40,7 +40,7 @@ std::string date_of(const Contents& contents, const Labels& labels) {
   throw bad_input("--date takes a date like 2026-12-25T03:00:00Z, not '{}'", printable(labels.date));
 }
 
-const std::string& either(const std::string& first, const std::string& second) {
+std::string either(const std::string& first, const std::string& second) {
   return first.empty() ? second : first;
 }
 

@@ -132,6 +132,7 @@ class ResultSet::Loader {
     }
     std::set<std::tuple<Id, Id, Id, Id, std::uint64_t>> seen;
     std::vector<bool> repeated;
+    repeated.reserve(set_.runs_.size());
     for (const Run& run : set_.runs_) {
       repeated.push_back(
           !seen.emplace(run.origin.file, run.label, run.date, run.commit, digests[repeated.size()]).second);

@@ -133,3 +133,28 @@ def test_ab_finds_a_slower_build_and_keeps_its_runs(project, tmp_path):
 
 def test_ab_without_a_plugin_has_no_verdict(kernelgate):
     assert "the base could not be timed" in kernelgate("ab", "./none.so", "cpu", code=3).stderr
+
+
+CROWDED = """#include <hip/hip_runtime.h>
+__global__ /* limit */ void crowded(const volatile float* x, volatile float* y) {
+  float held[64];
+#pragma unroll
+  for (int i = 0; i < 64; ++i) held[i] = x[i];
+#pragma unroll
+  for (int i = 63; i >= 0; --i) y[i] = held[i];
+}
+"""
+
+
+def test_a_new_spill_fails(project):
+    source = project.folder / "alone/crowded.hip"
+    source.parent.mkdir()
+    source.write_text(CROWDED)
+    project.commit()
+    project.edit(source, "/* limit */", "__attribute__((amdgpu_num_vgpr(24)))")
+    options = ("--plugin", "hip", "--arch", "gfx90a", "--json")
+    if project.run("build", source, *options, code=None).returncode == 3:
+        pytest.skip("no HIP compiler")
+    [error] = project.run("pr", "HEAD", source, *options, code=1).json["errors"]
+    assert "SPILL" in error
+    assert "crowded on gfx90a" in error

@@ -74,7 +74,7 @@ TEST(Ab, EachLookSpendsAThirdOfTheFalseAlarms) {
 }
 
 TEST(Ab, PairsSeeThroughAMachineThatDriftsAndRaiseNoAlarm) {
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   int alarms = 0;
   for (int draw = 0; draw < 500; ++draw) {
     Times base = noisy(random, 4, 10, 0.003);

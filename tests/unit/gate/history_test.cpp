@@ -59,7 +59,7 @@ TEST(OnAnH100, AThreePercentStepIsDatedExactlyAndASpikeIsIgnored) {
 }
 
 TEST(History, ASpikeNearAStepDoesNotMoveIt) {
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   for (const std::size_t spike : {0, 5, 7, 8, 11, 12, 19}) {
     Times times = noisy(random, 1, 20, 0.002);
     scale(times[0], 1.03, 10);
@@ -69,7 +69,7 @@ TEST(History, ASpikeNearAStepDoesNotMoveIt) {
 }
 
 TEST(History, NoiseAloneRarelyShowsAnything) {
-  std::mt19937 random(2);
+  std::mt19937 random = seeded(2);
   for (const auto& [runs, noise] : {std::pair(8, 0.02), {20, 0.02}, {20, 0.2}, {200, 0.03}}) {
     int alarms = 0;
     for (int draw = 0; draw < 100; ++draw) {
@@ -81,7 +81,7 @@ TEST(History, NoiseAloneRarelyShowsAnything) {
 }
 
 TEST(History, ACoarseTimerShowsNoSteps) {
-  std::mt19937 random(3);
+  std::mt19937 random = seeded(3);
   Times times = noisy(random, 100, 60, 0.005);
   for (std::size_t c = 0; c < times.size(); ++c) {
     for (double& time : times[c]) time = std::round((time + 0.003 * static_cast<double>(c)) / 0.3) * 0.3;
@@ -91,7 +91,7 @@ TEST(History, ACoarseTimerShowsNoSteps) {
 }
 
 TEST(History, FindsEachOfSeveralStepsAndAShortRegression) {
-  std::mt19937 random(4);
+  std::mt19937 random = seeded(4);
   Times times = noisy(random, 1, 365, 0.003);
   scale(times[0], 1.08, 50);
   scale(times[0], 1.05, 200);
@@ -109,7 +109,7 @@ TEST(History, ConstantTimesWithAStep) {
 }
 
 TEST(History, DriftIsNotCutIntoSteps) {
-  std::mt19937 random(5);
+  std::mt19937 random = seeded(5);
   for (const auto& [runs, each, noise] : {std::tuple(20, 0.003, 0.001),
                                           {60, 0.001, 0.002},
                                           {200, 0.0005, 0.005},
@@ -127,7 +127,7 @@ TEST(History, DriftIsNotCutIntoSteps) {
 }
 
 TEST(History, AStepInTheCourseOfADriftIsToldFromIt) {
-  std::mt19937 random(6);
+  std::mt19937 random = seeded(6);
   Times times = noisy(random, 1, 100, 0.002);
   for (int run = 0; run < 100; ++run) times[0][run] *= std::exp(0.001 * run);
   scale(times[0], 1.04, 40);
@@ -139,7 +139,7 @@ TEST(History, AStepInTheCourseOfADriftIsToldFromIt) {
 }
 
 TEST(History, DriftThatStartsLateIsFound) {
-  std::mt19937 random(7);
+  std::mt19937 random = seeded(7);
   Times times = noisy(random, 1, 300, 0.002);
   for (int run = 260; run < 300; ++run) times[0][run] *= std::exp(0.001 * (run - 260));
   const History found = history(times);
@@ -149,7 +149,7 @@ TEST(History, DriftThatStartsLateIsFound) {
 }
 
 TEST(Nights, WhatANightsRunsShareIsNoise) {
-  std::mt19937 random(8);
+  std::mt19937 random = seeded(8);
   for (const int nights : {7, 40}) {
     int alarms = 0;
     for (int draw = 0; draw < 100; ++draw) {
@@ -164,7 +164,7 @@ TEST(Nights, WhatANightsRunsShareIsNoise) {
 }
 
 TEST(Nights, AStepNamesItsCommitsAndABadNightIsASpike) {
-  std::mt19937 random(9);
+  std::mt19937 random = seeded(9);
   for (const std::size_t nights : {7, 30}) {
     std::vector<double> runs = noisy(random, 1, static_cast<int>(5 * nights), 0.002)[0];
     scale(runs, 1.4, 5);
@@ -179,7 +179,7 @@ TEST(Nights, AStepNamesItsCommitsAndABadNightIsASpike) {
 }
 
 TEST(Nights, AStepInsideANightIsDatedToItsRun) {
-  std::mt19937 random(10);
+  std::mt19937 random = seeded(10);
   for (const std::size_t run : {51, 53}) {
     std::vector<double> runs = noisy(random, 1, 100, 0.001)[0];
     scale(runs, 1.03, run);

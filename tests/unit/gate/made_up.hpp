@@ -44,6 +44,8 @@ inline Outcome gate(const Times& base, const Times& head, const Policy& policy =
   return gate(csv(base), csv(head), policy);
 }
 
+inline std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
+
 /// Times around 10 us with this relative standard deviation.
 inline Times noisy(std::mt19937& random, int cases, int runs, double noise) {
   std::normal_distribution<double> normal(0, noise);

@@ -37,7 +37,7 @@ bool names_only(const Outcome& outcome, std::size_t index) {
 
 TEST(OnAnH100, IdenticalBuildsPassAndTwoPercentIsNamedAlone) {
   const Times all = h100("graph");
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   Tally tally;
   int named = 0;
   for (int draw = 0; draw < 1000; ++draw) {
@@ -55,7 +55,7 @@ TEST(OnAnH100, IdenticalBuildsPassAndTwoPercentIsNamedAlone) {
 
 TEST(OnAnH100, TheNoisyEventTimerHardlyEverFails) {
   const Times all = h100("events");
-  std::mt19937 random(2);
+  std::mt19937 random = seeded(2);
   Tally tally;
   for (int draw = 0; draw < 1000; ++draw) {
     const auto [base, head] = random_split(all, random);
@@ -66,7 +66,7 @@ TEST(OnAnH100, TheNoisyEventTimerHardlyEverFails) {
 }
 
 TEST(Rule, FalseAlarmsStayAtOnePercentWhateverTheNoiseAndTheCounts) {
-  std::mt19937 random(3);
+  std::mt19937 random = seeded(3);
   std::normal_distribution<double> normal;
   const auto sample = [&](int runs, double noise) {
     std::vector<double> logs(runs);
@@ -89,7 +89,7 @@ TEST(Rule, FalseAlarmsStayAtOnePercentWhateverTheNoiseAndTheCounts) {
 }
 
 TEST(Rule, TenPercentSlowerPassesAtMostOnceInAHundredAtAnyNoise) {
-  std::mt19937 random(4);
+  std::mt19937 random = seeded(4);
   for (const double noise : {0.01, 0.03, 0.05, 0.1, 0.3}) {
     Tally tally;
     for (int draw = 0; draw < 300; ++draw) {
@@ -129,7 +129,7 @@ TEST(Rule, TheRunsThatItAsksForAreJustEnough) {
 }
 
 TEST(Rule, OneNoisyCaseNeitherPassesNorHidesAnother) {
-  std::mt19937 random(5);
+  std::mt19937 random = seeded(5);
   Times base = noisy(random, 20, 5, 0.001);
   Times head = noisy(random, 20, 5, 0.001);
   base[3] = head[3] = {8, 12, 10, 14, 7};

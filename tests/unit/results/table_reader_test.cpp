@@ -58,8 +58,8 @@ TEST(SavedFiles, AllGiveTheSameRows) {
            "sep=|\nrun|arch|op|case|time_us\na|x|op|n=1|1.25\nb|x|op|n=2|1.2345E+03\n",
            "Timings, by run\n\n,,,,\n" + kHeader +
                "\na,x,op,n=1,1.25\n,,,,\n# a note\nb,x,op,n=2,\"1,234.5\"\n\n",
-           "Time (\u00B5s), CASE ,Op,Arch,Run,,mine\n1.25, n=1 "
-           ",op,x,a,,\"two\nlines\"\n1234.5,\"n=2\",op,x,b,,5\" disk\n",
+           std::string("Time (\u00B5s), CASE ,Op,Arch,Run,,mine\n1.25, n=1 "
+                       ",op,x,a,,\"two\nlines\"\n1234.5,\"n=2\",op,x,b,,5\" disk\n"),
            kHeader + "a,x,op,n=1,1.25\n\xEF\xBB\xBF" + "time_us,case,op,arch,run\n1234.5,n=2,op,x,b\n",
            kHeader + "a,x,op,n=1,1.25\nSecond night\nrun;arch;op;case;time_us\nb;x;op;n=2;1234,5\n",
            "arch,op,case,status\nx,op,n=1,pass\n" + plain}) {
