@@ -1,9 +1,13 @@
 include(SimPlugin)
 
 # Static, so that the simulator runs where Boost is not installed. Only its assembly is used.
-find_library(KERNELGATE_BOOST_CONTEXT NAMES libboost_context.a boost_context REQUIRED)
-find_library(KERNELGATE_LIBDW dw REQUIRED)
-find_library(KERNELGATE_LIBELF elf REQUIRED)
+find_library(KERNELGATE_BOOST_CONTEXT NAMES libboost_context.a boost_context)
+find_library(KERNELGATE_LIBDW dw)
+find_library(KERNELGATE_LIBELF elf)
+if(NOT KERNELGATE_BOOST_CONTEXT OR NOT KERNELGATE_LIBDW OR NOT KERNELGATE_LIBELF)
+  message(WARNING "The sim plugin is not built: install libboost-context-dev and libdw-dev.")
+  return()
+endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(kernelgate_simulator OBJECT ${sources})

@@ -198,7 +198,8 @@ Thread* Block::next_thread() {
 
 inline void Block::switch_from(Fibre& fibre, Thread* next) {
   if (next == nullptr) return switch_context(fibre.context, home_);
-  if (next->fibre == nullptr && (next->fibre = core_.fibres.take()) == nullptr) [[unlikely]] {
+  if (next->fibre == nullptr) next->fibre = core_.fibres.take();
+  if (next->fibre == nullptr) [[unlikely]] {
     Report(*running, 0).unsupported("more waiting threads than the host has stacks for");
   }
   enter(*next);
@@ -307,8 +308,8 @@ Region* Block::shared_near(Thread& thread, Address at, Address pc) {
   if (const auto known = shared_regions_.find(symbol); known != shared_regions_.end()) return &known->second;
 
   const Address begin = at - offset + symbol->begin;
-  const auto add = [&](std::string name, std::uint64_t size, Region::Kind kind) {
-    return &shared_regions_.try_emplace(symbol, std::move(name), begin, size, kind).first->second;
+  const auto add = [&](const std::string& name, std::uint64_t size, Region::Kind kind) {
+    return &shared_regions_.try_emplace(symbol, name, begin, size, kind).first->second;
   };
   if (symbol->begin == launch.module->dynamic_shared) {
     return add("dynamic_shared", launch.shared_bytes, Region::Kind::Shared);
@@ -319,7 +320,8 @@ Region* Block::shared_near(Thread& thread, Address at, Address pc) {
     return add("shared memory", symbol->size, Region::Kind::Unchecked);
   }
   Region* region = add(launch.module->name_of(*symbol), symbol->size, Region::Kind::Shared);
-  if (region->holds(at, 1) && (static_bytes_ += symbol->size) + launch.shared_bytes > launch.shared_limit) {
+  if (region->holds(at, 1)) static_bytes_ += symbol->size;
+  if (static_bytes_ + launch.shared_bytes > launch.shared_limit) {
     Report report(thread, pc);
     if (report.wanted("launch")) {
       report.fatal("too much shared memory",

@@ -88,8 +88,8 @@ void report_race(const Access& access, Use use, const Region& region, const Stam
                       by(report, use).c_str(), missing));
   suspect.read_pc = read_pc;
   suspect.against_atomic = against_atomic;
-  // The place is the write, whichever side the schedule ran first.
-  const std::string written_at = writes(use) ? "" : Module::line_of(module.path(earlier_pc));
+  // The place is the write, and the plain one of two, whichever side the schedule ran first.
+  const std::string written_at = use >= earlier.use() ? "" : Module::line_of(module.path(earlier_pc));
   if (!written_at.empty()) suspect.finding.where = written_at;
 }
 

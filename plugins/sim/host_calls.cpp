@@ -7,6 +7,13 @@
 namespace kg::sim {
 namespace {
 
+// Plugins that are already built rely on these.
+static_assert(offsetof(kg_sim_api, access) == 88 && offsetof(kg_sim_api, barrier) == 112);
+static_assert(offsetof(kg_sim_api, launch) == 152 && offsetof(kg_sim_api, last_error) == 280);
+static_assert(offsetof(kg_sim_launch, stream) == 40 && offsetof(kg_sim_launch, argument_bytes) == 72);
+static_assert(offsetof(kg_sim_transfer, stream) == 56 && offsetof(kg_sim_transfer, waits) == 68);
+static_assert(sizeof(kg_sim_position) == 52);
+
 /// Runs `body`, and makes what it throws the last error.
 template <class Body>
 kg_sim_error answer(const Body& body) {

@@ -35,6 +35,11 @@
 #define KG_SIM_WEAK  \
   template <int = 0> \
   KG_SIM_INLINE
+// Takes the place of a function of the C library.
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wgnu-inline-cpp-without-extern"
+#endif
+#define KG_SIM_REPLACES extern "C" inline __attribute__((gnu_inline, always_inline))
 #define KG_SIM_DYNAMIC_SHARED asm("kg_sim_dynamic_shared") __attribute__((visibility("hidden")))
 
 #if !__has_builtin(__builtin_assume)
@@ -125,8 +130,6 @@ KG_SIM_INLINE T from_bits(uint64_t bits) {
 
 // g++ instruments only the copies that it turns into one load and one store. clang instruments them all.
 #if !defined(__clang__)
-#define KG_SIM_REPLACES extern "C" inline __attribute__((gnu_inline, always_inline, artificial))
-
 KG_SIM_INLINE void* kg_sim_copy(void* to, const void* from, size_t bytes) noexcept {
   if (__builtin_constant_p(bytes) && (bytes == 1 || bytes == 2 || bytes == 4 || bytes == 8)) {
     return __builtin_memcpy(to, from, bytes);

@@ -29,6 +29,17 @@ KG_SIM_INLINE long long llmax(long long a, long long b) { return max(a, b); }
 KG_SIM_INLINE unsigned long long ullmin(unsigned long long a, unsigned long long b) { return min(a, b); }
 KG_SIM_INLINE unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }
 
+// Unlike the C library's, a GPU's take -0 as less than +0, and pass over a signalling NaN too.
+#define KG_SIM_EXTREME(name, T, order, bits)                                                \
+  KG_SIM_REPLACES T name(T a, T b) noexcept {                                               \
+    if (a == b) return kg::sim::from_bits<T>(kg::sim::to_bits(a) bits kg::sim::to_bits(b)); \
+    return a != a || b order a ? b : a;                                                     \
+  }
+KG_SIM_EXTREME(fminf, float, <, |)
+KG_SIM_EXTREME(fmaxf, float, >, &)
+KG_SIM_EXTREME(fmin, double, <, |)
+KG_SIM_EXTREME(fmax, double, >, &)
+
 KG_SIM_INLINE float min(float a, float b) { return fminf(a, b); }
 KG_SIM_INLINE float max(float a, float b) { return fmaxf(a, b); }
 KG_SIM_INLINE double min(double a, double b) { return fmin(a, b); }

@@ -6,7 +6,7 @@
 inline cudaError_t cudaGetDeviceCount(int* count) { return kg::sim::answer(count, 1); }
 inline cudaError_t cudaGetDevice(int* index) { return kg::sim::answer(index, 0); }
 inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
-inline cudaError_t cudaRuntimeGetVersion(int* version) { return kg::sim::answer(version, 12040); }
+inline cudaError_t cudaRuntimeGetVersion(int* version) { return kg::sim::answer(version, 12080); }
 inline cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
 
 inline cudaError_t cudaGetDeviceProperties(cudaDeviceProp* to, int) {

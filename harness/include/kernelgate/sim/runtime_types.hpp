@@ -4,8 +4,8 @@
 #include <kernelgate/sim/keywords.hpp>
 
 #if !defined(KG_SIM_HIP)
-#define CUDART_VERSION 12040
-#define CUDA_VERSION 12040
+#define CUDART_VERSION 12080
+#define CUDA_VERSION 12080
 #endif
 #define CUDART_CB
 #define CUDARTAPI

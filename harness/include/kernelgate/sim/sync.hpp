@@ -43,12 +43,6 @@ struct Mask {
   }
   /// Whichever lanes are there.
   KG_SIM_INLINE Mask() : bits(0), flags(KG_SIM_WAVE_MASKLESS) {}
-  /// A mask of CUDA source that is being held to HIP's rules.
-  static KG_SIM_INLINE Mask translated(unsigned lanes) {
-    Mask mask(uint64_t{lanes});
-    mask.flags = KG_SIM_WAVE_NARROW_MASK;
-    return mask;
-  }
 
   uint64_t bits;
   uint32_t flags;
