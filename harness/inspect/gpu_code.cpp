@@ -13,6 +13,13 @@
 namespace kg::inspect {
 namespace {
 
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
 std::string demangle(std::string_view symbol) {
   // With relocatable device code, nvcc puts a prefix before a static kernel and clang a suffix after it.
   // Both hold a hash of the file, which would make every kernel new in every build.
@@ -22,9 +29,11 @@ std::string demangle(std::string_view symbol) {
   std::string mangled(symbol.substr(0, symbol.find('.')));
   // A plain C name such as "f" would demangle as a type.
   if (!mangled.starts_with("_Z")) return mangled;
+  // libstdc++ 12 knows neither _Float16 nor __bf16, so two types that no kernel has stand in for them.
+  const std::string known = replaced(replaced(mangled, "DF16_", "Df"), "DF16b", "Dd");
   const std::unique_ptr<char, decltype(&std::free)> name(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return name ? name.get() : mangled;
+      abi::__cxa_demangle(known.c_str(), nullptr, nullptr, nullptr), &std::free);
+  return name ? replaced(replaced(name.get(), "decimal32", "_Float16"), "decimal64", "__bf16") : mangled;
 }
 
 void read_elf(const Elf& elf, GpuCode& code) {
@@ -79,12 +88,7 @@ std::string short_name(std::string_view name) {
       break;
     }
   }
-  std::string text(name);
-  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
-  for (auto at = text.find(kAnonymous); at != std::string::npos; at = text.find(kAnonymous, at)) {
-    text.erase(at, kAnonymous.size());
-  }
-  return text;
+  return replaced(std::string(name), "(anonymous namespace)::", "");
 }
 
 }  // namespace kg::inspect

@@ -61,5 +61,11 @@ TEST(Names, DropWhatChangesFromBuildToBuild) {
   EXPECT_EQ(short_name("void (anonymous namespace)::map<(Mode)1>(void (*)(int), int)"), "map<(Mode)1>");
 }
 
+TEST(Names, KnowTheHalfTypesOfAmdCode) {
+  GpuCode code;
+  code.add("_Z4castIDF16_DF16bEvPT_PT0_", "gfx942", {});
+  EXPECT_EQ(code.kernels.begin()->name, "void cast<_Float16, __bf16>(_Float16*, __bf16*)");
+}
+
 }  // namespace
 }  // namespace kg::inspect
