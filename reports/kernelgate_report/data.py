@@ -206,6 +206,7 @@ class Results:
     missing_shards: int
     gaps: list[str]  # A sentence for each absent or stale arch and each incomplete set of shards.
     notes: list[str]
+    history_notes: list[str]
 
     @cached_property
     def targets(self) -> list[Target]:
@@ -264,5 +265,6 @@ def load(folder: Path, version: str) -> Results:
         required=records(RequiredArch, gate["archs"]),
         missing_shards=sum(len(shards["missing"]) for shards in gate["shards"]),
         gaps=own["gaps"],
+        history_notes=history["notes"],
         notes=list(dict.fromkeys(gate["notes"])),
     )

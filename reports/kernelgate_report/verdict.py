@@ -79,13 +79,15 @@ def judge(results: Results) -> Verdict:
     else:
         state, said = "pass", good
 
+    checked = {(tally.op, tally.target) for tally in results.tallies}
+    unchecked = {s.op for s in results.series if s.current and (s.op, s.target) not in checked}
     remarks = good if state != "pass" else []
     if simulated:
         remarks.append(f"{simulated:,} of the passes ran on the simulator, not on a GPU")
     if not results.tallies:
         remarks.append("there are no check results, so nothing here says that a kernel is right")
-    elif unchecked := {s.op for s in results.series if s.current} - {t.op for t in results.tallies}:
-        remarks.append(f"{counted(len(unchecked), 'op')} timed but not checked")
+    elif unchecked:
+        remarks.append(f"{counted(len(unchecked), 'op')} timed on a device without being checked there")
     if not results.series:
         remarks.append("nothing was timed")
     elif not compared and not undecided:
