@@ -52,18 +52,18 @@ struct Layout {
 __device__ std::int64_t first_index() { return std::int64_t{blockIdx.x} * kThreads + threadIdx.x; }
 __device__ std::int64_t index_step() { return std::int64_t{gridDim.x} * kThreads; }
 
-/// Any fill and layout, an element at a time, from `first` on.
+/// Any fill and layout, from element `first` on. A thread makes one: a loop would hold the generator's many
+/// choices in more scalar registers than AMD GPUs have.
 __global__ void __launch_bounds__(kThreads)
     fill_elements(void* data, DType dtype, kg_fill fill, Layout layout, std::int64_t first) {
-  const Generator generator(fill, dtype, layout.count, layout.cols);
-  for (std::int64_t i = first + first_index(); i < layout.count; i += index_step()) {
-    const std::uint64_t bits = generator(i);
-    const std::int64_t place = layout.offset(i);
-    if (dtype.bits == 8) static_cast<std::uint8_t*>(data)[place] = bits;
-    if (dtype.bits == 16) static_cast<std::uint16_t*>(data)[place] = bits;
-    if (dtype.bits == 32) static_cast<std::uint32_t*>(data)[place] = bits;
-    if (dtype.bits == 64) static_cast<std::uint64_t*>(data)[place] = bits;
-  }
+  const std::int64_t i = first + first_index();
+  if (i >= layout.count) return;
+  const std::uint64_t bits = Generator(fill, dtype, layout.count, layout.cols)(i);
+  const std::int64_t place = layout.offset(i);
+  if (dtype.bits == 8) static_cast<std::uint8_t*>(data)[place] = bits;
+  if (dtype.bits == 16) static_cast<std::uint16_t*>(data)[place] = bits;
+  if (dtype.bits == 32) static_cast<std::uint32_t*>(data)[place] = bits;
+  if (dtype.bits == 64) static_cast<std::uint64_t*>(data)[place] = bits;
 }
 
 /// A float that rounds to T as `value` does, if it is zero or a normal float. For a 16-bit type, what is
@@ -173,8 +173,11 @@ void fill(const kg_tensor& tensor, const kg_fill& fill, Stream stream) {
     launch(fast->kernel, grid_for(vectors, 1024), stream, tensor.data, fill, vectors);
     done = vectors * size;
   }
-  launch(fill_elements, grid_for(layout.count - done, 64), stream, tensor.data, tensor.dtype, fill, layout,
-         done);
+  constexpr std::int64_t kPerLaunch = 1 << 30;  // HIP takes fewer than 2^32 threads.
+  for (; done < layout.count; done += kPerLaunch) {
+    const std::int64_t blocks = ceil_div(std::min(layout.count - done, kPerLaunch), kThreads);
+    launch(fill_elements, {blocks, kThreads}, stream, tensor.data, tensor.dtype, fill, layout, done);
+  }
 }
 
 std::uint64_t checksum(const void* memory, std::uint64_t bytes, Stream stream) {
