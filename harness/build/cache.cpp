@@ -1,6 +1,5 @@
 #include "build/cache.hpp"
 
-#include <cxxabi.h>
 #include <sched.h>
 #include <unistd.h>
 
@@ -12,7 +11,8 @@
 #include <set>
 
 #include "build/diagnostics.hpp"
-#include "build/tokens.hpp"
+#include "build/search.hpp"
+#include "build/stubs.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/process.hpp"
@@ -27,8 +27,6 @@ namespace kg::build {
 namespace {
 
 constexpr auto kKeepUnused = std::chrono::days(30);
-
-bool present(const fs::path& path) { return access(path.c_str(), F_OK) == 0; }
 
 void touch(const fs::path& path) {
   std::error_code ignored;
@@ -58,6 +56,7 @@ void in_parallel(std::size_t count, const std::function<void(std::size_t)>& job)
   const std::size_t most = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
   std::atomic<std::size_t> next = 0;
   std::vector<std::future<void>> workers;
+  workers.reserve(most);
   for (std::size_t i = 0; i < std::min(count, most); ++i) {
     workers.push_back(std::async(std::launch::async, [&] {
       for (std::size_t index = next++; index < count; index = next++) job(index);
@@ -86,26 +85,6 @@ std::vector<std::string> prerequisites(std::string_view rule) {
   }
   std::erase(files, "");
   return files;
-}
-
-std::string demangled(const std::string& symbol) {
-  const std::unique_ptr<char, void (*)(void*)> name(
-      abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
-  return name ? name.get() : symbol;
-}
-
-std::set<std::string> undefined_symbols(const std::string& log) {
-  std::set<std::string> symbols;
-  for (const std::string& line : split(log, '\n')) {
-    for (const std::string_view mark : {"undefined reference to ", "undefined symbol: "}) {
-      const std::size_t at = line.find(mark);
-      if (at == std::string::npos) continue;
-      std::string symbol = line.substr(at + mark.size());
-      std::erase_if(symbol, [](char c) { return c == '`' || c == '\''; });
-      symbols.insert(symbol);
-    }
-  }
-  return symbols;
 }
 
 struct Object {
@@ -171,9 +150,9 @@ class Maker {
       made.fresh = true;
       const ScratchFolder scratch;
       Finished done = run_tool(recipe.link_command(inputs), scratch.path());
-      std::vector<std::string> functions;
-      if (done.code != 0 &&
-          write_stubs(undefined_symbols(done.err), scratch.path() / "stubs.cpp", functions)) {
+      const Stubs stubs = stubs_for(undefined_symbols(done.err), made.objects);
+      if (!stubs.functions.empty()) {
+        write_file(scratch.path() / "stubs.cpp", stubs.source);
         inputs.insert(inputs.end(), {"-fPIC", "stubs.cpp"});
         done = run_tool(recipe.link_command(inputs), scratch.path());
       }
@@ -186,7 +165,7 @@ class Maker {
         made.ok = false;
         return;
       }
-      write_file(folder / "undefined", join(functions, "\n"));
+      write_file(folder / "undefined", join(stubs.functions, "\n"));
       if (recipe.per_case) write_file(recipe_path(made.library), recipe.to_bytes());
       write_file(made.library, read_file(scratch.path() / recipe.library));
     }
@@ -226,23 +205,6 @@ class Maker {
         places.push_back(fmt::format("{}/{}", word.substr(word.find('/')), header));
     }
     return places;
-  }
-
-  /// A real file often refers to the rest of its library from code that no case reaches. Only C++ functions
-  /// can be stood in for: any other symbol might be data.
-  static bool write_stubs(const std::set<std::string>& symbols, const fs::path& file,
-                          std::vector<std::string>& functions) {
-    std::string text = "#include <stdexcept>\n";
-    for (const std::string& symbol : symbols) {
-      const std::string name = demangled(symbol);
-      if (!name.ends_with(')') && !name.ends_with(") const")) continue;
-      const std::string reason = "it calls " + name + ", which no source defines; add the file that does";
-      text += fmt::format("void stub{0}() asm({1});\nvoid stub{0}() {{ throw std::runtime_error({2}); }}\n",
-                          functions.size(), c_literal(symbol), c_literal(reason));
-      functions.push_back(name);
-    }
-    write_file(file, text);
-    return !functions.empty();
   }
 
   const fs::path cache_ = cache_folder();

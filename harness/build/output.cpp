@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "inspect/gpu_code.hpp"
+#include "results/encoding.hpp"
 #include "support/json.hpp"
 #include "support/table.hpp"
 #include "support/text.hpp"
@@ -42,7 +43,8 @@ std::vector<Placed> by_place(std::vector<Placed> all) {
 
 std::string remark_lines(const Remark& remark) {
   if (remark.where.empty()) return fmt::format("  {}\n", printable(remark.what));
-  std::string text = fmt::format("  {}: {}\n", printable(shown(remark.where)), printable(remark.what));
+  std::string text = fmt::format("  {}: {}\n", printable(shown(remark.where)),
+                                 printable(results::shortened(remark.what, 400)));
   const auto [file, line] = file_and_line(remark.where);
   if (std::error_code ignored; fs::is_regular_file(file, ignored)) {
     const Words lines = split(read_file(file), '\n');

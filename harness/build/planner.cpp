@@ -3,14 +3,13 @@
 #include <algorithm>
 
 #include "build/gpu_syntax.hpp"
+#include "build/search.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace kg::build {
 namespace {
-
-void append(Words& words, const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
 
 /// nvcc hands its arguments to a shell, and splits some of them at commas.
 bool safe_for_nvcc(const std::string& word) {
@@ -160,7 +159,7 @@ Unit Planner::unit(const Target& target, const config::Compilation& compilation,
 
   if (closure.mentions("KG_REPLACE"))
     main += fmt::format("#define KG_REPLACE(function) {}\n", translation.replaced.empty() ? 0 : 1);
-  if (target.backend == "hip" && target.vendor == Vendor::kAmd) main += "#include <hip/hip_runtime.h>\n";
+  if (target.vendor == Vendor::kAmd) main += "#include <hip/hip_runtime.h>\n";
   for (const std::string& header : translation.prelude) main += fmt::format("#include <{}>\n", header);
   main += fmt::format("{}#include \"{}\"\n", translation.declarations, translation.entry);
   return unit;

@@ -34,7 +34,7 @@ std::vector<Include> find_includes(const Tokens& tokens) {
 /// The user's file that an include names. Libraries that must stay as they are do not count.
 fs::path resolve(const Include& include, const fs::path& from, const std::vector<fs::path>& folders) {
   std::error_code ignored;
-  const fs::path beside = from.parent_path() / include.name;
+  fs::path beside = from.parent_path() / include.name;
   if ((include.quoted || include.name.starts_with('/')) && fs::is_regular_file(beside, ignored))
     return beside;
   for (const char* library : {"kernelgate/", "tvm/", "dlpack/"}) {

@@ -157,10 +157,10 @@ void Edits::erase(int first, int last) {
 
 std::string Edits::apply() const {
   std::string out;
-  const char* done = tokens_.text().data();
+  const auto* done = tokens_.text().begin();
   for (const auto& [index, edit] : edits_) {
     const Token& token = tokens_[index];
-    out.append(done, token.text.data()).append(edit.before);
+    out.append(done, token.text.begin()).append(edit.before);
     out.append(edit.replaced ? std::string_view(edit.text) : token.text).append(edit.after);
     for (const char c : token.text) {
       if (edit.replaced && c == '\n') out += token.directive >= 0 ? "\\\n" : "\n";

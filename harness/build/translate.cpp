@@ -142,7 +142,6 @@ class Translator {
     for (const std::string_view name : names) {
       result_.declarations += fmt::format("#ifndef {0}\nKG_UNMODELLED_BUILTIN({0})\n#endif\n", name);
     }
-    if (!names.empty()) result_.prelude.emplace_back("hip/hip_runtime.h");
   }
 
   /// The simulator knows both vendors' names, so there only the DLPack device type has to change.

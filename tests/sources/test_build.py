@@ -54,7 +54,9 @@ def test_the_cache_follows_headers_and_flags_under_concurrent_builds(kernelgate,
     # The translator cannot follow this include, so only the compiler's own list can notice a change.
     (tmp_path / "op.c").write_text('#define NAME "one.h"\n#include NAME\n' + source.replace("(1 +", "(ONE +"))
     (tmp_path / "one.h").write_text("#define ONE 1\n")
-    builds = [subprocess.Popen([program, "build", "op.c"], cwd=tmp_path, stderr=subprocess.PIPE) for _ in range(4)]
+    builds = [
+        subprocess.Popen([program, "build", "op.c"], cwd=tmp_path, stderr=subprocess.PIPE) for _ in range(4)
+    ]
     logs = [build.communicate()[1] for build in builds]
     assert [build.returncode for build in builds] == [0] * 4
     assert b"".join(logs).count(b"compiling") == 1

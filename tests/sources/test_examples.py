@@ -67,12 +67,15 @@ def test_the_stand_ins_views_refusals_and_failures(kernelgate, root):
     cases = kernelgate("check", source, "--filter", case, *words, code=1).json["cases"]
     found = {case["variant"].removesuffix("@amd"): case for case in cases}
     assert found["views"]["status"] == "pass", found["views"]["reason"]
-    assert (found["refuses"]["status"], found["refuses"]["reason"]) == ("unsupported", "no shape [6, 4] today")
+    assert (found["refuses"]["status"], found["refuses"]["reason"]) == (
+        "unsupported",
+        "no shape [6, 4] today",
+    )
     assert found["bad_launch"]["status"] == "fail"
     assert found["assembly"]["status"] == "unsupported"
     assert "v_mov_b32" in found["assembly"]["reason"]
     assert found["undefined"]["status"] == "fail"
-    assert "elsewhere(int)" in found["undefined"]["reason"]
+    assert "calls elsewhere" in found["undefined"]["reason"]
 
 
 def test_templates_are_compiled_per_case(check, statuses):
@@ -99,7 +102,10 @@ def test_a_module_built_by_tvm_ffi(kernelgate, root, tmp_path, tvm_ffi):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     subprocess.run([sys.executable, folder / "build.py"], check=True, env={**os.environ, "PATH": path})
     result = kernelgate("run", folder, "--runs", "1", "--json").json
-    assert {(entry["backend"], entry["op"]) for entry in result["timed"]} == {("cpu", "index"), ("cpu", "store")}
+    assert {(entry["backend"], entry["op"]) for entry in result["timed"]} == {
+        ("cpu", "index"),
+        ("cpu", "store"),
+    }
 
     config = folder / "kernelgate.toml"
     config.write_text(config.read_text().replace('only = ["index=i32"]\n', ""))

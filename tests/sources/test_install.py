@@ -51,7 +51,9 @@ def test_a_package_runs_the_job_where_it_is_unpacked(build, tmp_path, generator)
         shutil.unpack_archive(package, tmp_path / "unpacked")
     (prefix,) = (tmp_path / "unpacked").iterdir()
     program = prefix / "bin/kernelgate"
-    assert "1 timed" in run(program, "run", prefix / "share/doc/kernelgate/examples/c_plugin", "--runs", "1", cwd=tmp_path)
+    assert "1 timed" in run(
+        program, "run", prefix / "share/doc/kernelgate/examples/c_plugin", "--runs", "1", cwd=tmp_path
+    )
     assert "PASSED" in run(program, "check", "--plugin", "sim", "--filter", "silu_mul", cwd=tmp_path)
 
 

@@ -33,4 +33,4 @@
   KG_BLAS_CALL(lower, GemmEx)                                                                        \
   KG_BLAS_CALL(lower, SgemmStridedBatched)                                                           \
   KG_BLAS_CALL(lower, GemmStridedBatchedEx)                                                          \
-  inline const char* lower##GetStatusString(lower##Status_t) { return "BLAS is not available here"; }
+  inline const char* lower##GetStatusString(int) { return "BLAS is not available here"; }

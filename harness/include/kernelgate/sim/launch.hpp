@@ -50,14 +50,14 @@ cudaError_t launch(void (*kernel)(Parameters...), dim3 grid, dim3 block, size_t 
 }
 
 /// A launch of a name that only its arguments resolve: an overload, a template to deduce, or a kernel
-/// with default arguments. `cast` gives the kernel as the type of its argument, and `call` calls it.
+/// with default arguments. `cast` gives the kernel as the type of its argument, if it can, and `call` calls
+/// it.
 template <class Cast, class Call>
 struct ResolvedLaunch {
   template <class... Arguments>
-    requires std::is_invocable_v<Call, const Arguments&...>
   void operator()(Arguments... arguments) const {
     using Exact = void (*)(Arguments...);
-    if constexpr (std::is_invocable_v<Cast, Exact>) {
+    if constexpr (!std::is_void_v<std::invoke_result_t<Cast, Exact>>) {
       launch(cast(Exact{}), shape.grid, shape.block, shape.shared_bytes, shape.stream, arguments...);
     } else {
       submit_call(shape, nullptr, call, arguments...);
@@ -78,8 +78,7 @@ struct DirectLaunch {
   }
 
   template <class... Arguments>
-    requires(!std::is_invocable_v<void (*)(Parameters...), Arguments...> &&
-             std::is_invocable_v<Resolved, Arguments...>)
+    requires(sizeof...(Arguments) < sizeof...(Parameters))
   void operator()(Arguments... arguments) const {
     resolved(arguments...);
   }
@@ -105,7 +104,7 @@ template <class Name, class Cast, class Call>
 struct Chevrons {
   auto operator()(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = nullptr) const {
     const ResolvedLaunch<Cast, Call> resolved{{grid, block, shared_bytes, stream}, cast, call};
-    if constexpr (std::is_invocable_v<Name, AsPointer>) {
+    if constexpr (!std::is_void_v<std::invoke_result_t<Name, AsPointer>>) {
       return direct_launch(name(AsPointer{}), resolved);
     } else {
       return resolved;
@@ -132,13 +131,20 @@ cudaError_t launch_from(void (*kernel)(Parameters...), const Shape& shape, [[may
 }  // namespace kg::sim
 
 /// `kernel<<<grid, block>>>(arguments)` is spelled `KG_SIM_LAUNCH(kernel)(grid, block)(arguments)`.
-/// The lambdas capture by value: by reference, g++ 12 crashes on a template argument from an outer lambda.
+/// The kernel is named only in the lambdas' bodies. In a return type, g++ 12 and 13 mishandle a template
+/// argument that is a local constant.
 // NOLINTBEGIN(bugprone-macro-parentheses): a name in parentheses is not looked up by its arguments.
-#define KG_SIM_LAUNCH(...)                                                                                \
-  ::kg::sim::chevrons(                                                                                    \
-      [=](auto kg_take) -> decltype(kg_take(__VA_ARGS__)) { return kg_take(__VA_ARGS__); },               \
-      [=](auto kg_type) -> decltype(static_cast<decltype(kg_type)>(__VA_ARGS__)) { return __VA_ARGS__; }, \
-      [=](const auto&... kg_all) -> decltype(__VA_ARGS__(kg_all...)) { __VA_ARGS__(kg_all...); })
+#define KG_SIM_LAUNCH(...)                                                             \
+  ::kg::sim::chevrons(                                                                 \
+      [&](auto kg_take) {                                                              \
+        if constexpr (requires { kg_take(__VA_ARGS__); }) return kg_take(__VA_ARGS__); \
+      },                                                                               \
+      [&](auto kg_type) {                                                              \
+        using KgType = decltype(kg_type);                                              \
+        if constexpr (requires { static_cast<KgType>(__VA_ARGS__); })                  \
+            return static_cast<KgType>(__VA_ARGS__);                                   \
+      },                                                                               \
+      [&](const auto&... kg_all) -> void { __VA_ARGS__(kg_all...); })
 // NOLINTEND(bugprone-macro-parentheses)
 
 inline cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** arguments,
