@@ -127,6 +127,7 @@ class Block {
   void switch_from(Fibre& fibre, Thread* next);
   void enter(Thread& thread);
   void release_barrier();
+  void reserve_shared(std::uint64_t span);
   void share_knowledge(Thread* first, Lanes lanes, unsigned count);
   void run_out_of_steps(Thread& thread, Address pc);
 

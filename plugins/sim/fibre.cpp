@@ -4,6 +4,23 @@
 
 #include <atomic>
 
+#if defined(__x86_64__)
+asm(R"(
+  .pushsection .text
+  .globl kg_sim_jump
+  .hidden kg_sim_jump
+  .type kg_sim_jump, @function
+kg_sim_jump:
+  leaq 1f(%rip), %rax
+  pushq %rax
+  jmp jump_fcontext@PLT
+1:
+  ret
+  .size kg_sim_jump, . - kg_sim_jump
+  .popsection
+)");
+#endif
+
 namespace kg::sim {
 namespace {
 

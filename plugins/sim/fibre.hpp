@@ -16,9 +16,17 @@ struct Thread;
 // The raw contexts, because a fibre that a finding stops is dropped without unwinding.
 using Context = boost::context::detail::fcontext_t;
 
+#if defined(__x86_64__)
+/// jump_fcontext is called and never returns, after which the processor mispredicts every return up to
+/// the kernel. This reaches it by a jump, and so keeps calls and returns paired.
+extern "C" boost::context::detail::transfer_t kg_sim_jump(Context to, void* data);
+#else
+inline constexpr auto kg_sim_jump = boost::context::detail::jump_fcontext;
+#endif
+
 /// Saves this context in `from`, and goes on in `to`.
 inline void switch_context(Context& from, Context to) {
-  const auto back = boost::context::detail::jump_fcontext(to, static_cast<void*>(&from));
+  const auto back = kg_sim_jump(to, static_cast<void*>(&from));
   *static_cast<Context*>(back.data) = back.fctx;
 }
 

@@ -55,6 +55,7 @@ class Rig {
 
   std::vector<std::string> kernels() const {
     std::vector<std::string> names;
+    names.reserve(probes_.kernel_count);
     for (std::uint32_t i = 0; i < probes_.kernel_count; ++i) names.emplace_back(probes_.kernels[i]->variant);
     return names;
   }

@@ -125,7 +125,7 @@ PROBE(loops_in_registers, 1, 1) {
 }
 
 PROBE(divides_by_zero, 4, 256) {
-  b.out[i] = static_cast<float>(t / b.zeros[0]);  // divides_by_zero: trap
+  b.zeros[1 + t % 2] = t / b.zeros[0];  // divides_by_zero: trap
 }
 
 PROBE(traps, 4, 256) {
