@@ -22,9 +22,11 @@
 #define KG_BRANCH nullptr
 #endif
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration, which its user goes on with
 #define KG_KERNEL(op, variant, ...)                                      \
   [[maybe_unused]] static kg::Kernel& KG_JOIN(kg_kernel_, __COUNTER__) = \
       kg::Kernel::add(op, variant, __VA_ARGS__, {KG_FINGERPRINT, KG_ARCHS, KG_NOTE, KG_BRANCH})
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace kg {
 

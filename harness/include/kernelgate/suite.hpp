@@ -11,9 +11,11 @@
 
 #include <memory>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a declaration, which its user goes on with
 #define KG_SUITE(op, summary, ...)                                     \
   [[maybe_unused]] static kg::Suite& KG_JOIN(kg_suite_, __COUNTER__) = \
       kg::Suite::add(op, summary, __VA_ARGS__)
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace kg {
 
