@@ -34,7 +34,7 @@ std::string uuid_text(const cudaUUID_t& uuid) {
 
 /// Read from the kernel module, since NVML is slow to start.
 std::string driver_version() {
-  const std::string cuda = "CUDA " + cuda_version(driver_cuda_version());
+  std::string cuda = "CUDA " + cuda_version(driver_cuda_version());
   std::ifstream banner("/proc/driver/nvidia/version");
   for (std::string word; banner >> word;) {
     const bool is_version =
