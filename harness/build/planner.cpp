@@ -27,7 +27,7 @@ Words vendor_macros(const Target& target, bool translated) {
   if (target.branch.empty()) return {};
   if (target.vendor == Vendor::kNvidia) {
     return {"KG_SIM_CUDA", "__CUDACC__", "__CUDA_ARCH__=800", "__CUDACC_VER_MAJOR__=12",
-            "__CUDACC_VER_MINOR__=8"};
+            "__CUDACC_VER_MINOR__=5"};
   }
   Words macros = {translated ? "KG_SIM_TRANSLATED" : "KG_SIM_HIP",
                   "__HIPCC__",

@@ -3,6 +3,12 @@
 
 #include <kernelgate/sim/keywords.hpp>
 
+// Sources pick NVIDIA's features by these, and ROCm defines neither.
+#if defined(__HIP_PLATFORM_AMD__)
+#undef CUDA_VERSION
+#undef CUDART_VERSION
+#endif
+
 #if defined(__clang__)
 #define KG_VECTOR_OF(count, ...) ext_vector_type(count)
 #else

@@ -4,8 +4,9 @@
 #include <kernelgate/sim/keywords.hpp>
 
 #if !defined(KG_SIM_HIP)
-#define CUDART_VERSION 12080
-#define CUDA_VERSION 12080
+// From before the fp4 and e8m0 types, which are not modelled.
+#define CUDART_VERSION 12050
+#define CUDA_VERSION 12050
 #endif
 #define CUDART_CB
 #define CUDARTAPI
