@@ -1,11 +1,16 @@
 // A thread takes the same two packs of a few heads of a token; each pair that turns lies within those
 // packs. The block's x spans a head, its y the token's groups of heads, and its z tokens. A token's threads
-// compute its sines together, while their heads are on the way from memory.
+// compute its sines together, while their heads are on the way from memory; or, in the direct kernel, each
+// its own.
 #include "maths.cuh"
 #include "teams.cuh"
 
 namespace kg::gpu::rowwise {
 namespace {
+
+/// The most heads that a thread holds, in the general kernel and in the direct one.
+constexpr int kHeads = 2;
+constexpr int kDirectHeads = 4;
 
 /// q or k.
 template <class T>
@@ -54,20 +59,21 @@ __device__ __forceinline__ void normalise(Vec<float, N>& values, const T* weight
   for (int i = 0; i < N; ++i) values[i] *= gains[i] * factor;
 }
 
-/// The turns of a thread's pairs lie a team apart, so that neighbours read neighbouring banks.
 template <int N>
-__device__ __forceinline__ void rotate(Vec<float, N> (&packs)[2], const Turn* turns, bool interleaved) {
+__device__ __forceinline__ void rotate(Vec<float, N> (&packs)[2], const Turn* turns, unsigned stride,
+                                       bool interleaved) {
   if (interleaved) {
 #pragma unroll
     for (int i = 0; i < 2 * N; i += 2)
-      rotate(packs[i / N][i % N], packs[(i + 1) / N][(i + 1) % N], turns[i / 2 * blockDim.x]);
+      rotate(packs[i / N][i % N], packs[(i + 1) / N][(i + 1) % N], turns[i / 2 * stride]);
   } else {
 #pragma unroll
-    for (int i = 0; i < N; ++i) rotate(packs[0][i], packs[1][i], turns[i * blockDim.x]);
+    for (int i = 0; i < N; ++i) rotate(packs[0][i], packs[1][i], turns[i * stride]);
   }
 }
 
-/// Fills a token's table for the team's worth of units from `first`.
+/// Fills a token's table for the team's worth of units from `first`. The turns of a thread's pairs lie a
+/// team apart, so that neighbours read neighbouring banks.
 template <int N, class T>
 __device__ __forceinline__ void fill_turns(Turn* turns, const RopeArguments<T>& a, std::int64_t token,
                                            std::int64_t first) {
@@ -81,7 +87,7 @@ __device__ __forceinline__ void fill_turns(Turn* turns, const RopeArguments<T>& 
   }
 }
 
-template <class T, int N, bool Norm, int MostHeads>
+template <class T, int N, bool Norm>
 __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
   const std::int64_t token = std::uint64_t{blockIdx.z * gridDim.y + blockIdx.y} * blockDim.z + threadIdx.z;
   const std::int64_t group = std::uint64_t{blockIdx.x} * blockDim.y + threadIdx.y;
@@ -91,13 +97,13 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
   T* const out = side.out + token * side.out_token + first_head * side.out_head;
   const auto each_head = [&](std::int64_t unit, auto body) {
 #pragma unroll
-    for (int head = 0; head < MostHeads; ++head) {
+    for (int head = 0; head < kHeads; ++head) {
       if (token < a.tokens && unit < a.units && head < a.group_size && first_head + head < side.count)
         body(head);
     }
   };
 
-  Vec<T, N> held[MostHeads][2] = {};
+  Vec<T, N> held[kHeads][2] = {};
   const auto read = [&](std::int64_t unit) {
     const Columns at = columns_of<N>(a, unit);
     each_head(unit, [&](int head) {
@@ -109,7 +115,7 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
   read(threadIdx.x);
   fill_turns<N>(turns, a, token, 0);
 
-  float factors[MostHeads] = {};
+  float factors[kHeads] = {};
   if constexpr (Norm) {
     for (std::int64_t unit = threadIdx.x; unit < a.units; unit += blockDim.x) {
       if (unit >= blockDim.x) read(unit);
@@ -135,7 +141,7 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
           normalise(values[0], side.weights + at.first, factors[head]);
           if (at.second < a.dim) normalise(values[1], side.weights + at.second, factors[head]);
         }
-        if (unit < a.turning) rotate(values, turns + threadIdx.x, a.interleaved);
+        if (unit < a.turning) rotate(values, turns + threadIdx.x, blockDim.x, a.interleaved);
         held[head][0] = from_float<T>(values[0]);
         held[head][1] = from_float<T>(values[1]);
       }
@@ -147,6 +153,50 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
     read(first + threadIdx.x);
     __syncthreads();
     fill_turns<N>(turns, a, token, first);
+  }
+}
+
+/// For heads that come in fours, have no norm, and that a team spans in whole pairs of packs. It spends more
+/// arithmetic on sines, and in return has no barrier between its loads and its stores.
+template <class T, int N>
+__global__ void __launch_bounds__(kMaxThreads) direct_rope_kernel(RopeArguments<T> a) {
+  const std::int64_t token = std::uint64_t{blockIdx.z * gridDim.y + blockIdx.y} * blockDim.z + threadIdx.z;
+  const std::int64_t group = std::uint64_t{blockIdx.x} * blockDim.y + threadIdx.y;
+  const Heads<T> side = group < a.q_groups ? a.q : a.k;
+  const std::int64_t first_head = (group < a.q_groups ? group : group - a.q_groups) * kDirectHeads;
+  if (token >= a.tokens || threadIdx.x >= a.units || first_head >= side.count) return;
+
+  const bool turning = threadIdx.x < a.turning;
+  const auto position = static_cast<float>(a.positions[token]);
+  const Columns at = columns_of<N>(a, threadIdx.x);
+  const auto apart = static_cast<int>(at.second - at.first);
+  const T* in = side.in + token * side.in_token + first_head * side.in_head + at.first;
+  Vec<T, N> held[kDirectHeads][2];
+#pragma unroll
+  for (auto& head : held) {
+    head[0] = load<N>(in);
+    head[1] = load<N>(in + apart);
+    in += side.in_head;
+  }
+
+  if (turning) {
+    Turn turns[N];
+#pragma unroll
+    for (int i = 0; i < N; ++i) turns[i] = turn_by(position * a.inv_freq[threadIdx.x * N + i]);
+#pragma unroll
+    for (auto& head : held) {
+      Vec<float, N> values[2] = {to_float(head[0]), to_float(head[1])};
+      rotate(values, turns, 1, a.interleaved);
+      head[0] = from_float<T>(values[0]);
+      head[1] = from_float<T>(values[1]);
+    }
+  }
+  T* out = side.out + token * side.out_token + first_head * side.out_head + at.first;
+#pragma unroll
+  for (const auto& head : held) {
+    store(out, head[0]);
+    store(out + apart, head[1]);
+    out += side.out_head;
   }
 }
 
@@ -187,10 +237,11 @@ void run(const Call& call) {
                        call.tensor("positions").data<std::int32_t>(), inv_freq.data<float>()};
     a.tokens = tokens;
     a.units = ceil_div(dim / N, 2);
-    // Four heads take more registers, so they have an instance of their own, for the common case alone.
-    const int most = N > 1 && !call.flag("norm") ? 4 : 2;
-    a.group_size =
-        items_for(call, tokens * (a.q.count + a.k.count) * a.units, std::min(call.config("heads"), most));
+    a.group_size = items_for(call, tokens * (a.q.count + a.k.count) * a.units, call.config("heads"));
+    const bool direct = N > 1 && a.group_size == kDirectHeads && !call.flag("norm") &&
+                        a.units <= kMinWaveSize && dim == a.units * 2 * N && a.q.count % kDirectHeads == 0 &&
+                        a.k.count % kDirectHeads == 0;
+    if (!direct) a.group_size = std::min(a.group_size, kHeads);
     a.q_groups = ceil_div(a.q.count, a.group_size);
     a.dim = dim;
     a.turning = inv_freq.size(0) / N;
@@ -200,8 +251,8 @@ void run(const Call& call) {
 
     const std::int64_t groups = a.q_groups + ceil_div(a.k.count, a.group_size);
     if (groups == 0) return;
-    auto* kernel = call.flag("norm") ? rope_kernel<T, N, true, 2> : rope_kernel<T, N, false, 2>;
-    if constexpr (N > 1) kernel = a.group_size == 4 ? rope_kernel<T, N, false, 4> : kernel;
+    auto* kernel = call.flag("norm") ? rope_kernel<T, N, true> : rope_kernel<T, N, false>;
+    if constexpr (N > 1) kernel = direct ? direct_rope_kernel<T, N> : kernel;
     launch(kernel, rope_grid(call, tokens, groups, a.units, N), call.stream(), a);
   });
 }

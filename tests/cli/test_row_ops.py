@@ -14,6 +14,7 @@ CASES = {
     "rope": [
         "dtype=bf16 tokens=5 heads=19 dim=256 kv_heads=4 rotary_pct=25 norm=1",
         "dtype=f16 tokens=41 heads=19 dim=128 kv_heads=1 fused=k:q",
+        "dtype=bf16 tokens=130 heads=12 dim=96 kv_heads=4 rotary_pct=50 style=gptj alias=q_out:q",
         "dtype=f32 tokens=3 heads=5 dim=301 style=gptj rotary_pct=50 norm=1 alias=q_out:q",
     ],
     "softmax": ["dtype=bf16 rows=33 cols=520", "dtype=f32 rows=7 cols=2051 values=masked alias=y:x"],
