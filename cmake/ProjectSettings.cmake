@@ -48,9 +48,17 @@ if(KERNELGATE_SANITIZE)
   target_link_options(kernelgate_host INTERFACE ${sanitize})
 endif()
 
+# A module's files share their heavy headers, so compiling them as one takes a third of the time. Names
+# local to a file must therefore be unique within its folder.
+option(KERNELGATE_UNITY "Compile each module of the host as one unit" ON)
+function(kernelgate_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${KERNELGATE_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+endfunction()
+
 # kernelgate_module(<name> [<library>...]): the .cpp files of the calling folder as library kg_<name>.
 function(kernelgate_module name)
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   add_library(kg_${name} STATIC ${sources})
   target_link_libraries(kg_${name} PUBLIC kernelgate_host ${ARGN})
+  kernelgate_unity(kg_${name})
 endfunction()

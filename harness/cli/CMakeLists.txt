@@ -1,6 +1,7 @@
 # Commands register themselves, so the program links every module of the harness.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(kernelgate ${sources})
+kernelgate_unity(kernelgate)
 target_link_libraries(kernelgate PRIVATE CLI11::CLI11)
 target_compile_definitions(kernelgate PRIVATE KERNELGATE_VERSION="${PROJECT_VERSION}")
 

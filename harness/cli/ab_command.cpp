@@ -37,7 +37,7 @@ struct Ab {
   }
 };
 
-const bool kRegistered = register_command<Ab>(
+[[maybe_unused]] const bool kAbRegistered = register_command<Ab>(
     "ab", "Time two builds of a plugin in turn on one device, then gate",
     {"kernelgate ab main/libcudakernels.so build/lib/libcudakernels.so",
      "kernelgate ab old.so new.so --filter 'rms_norm/*' --tuning results --markdown comment.md"});

@@ -53,7 +53,7 @@ struct BuildCommand {
   }
 };
 
-const bool registered = register_command<BuildCommand>(
+[[maybe_unused]] const bool kBuildRegistered = register_command<BuildCommand>(
     "build", "Compile your own CUDA, HIP or C++ source into plugins",
     {"kernelgate build my_op", "kernelgate build csrc/norm.cu -I include --arch gfx942 --arch gfx1100",
      "kernelgate build my_op --plugin cuda --arch sm_90 --dry-run",

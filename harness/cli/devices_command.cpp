@@ -106,7 +106,7 @@ struct DevicesCommand {
   }
 };
 
-[[maybe_unused]] const bool kRegistered =
+[[maybe_unused]] const bool kDevicesRegistered =
     register_command<DevicesCommand>("devices", "Show each plugin and device, or why it is unavailable",
                                      {"kernelgate devices", "kernelgate devices --plugin ./libmine.so",
                                       "kernelgate devices --plugin hip --calibrate"});

@@ -33,7 +33,7 @@ struct Gate {
   }
 };
 
-const bool kRegistered = register_command<Gate>(
+[[maybe_unused]] const bool kGateRegistered = register_command<Gate>(
     "gate", "Compare two sets of results; fail on slowdowns and lost coverage",
     {"kernelgate gate main-results pr-results --markdown comment.md",
      "kernelgate gate base.csv head.csv --floor 2 --floor 'gemm/*=5'", "kernelgate gate nights --latest"});

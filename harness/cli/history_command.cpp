@@ -33,7 +33,7 @@ struct History {
   }
 };
 
-const bool kRegistered = register_command<History>(
+[[maybe_unused]] const bool kHistoryRegistered = register_command<History>(
     "history", "Find where each case's time changed, and slow drift",
     {"kernelgate history nights", "kernelgate history nights --filter 'gemm/*' --floor 5 --json"});
 

@@ -80,7 +80,7 @@ struct Import {
   }
 };
 
-const bool kRegistered =
+[[maybe_unused]] const bool kImportRegistered =
     register_command<Import>("import", "Convert Google Benchmark or nvbench output into result files",
                              {"kernelgate import nvbench-*.json --out head",
                               "kernelgate import bench.csv --arch gfx942 --device MI300X"});

@@ -71,7 +71,7 @@ struct Inspect {
   }
 };
 
-const bool registered = register_command<Inspect>(
+[[maybe_unused]] const bool kInspectRegistered = register_command<Inspect>(
     "inspect", "Show registers, shared memory and spills per kernel and arch, with no GPU",
     {"kernelgate inspect hip", "kernelgate inspect cuda hip --filter '*norm*' --json",
      "kernelgate inspect new/libhipkernels.so --base old/libhipkernels.so"});

@@ -100,7 +100,7 @@ struct RunCommand {
   }
 };
 
-[[maybe_unused]] const bool kRegistered[] = {
+[[maybe_unused]] const bool kJobRegistered[] = {
     register_command<CheckCommand>(
         "check", "Check kernels against their references",
         {"kernelgate check", "kernelgate check my_op",

@@ -76,7 +76,7 @@ struct ListCommand {
   }
 };
 
-[[maybe_unused]] const bool kRegistered = register_command<ListCommand>(
+[[maybe_unused]] const bool kListRegistered = register_command<ListCommand>(
     "list", "Show which backends have which ops",
     {"kernelgate list", "kernelgate list --plugin cuda --filter 'gem*' --json"});
 

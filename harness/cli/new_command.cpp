@@ -60,8 +60,9 @@ struct New {
   }
 };
 
-const bool registered = register_command<New>("new", "Write a small working op to start from",
-                                              {"kernelgate new my_op", "kernelgate new kernels/fused_bias"});
+[[maybe_unused]] const bool kNewRegistered =
+    register_command<New>("new", "Write a small working op to start from",
+                          {"kernelgate new my_op", "kernelgate new kernels/fused_bias"});
 
 }  // namespace
 }  // namespace kg::cli

@@ -46,7 +46,7 @@ struct Pr {
   }
 };
 
-const bool kRegistered = register_command<Pr>(
+[[maybe_unused]] const bool kPrRegistered = register_command<Pr>(
     "pr", "Build a project at a git revision and as it stands; fail on what is new",
     {"kernelgate pr origin/main",
      "kernelgate pr main kernels --plugin sim --plugin hip --arch gfx942 --markdown comment.md"});

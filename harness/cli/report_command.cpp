@@ -45,7 +45,7 @@ struct Report {
   }
 };
 
-const bool registered = register_command<Report>(
+[[maybe_unused]] const bool kReportRegistered = register_command<Report>(
     "report", "Draw results as a static site: what broke, what slowed, where and since when",
     {"kernelgate report results --out site", "kernelgate report from-a-contributor.csv --filter 'rope/*'"});
 

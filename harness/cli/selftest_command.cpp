@@ -27,7 +27,7 @@ struct SelftestCommand {
   }
 };
 
-[[maybe_unused]] const bool kRegistered = register_command<SelftestCommand>(
+[[maybe_unused]] const bool kSelftestRegistered = register_command<SelftestCommand>(
     "selftest", "Run kernels with planted bugs, and say which check caught each",
     {"kernelgate selftest", "kernelgate selftest --plugin sim --filter 'sum-for-*' --json"});
 

@@ -9,7 +9,7 @@ struct WorkerCommand {
   Exit run() const { worker::serve(); }
 };
 
-[[maybe_unused]] const bool kRegistered = register_command<WorkerCommand>("worker", "", {});
+[[maybe_unused]] const bool kWorkerRegistered = register_command<WorkerCommand>("worker", "", {});
 
 }  // namespace
 }  // namespace kg::cli

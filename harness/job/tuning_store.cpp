@@ -7,11 +7,11 @@
 namespace kg::job {
 namespace {
 
-std::string series(const results::Common& row) {
+std::string store_key(const results::Common& row) {
   return worker::encoded(row.backend, row.device, row.arch, row.op, row.variant, row.case_name);
 }
 
-std::string series(const Item& item) {
+std::string store_key(const Item& item) {
   const Target& target = *item.target;
   return worker::encoded(target.plugin.backend, target.device.name, target.device.arch, item.kernel->op,
                          item.kernel->variant, item.name);
@@ -23,7 +23,7 @@ TuningStore::TuningStore(const Job& job) {
   for (const fs::path& folder : {job.settings.out, job.settings.tuning}) {
     if (folder.empty() || !fs::exists(folder)) continue;
     for (results::TuningRow& row : results::read_rows<results::TuningRow>(folder)) {
-      if (row.chosen) choices_[series(row.common)].push_back(std::move(row));
+      if (row.chosen) choices_[store_key(row.common)].push_back(std::move(row));
     }
   }
   for (auto& [key, rows] : choices_) {
@@ -33,7 +33,7 @@ TuningStore::TuningStore(const Job& job) {
 }
 
 const results::TuningRow* TuningStore::current(const Item& item) const {
-  const auto found = choices_.find(series(item));
+  const auto found = choices_.find(store_key(item));
   if (found == choices_.end()) return nullptr;
   const auto row =
       std::find_if(found->second.rbegin(), found->second.rend(), [&](const results::TuningRow& choice) {
@@ -44,7 +44,7 @@ const results::TuningRow* TuningStore::current(const Item& item) const {
 }
 
 const results::TuningRow* TuningStore::latest(const Item& item) const {
-  const auto found = choices_.find(series(item));
+  const auto found = choices_.find(store_key(item));
   return found != choices_.end() ? &found->second.back() : nullptr;
 }
 

@@ -30,6 +30,13 @@ def original(source: Path) -> Path:
     return Path(source.parent, re.findall('#include "(.*)"', source.read_text())[-1]).resolve()
 
 
+def parts(source: Path) -> set[Path]:
+    """A module of the host is compiled through a generated file that includes all of its sources."""
+    if source.parent.name != "Unity":
+        return {source}
+    return {Path(name).resolve() for name in re.findall('#include "(.*)"', source.read_text())}
+
+
 def main(build: Path, out: Path, files: set[Path]) -> None:
     chosen: dict[Path, dict[str, object]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -37,7 +44,7 @@ def main(build: Path, out: Path, files: set[Path]) -> None:
         if is_for_a_gpu(words):
             continue
         source = original(Path(entry["directory"], entry["file"]).resolve())
-        if source in files:
+        if parts(source) & files:
             kept = [
                 str(source) if word == entry["file"] else word
                 for word in words
@@ -49,7 +56,7 @@ def main(build: Path, out: Path, files: set[Path]) -> None:
     out.mkdir(parents=True, exist_ok=True)
     (out / "compile_commands.json").write_text(json.dumps(list(chosen.values()), indent=1))
     # Largest first, so that no core idles at the end.
-    for source in sorted(chosen, key=lambda path: -path.stat().st_size):
+    for source in sorted(chosen, key=lambda path: -sum(part.stat().st_size for part in parts(path))):
         print(source, end="\0")
 
 
