@@ -51,19 +51,25 @@ def compare(program: Path, folder: Path, head: str) -> Any:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--program", type=Path, default=ROOT / "build/bin/kernelgate")
-    program = parser.parse_args().program.resolve()
+    parser.add_argument("--rows", type=int, nargs=2, default=[100, 3], metavar=("FIRST", "STEP"))
+    parser.add_argument("--identical", type=int, default=10, help="comparisons between identical builds")
+    parser.add_argument("--slower", type=int, default=1, help="comparisons with the slower build")
+    options = parser.parse_args()
+    program = options.program.resolve()
+    first, step = options.rows
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         compile_plugins(folder)
-        shapes = "".join(f"f32,{rows},4096\n" for rows in range(100, 400, 3))
+        shapes = "".join(f"f32,{first + i * step},4096\n" for i in range(100))
         (folder / "shapes.csv").write_text("dtype,rows,cols\n" + shapes)
         (folder / "kernelgate.toml").write_text(
             '[[shapes]]\nop = "silu_mul"\nfile = "shapes.csv"\nreplace = true\n'
         )
         tune = [str(program), "tune", "--plugin", "./base.so", "--budget", "0"]
         subprocess.run(tune, cwd=folder, stdout=subprocess.DEVNULL, check=True)
-        verdicts = [compare(program, folder, head) for head in ["./slower.so"] + ["./same.so"] * 10]
-    raise SystemExit(verdicts != ["fail"] + ["pass"] * 10)
+        heads = ["./slower.so"] * options.slower + ["./same.so"] * options.identical
+        verdicts = [compare(program, folder, head) for head in heads]
+    raise SystemExit(verdicts != ["fail"] * options.slower + ["pass"] * options.identical)
 
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ namespace kg::build {
 /// What the command line asks for.
 struct Request {
   std::vector<std::string> sources;  ///< Files and folders.
-  std::string config;                ///< It, or else this folder's, serves if none lies with the first source.
+  std::string config;  ///< It, or else this folder's, serves if none lies with the first source.
   std::vector<std::string> backends, archs, includes, defines, flags;
   bool no_translation = false;
   std::string cuda_home, rocm_path;

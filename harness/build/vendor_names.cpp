@@ -142,7 +142,8 @@ std::string hip_name(std::string_view cuda) { return respell(cuda, &Pair::cuda, 
 
 std::string cuda_name(std::string_view hip) {
   // CUDA's headers still use these names, for functions that its GPUs no longer have.
-  for (const std::string_view maskless : {"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all"}) {
+  for (const std::string_view maskless :
+       {"__shfl", "__shfl_up", "__shfl_down", "__shfl_xor", "__ballot", "__any", "__all"}) {
     if (hip == maskless) return "kg" + std::string(hip.substr(1));
   }
   // CUDA has nothing like these, so kernelgate/port/to_nvidia.hpp defines them as they are.

@@ -53,7 +53,7 @@ std::string read_file(const fs::path& path) {
 
 void write_file(const fs::path& path, std::string_view bytes) {
   // A link, pipe or device such as /dev/stdout must be written to, not replaced.
-  struct stat existing {};
+  struct stat existing{};
   if (lstat(path.c_str(), &existing) == 0 && !S_ISREG(existing.st_mode)) {
     const Descriptor file(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
     if (file.get() < 0 || !write_all(file.get(), bytes)) throw failure("write", path);

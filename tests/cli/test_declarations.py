@@ -42,7 +42,8 @@ def test_a_limit_on_nothing_is_an_error(on):
 
 def known(tmp_path, case, name="kernelgate.toml", arch="*"):
     (tmp_path / name).write_text(
-        f'[[known_failure]]\nop = "scale"\ncase = "{case}"\nbackend = "cpu"\narch = "{arch}"\nreason = "see the tracker"\n'
+        f'[[known_failure]]\nop = "scale"\ncase = "{case}"\nbackend = "cpu"\narch = "{arch}"\n'
+        'reason = "see the tracker"\n'
     )
 
 
