@@ -159,3 +159,8 @@ def test_a_job_waits_for_the_devices_lock(on, program, plugin, tmp_path):
         assert job.poll() is None
     job.communicate()
     assert job.returncode == 0
+
+
+def test_the_example_results_gate_against_themselves(kernelgate, root):
+    result = kernelgate("gate", root / "examples/results", root / "examples/results", "--json").json
+    assert [case["ratio"] for case in result["cases"]] == [1] * 33
