@@ -10,8 +10,7 @@ namespace {
 std::string racecheck(const std::string& kernel) {
   setenv("RACECHECK_PROGRAM", std::filesystem::read_symlink("/proc/self/exe").c_str(), 1);
   setenv("RACECHECK_KERNEL", kernel.c_str(), 1);
-  // NOLINTNEXTLINE(bugprone-command-processor): the command is fixed, and its words come through the
-  // environment.
+  // NOLINTNEXTLINE(bugprone-command-processor): a fixed command, whose words are in the environment
   FILE* pipe = popen(
       R"(timeout 20 compute-sanitizer --tool racecheck "$RACECHECK_PROGRAM" "$RACECHECK_KERNEL" 2>&1)", "r");
   std::string summary = "did not run";

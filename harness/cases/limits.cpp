@@ -134,6 +134,7 @@ bool key_meets(const Need& need, const Case& c) {
 std::vector<std::int64_t> replacements(const loader::Kernel& kernel, const Case& c, std::size_t k) {
   const loader::Key& key = c.suite->keys[k];
   std::vector<std::int64_t> values;
+  values.reserve(key.options.size());
   // Options start from a place that depends on the case, so that each allowed one gets its share.
   const std::uint64_t turn = hash(c.name());
   for (std::size_t i = 0; i < key.options.size(); ++i) {

@@ -69,6 +69,7 @@ void check_the_rest(const cases::Problem& problem, std::size_t index, const Read
 Verified verify_all(const cases::Problem& problem, const loader::Kernel& kernel, const Reader& reader,
                     Poison poison) {
   std::vector<std::vector<Cover>> cover;
+  cover.reserve(problem.tensors.size());
   for (const cases::Tensor& tensor : problem.tensors)
     cover.emplace_back(tensor.is_written() ? tensor.count() : 0);
 

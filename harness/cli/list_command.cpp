@@ -34,6 +34,7 @@ std::string matrix_text(const job::SupportMatrix& matrix) {
   headings.emplace_back("what it computes");
   Table table(headings);
   std::vector<std::string> notes;
+  notes.reserve(matrix.unavailable.size());
   for (const auto& [backend, reason] : matrix.unavailable)
     notes.push_back(fmt::format("{} is unavailable: {}", backend, reason));
   for (const auto& [op, entry] : matrix.ops) {

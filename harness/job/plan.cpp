@@ -50,6 +50,7 @@ worker::PlanRequest request_for(const Target& target, const worker::KernelInfo& 
 
 KernelPlan select_cases(const worker::KernelInfo& kernel, worker::Plan plan, const Selection& selection) {
   std::vector<std::string> names;
+  names.reserve(plan.cases.size());
   for (const worker::PlannedCase& entry : plan.cases) names.push_back(entry.name);
   std::vector<int> shards = deal(kernel.op, names, selection.shard.count);
   std::set<std::string> named;

@@ -98,12 +98,13 @@ std::string timing_table(const Job& job) {
       for (const std::string& note : split(run.note, ';')) notes.emplace(trim(note));
     }
     if (row.cache == "warm") notes.insert("warm cache");
-    table.add({timed.item.target->label, timed.item.target->name_of(*timed.item.kernel), timed.item.name,
-               row.config, row.timer, fmt::format("{:.2f}", time),
-               times.size() > 1 ? fmt::format("{:.2f}%", 100 * measure::relative_spread(times)) : "-",
-               fmt::format("{:.1f}", 1e-3 * row.bytes.value_or(0) / time),
-               row.roofline_pct ? fmt::format("{:.0f}%", *row.roofline_pct * row.time_us / time) : "-",
-               join({notes.begin(), notes.end()}, "; ")});
+    table.add(
+        {timed.item.target->label, timed.item.target->name_of(*timed.item.kernel), timed.item.name,
+         row.config, row.timer, fmt::format("{:.2f}", time),
+         times.size() > 1 ? fmt::format("{:.2f}%", 100 * measure::relative_spread(times)) : "-",
+         fmt::format("{:.1f}", 1e-3 * row.bytes.value_or(0) / time),
+         row.roofline_pct ? fmt::format("{:.0f}%", row.roofline_pct.value_or(0) * row.time_us / time) : "-",
+         join({notes.begin(), notes.end()}, "; ")});
   }
   return table.empty() ? "" : table.text() + '\n';
 }

@@ -62,8 +62,8 @@ std::string Bench::usable_timer(const loader::Kernel& kernel, const std::string&
 }
 
 void Bench::sample(const loader::Kernel& kernel, const check::Config& config, Effort effort, Timing& timing) {
-  const Workload& workload = workload_.value();
-  check::Launcher launcher(context_, kernel, problem_.value(), config);
+  const Workload& workload = *workload_;
+  check::Launcher launcher(context_, kernel, problem_, config);
   launcher.prepare();
   char* workspace = launcher.workspace_bytes() > 0 ? workspace_.reserve(launcher.workspace_bytes()) : nullptr;
   launcher.bind(workload.addresses(0), workspace);
@@ -124,7 +124,7 @@ void Bench::sample(const loader::Kernel& kernel, const check::Config& config, Ef
 }
 
 void Bench::add_context(Timing& timing) {
-  const kg_work& work = problem_.value().work;
+  const kg_work& work = problem_.work;
   timing.bytes = work.bytes;
   timing.flops = work.flops;
   kg_telemetry now{sizeof now};
@@ -151,14 +151,15 @@ Timing Bench::time(const loader::Kernel& kernel, const cases::Case& c, const std
       workload_.reset();
       problem_ = cases::describe(c, &kernel);
     }
-    const cases::Problem& problem = problem_.value();
+    const cases::Problem& problem = problem_;
     check::Config chosen = check::supported_configs(context_, kernel, problem, 1)[0];
     const auto named = config.empty() ? std::nullopt : check::parse_config(kernel, config);
     if (named && check::Launcher(context_, kernel, problem, *named).refusal().empty()) chosen = *named;
     timing.config = check::config_text(kernel, chosen);
     context_.announce(timing.config, check::patience_for(device_, problem));
 
-    if (!workload_) workload_.emplace(device_, buffers_, problem, timing.timer == "graph", kSeed);
+    if (!workload_)
+      workload_ = std::make_unique<Workload>(device_, buffers_, problem, timing.timer == "graph", kSeed);
     current_ = key;
     sample(kernel, chosen, effort, timing);
     if (effort == Effort::kFull) add_context(timing);

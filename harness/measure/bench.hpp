@@ -34,8 +34,8 @@ class Bench {
 
   // The last case stays set up, because the tuner times it again and again.
   std::string current_;
-  std::optional<cases::Problem> problem_;
-  std::optional<Workload> workload_;
+  cases::Problem problem_;
+  std::unique_ptr<Workload> workload_;
 };
 
 }  // namespace kg::measure

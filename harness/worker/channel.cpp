@@ -22,7 +22,9 @@ Received receive_bytes(int socket, char* to, std::size_t count, double seconds) 
     pollfd waiting{socket, POLLIN, 0};
     const Stopwatch watch;
     if (poll(&waiting, 1, seconds < 0 ? -1 : static_cast<int>(1000 * std::min(seconds, kStep)) + 1) <= 0) {
-      if (seconds >= 0 && (seconds -= std::min(watch.seconds(), 2 * kStep)) <= 0) return Received::kTimedOut;
+      if (seconds < 0) continue;
+      seconds -= std::min(watch.seconds(), 2 * kStep);
+      if (seconds <= 0) return Received::kTimedOut;
       continue;
     }
     const ssize_t got = recv(socket, to, count, 0);

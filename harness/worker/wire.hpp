@@ -44,7 +44,7 @@ template <class T>
 void take(std::string_view& bytes, T& value) {
   if constexpr (Plain<T>) {
     if (bytes.size() < sizeof value) throw BadMessage();
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
     bytes.remove_prefix(sizeof value);
   } else if constexpr (List<T>) {
     std::uint32_t count = 0;

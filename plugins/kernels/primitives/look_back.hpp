@@ -31,6 +31,7 @@ class LookBack {
   /// Enqueues the clearing of `bytes(tiles)` of the workspace, which a lone tile does not use.
   LookBack(void* workspace, std::int64_t tiles, Stream stream)
       : next_(static_cast<unsigned*>(workspace)),
+        // NOLINTNEXTLINE(bugprone-sizeof-expression): a division, from bytes to reports
         reports_(static_cast<Report*>(workspace) + kHeader / sizeof(Report)) {
     if (tiles > 1) set_bytes(workspace, 0, bytes(tiles), stream);
   }

@@ -18,7 +18,7 @@ struct alignas(Alignment) Float3 {
 
 /// An operation on two scalars, which `Rule::apply` defines, that also takes each float of a Float3 apart.
 template <class Rule>
-struct Operation {
+struct Operation {  // NOLINT(bugprone-crtp-constructor-accessibility): it never casts itself to `Rule`
   template <class T>
   KG_HOST_DEVICE T operator()(const T& a, const T& b) const {
     return Rule::apply(a, b);
