@@ -5,6 +5,7 @@
 #include <fstream>
 #include <kernelgate/backend.hpp>
 #include <kernelgate/parallel.hpp>
+#include <map>
 
 #include "host/memory.hpp"
 
@@ -18,6 +19,22 @@ std::string processor_fact(const std::string& name) {
     if (line.starts_with(name) && colon != std::string::npos) return line.substr(colon + 2);
   }
   return "";
+}
+
+/// The third-level caches that this machine's cores have. In a virtual machine, sysconf gives those of
+/// the whole socket, which can be many times more.
+std::uint64_t last_level_cache() {
+  std::map<std::string, std::uint64_t> kib_by_cores;
+  for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); ++cpu) {
+    const std::string folder = "/sys/devices/system/cpu/cpu" + std::to_string(cpu) + "/cache/index3/";
+    std::string cores;
+    if (std::ifstream(folder + "shared_cpu_list") >> cores)
+      std::ifstream(folder + "size") >> kib_by_cores[cores];
+  }
+  std::uint64_t bytes = 0;
+  for (const auto& [cores, kib] : kib_by_cores) bytes += 1024 * kib;
+  if (bytes > 0) return bytes;
+  return std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 1L << 20});
 }
 
 kg_status device_info(std::int32_t, kg_device_info* info, kg_message* why) {
@@ -36,7 +53,7 @@ kg_status device_info(std::int32_t, kg_device_info* info, kg_message* why) {
     info->wave_size = 1;
     info->processors = host_cores();
     info->clock_mhz = static_cast<std::int32_t>(std::strtol(processor_fact("cpu MHz").c_str(), nullptr, 10));
-    info->cache_bytes = std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 1L << 20});
+    info->cache_bytes = last_level_cache();
     info->memory_bytes = host::usable_memory();
   });
 }

@@ -25,11 +25,7 @@ kg_status out_of_memory(kg_message* why) { return answer(why, KG_OUT_OF_MEMORY, 
 }  // namespace
 
 kg_status allocate(std::uint64_t bytes, void** memory, kg_message* why) {
-  // Touching small pages for the first time would be most of what a short timing run costs.
-  constexpr std::uint64_t kHugePage = 2 << 20;
-  const std::uint64_t unit = bytes >= 4 * kHugePage ? kHugePage : 256;
-  *memory = std::aligned_alloc(unit, round_up(bytes, unit));
-  if (*memory != nullptr && unit == kHugePage) madvise(*memory, round_up(bytes, unit), MADV_HUGEPAGE);
+  *memory = std::aligned_alloc(256, round_up(bytes, 256));
   return *memory != nullptr ? KG_OK : out_of_memory(why);
 }
 
