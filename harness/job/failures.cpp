@@ -42,8 +42,7 @@ CaseResult shrink(const Job& job, CaseResult smallest, double seconds) {
   return smallest;
 }
 
-}  // namespace
-
+/// Groups one target's failures by cause. With `seconds`, each cause is shrunk for at most that long.
 std::vector<Failure> find_causes(const Job& job, const std::vector<CaseResult>& results, double seconds) {
   std::vector<Failure> causes;
   std::vector<CaseResult> cheapest;
@@ -69,6 +68,8 @@ std::vector<Failure> find_causes(const Job& job, const std::vector<CaseResult>& 
   }
   return causes;
 }
+
+}  // namespace
 
 void add_results(Job& job, const std::vector<CaseResult>& results, double shrink_seconds) {
   const std::vector<Failure> causes = find_causes(job, results, shrink_seconds);

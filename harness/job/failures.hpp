@@ -5,9 +5,6 @@
 
 namespace kg::job {
 
-/// Groups one target's failures by cause. With `seconds`, each cause is shrunk for at most that long.
-std::vector<Failure> find_causes(const Job& job, const std::vector<CaseResult>& results, double seconds);
-
 /// Adds one target's results to the job, with their causes.
 void add_results(Job& job, const std::vector<CaseResult>& results, double shrink_seconds);
 
