@@ -125,6 +125,12 @@ Plugin read_plugin(const kg_plugin* table, const fs::path& path) {
                     "this release's headers",
                     path.string(), table->abi_major, table->abi_minor, KG_ABI_MAJOR));
   }
+  if (table->abi_minor > KG_ABI_MINOR) {
+    throw Unusable(
+        fmt::format("wrong ABI version: {} has {}.{} and this kernelgate knows up to {}.{}; use a later "
+                    "release, or build it again with this release's headers",
+                    path.string(), table->abi_major, table->abi_minor, KG_ABI_MAJOR, KG_ABI_MINOR));
+  }
   Plugin plugin{path, resized(table)};
   std::set<std::pair<std::string, std::string>> names;
   for (const kg_kernel* entry : entries(plugin.table.kernels, plugin.table.kernel_count, "the plugin")) {

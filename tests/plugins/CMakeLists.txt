@@ -25,6 +25,7 @@ endfunction()
 frozen_plugin(test_frozen)
 frozen_plugin(test_short_tables SHORT_TABLES)
 frozen_plugin(test_wrong_version WRONG_VERSION)
+frozen_plugin(test_later_minor LATER_MINOR)
 frozen_plugin(test_no_symbol kernelgate_plugin=another_name)
 frozen_plugin(test_crash_on_load CRASH_ON_LOAD)
 

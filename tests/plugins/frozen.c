@@ -59,6 +59,9 @@ const kg_plugin* kernelgate_plugin(void) {
 #ifdef WRONG_VERSION
   plugin.abi_major = KG_ABI_MAJOR + 1;
 #endif
+#ifdef LATER_MINOR
+  plugin.abi_minor = 999;
+#endif
 #ifdef CRASH_ON_LOAD
   abort();
 #endif

@@ -6,7 +6,9 @@
  * Rules that hold throughout:
  *  - A struct that begins with `size` only grows at its end. Whoever makes one sets `size` to its own
  *    sizeof; a reader takes the fields past that as zero. Lists of them are arrays of pointers.
- *  - Structs without `size` never change.
+ *  - Structs without `size` never change. A field called `reserved` is zero.
+ *  - A plugin meets nothing that its minor version lacks, except fills, which it may decline. So a call
+ *    that breaks a promise made here, such as a dense last dimension, will need a new trait.
  *  - Strings are UTF-8 and end in NUL. Unless a comment says otherwise, what a plugin returns lives as
  *    long as the process, and what the host passes lives until the call returns.
  *  - No exception crosses. A call returns a kg_status, and with any but KG_OK it writes the reason.
@@ -21,8 +23,9 @@
 extern "C" {
 #endif
 
-/* The host loads a plugin of its own major version, whatever the minor. The minor rises when something
- * is appended. The major would rise only if something already here changed its meaning. */
+/* The host loads a plugin of its own major version and of its own or any earlier minor. It refuses a later
+ * one, whose new kinds and flags it would misread. The minor rises when something is appended. The major
+ * would rise only if something already here changed its meaning. */
 #define KG_ABI_MAJOR 1
 #define KG_ABI_MINOR 0
 
