@@ -11,6 +11,8 @@
 namespace kg::job {
 namespace {
 
+constexpr int kCalibrationFormat = 1;
+
 constexpr std::size_t kCases = 8;
 
 fs::path file_for(const fs::path& folder, const Target& target) {
@@ -104,12 +106,9 @@ std::vector<Calibration> calibrate(Job& job) {
     const std::lock_guard lock(job.mutex);
     all.push_back(result);
     if (result.timer.empty()) return;
-    const Json document = {{"format", 1},
-                           {"date", job.date},
-                           {"backend", target.plugin.backend},
-                           {"device", target.device.name},
-                           {"timer", result.timer},
-                           {"floor_pct", result.floor_pct}};
+    const Json document = {
+        {"format", kCalibrationFormat}, {"date", job.date},      {"backend", target.plugin.backend},
+        {"device", target.device.name}, {"timer", result.timer}, {"floor_pct", result.floor_pct}};
     write_file(job.files.emplace_back(file_for(job.settings.out, target)), json_text(document));
   });
   return all;
@@ -121,6 +120,11 @@ std::string timer_for(const Job& job, const Target& target) {
     const fs::path file = file_for(folder, target);
     if (folder.empty() || !fs::exists(file)) continue;
     const Json document = Json::parse(read_file(file), nullptr, false);
+    if (const Json format = document.is_object() ? document.value("format", Json()) : Json();
+        format.is_number() && format > kCalibrationFormat) {
+      throw bad_input("{} has format {}, and this kernelgate reads up to {}; use a later release",
+                      file.string(), format.dump(), kCalibrationFormat);
+    }
     for (const char* timer : {"graph", "events", "wall"}) {
       if (document.is_object() && document.value("timer", Json()) == timer) return timer;
     }

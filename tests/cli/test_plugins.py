@@ -30,6 +30,11 @@ def test_wrong_version(kernelgate, plugin):
     assert "has 2.0 and this kernelgate takes 1.x" in reason(kernelgate, plugin("wrong_version"))
 
 
+def test_a_later_minor_version(kernelgate, plugin):
+    text = reason(kernelgate, plugin("later_minor"))
+    assert text.startswith("wrong ABI version") and "has 1.999" in text and "use a later release" in text
+
+
 def test_no_runtime(kernelgate, plugin):
     text = reason(kernelgate, plugin("no_runtime"))
     assert text.startswith("no runtime") and "libtest_runtime.so.6" in text
@@ -101,7 +106,7 @@ def test_list_shows_fallbacks_and_reasons(on):
     assert "unsupported" in text and "runs only on gfx9*" in text and "needs dtype to be f64" in text
 
 
-def test_calibration_stores_its_timer(on, tmp_path, rows):
+def test_calibration_stores_its_timer(on, tmp_path, rows, root):
     (result,) = on("devices", "mock_gpu", "tunable", "--calibrate", "--json").json["calibration"]
     assert (result["graphs"], result["guards"], result["timer"], result["floor_pct"]) == (
         True,
@@ -110,9 +115,12 @@ def test_calibration_stores_its_timer(on, tmp_path, rows):
         1,
     )
     (file,) = tmp_path.glob("results/mock_1/calibration-*.json")
-    file.write_text('{"format": 1, "timer": "events", "floor_pct": 1.0}')
+    first_format = (root / "tests/fixtures/calibration/format1.json").read_text()
+    file.write_text(first_format)
     on("bench", "mock_gpu", "tunable", "--runs", 1)
     assert {row["timer"] for row in rows("bench")} == {"events"}
+    file.write_text(first_format.replace('"format": 1', '"format": 99'))
+    assert "has format 99" in on("bench", "mock_gpu", "tunable", code=2).stderr
 
 
 def test_calibration_sees_real_guards(on):
