@@ -29,6 +29,13 @@ def test_a_second_rounding_fails_unless_declared(on):
     on("check", "limited", "rounds_twice", "--fail-fast", code=1)
 
 
+def test_a_declared_rounding_may_be_to_a_subnormal_but_not_to_zero(on):
+    # silu(-16) is an f16 subnormal, whose error a factor of 100 then magnifies.
+    wide = ["--filter", "silu_mul/dtype=f16 rows=64 cols=512 values=wide"]
+    assert statuses(on("check", "limited", "rounds_silu", *wide, "--json")) == ["pass"]
+    assert statuses(on("check", "limited", "flushes_silu", *wide, "--json", code=1)) == ["fail"]
+
+
 @pytest.mark.parametrize(
     ("variant", "text"), [("excludes_all", "declarations exclude every case"), ("refuses", "not on a Friday")]
 )

@@ -30,11 +30,25 @@ inline constexpr double kLeastNormal = 0x1p-126;
 /// Whether the kernel now being checked declared fast maths.
 inline thread_local bool fast_math = false;
 
+/// The least normal number of the call's narrowest float type, and how many half units make up 1 in it.
+struct Underflow {
+  double least_normal = kLeastNormal, half_units = 0x1p24;
+};
+inline thread_local Underflow underflow;
+
+/// The magnitude to which the cost of rounding an intermediate to that type is proportional. Below its least
+/// normal number the cost falls no further, until it is the whole of the value.
+inline double rounding_magnitude(double value, double magnitude) {
+  if (magnitude >= 0x1p-14) return magnitude;  // Normal in every such type; spares the thread-local read.
+  return std::fmax(magnitude, std::fmin(underflow.least_normal, std::fabs(value) * underflow.half_units));
+}
+
 /// A result that inherits `carried` from its operands and is then off by `ulps` more.
 inline Real rounded(double value, double carried, double ulps, double magnitude) {
   // Infinities and NaN are exact, and so is what they absorb, such as x / inf.
   if (!std::isfinite(value) || std::isnan(carried)) return {value};
-  return {value, carried + ulps * (kUlp * std::fabs(value) + kLeastSubnormal), magnitude};
+  return {value, carried + ulps * (kUlp * std::fabs(value) + kLeastSubnormal),
+          rounding_magnitude(value, magnitude)};
 }
 
 /// f(a), for an f that is monotonic within a's bound.

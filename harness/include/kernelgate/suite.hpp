@@ -96,10 +96,20 @@ class Suite {
         why, [&] { static_cast<Problem*>(problem)->tensors_[tensor].generate_(key, first, count, to); });
   }
 
+  static detail::Underflow underflow_of(const Problem& problem) {
+    detail::Underflow narrowest;
+    for (const TensorSpec& tensor : problem.tensors_) {
+      if (tensor.spec_.dtype == f16) return {0x1p-14, 0x1p11};
+      if (tensor.spec_.dtype == bf16) narrowest.half_units = 0x1p8;
+    }
+    return narrowest;
+  }
+
   static kg_status reference(void* handle, std::int64_t item, const kg_reference_io* io, kg_message* why) {
     return guarded(why, [&] {
       const Problem& problem = *static_cast<const Problem*>(handle);
       detail::fast_math = (io->traits & KG_FAST_MATH) != 0;
+      detail::underflow = underflow_of(problem);
       Check check(problem, *io);
       problem.reference_(check, item);
     });
