@@ -7,6 +7,23 @@
 namespace kg::cli {
 namespace {
 
+/// A journal for a long job, so that a kill does not lose what is done.
+struct Resumable {
+  bool resume = false;
+
+  void declare(Options& options) {
+    options.flag("--resume", resume,
+                 "Go on with the unfinished job of the same options and plugins under --out");
+  }
+
+  void start(job::Job& job, const char* command) const {
+    const bool resumed = job.journal.start(job.settings.out, job::signature(job, command), resume);
+    if (!resume) return;
+    log_line(resumed ? "resuming an unfinished job"
+                     : "no unfinished job has these options and plugins; starting afresh");
+  }
+};
+
 struct CheckCommand {
   JobOptions shared;
 
@@ -26,12 +43,14 @@ struct CheckCommand {
 
 struct TuneCommand {
   JobOptions shared;
+  Resumable journal;
   std::string csv, header;
 
   void declare(Options& options) {
     shared.declare_job(options);
     shared.declare_timing(options);
     shared.declare_tuning(options);
+    journal.declare(options);
     options.text("--export-csv", "FILE", csv, "Write the choices, stored ones included, as CSV");
     options.text("--export-header", "FILE", header,
                  "Write them as a C++ header that finds the nearest tuned shape");
@@ -39,6 +58,7 @@ struct TuneCommand {
 
   Exit run() const {
     job::Job job(shared.resolved());
+    journal.start(job, "tune");
     job::tune_all(job);
     const std::vector<results::TuningRow> choices = job::chosen_rows(job);
     if (!choices.empty() && !csv.empty()) write_file(job.files.emplace_back(csv), results::to_csv(choices));
@@ -74,7 +94,7 @@ struct BenchCommand {
 
 struct RunCommand {
   JobOptions shared;
-  bool resume = false;
+  Resumable journal;
 
   void declare(Options& options) {
     shared.settings.level = "auto";
@@ -83,16 +103,12 @@ struct RunCommand {
     shared.declare_timing(options);
     shared.declare_tuning(options);
     declare_runs(options, shared);
-    options.flag("--resume", resume,
-                 "Go on with the unfinished run of the same options and plugins under --out");
+    journal.declare(options);
   }
 
   Exit run() const {
     job::Job job(shared.resolved());
-    const bool resumed = job.journal.start(job.settings.out, job::signature(job), resume);
-    if (resume)
-      log_line(resumed ? "resuming an unfinished run"
-                       : "no unfinished run has these options and plugins; starting afresh");
+    journal.start(job, "run");
     job::check_all(job);
     job::tune_all(job);
     job::bench_all(job);

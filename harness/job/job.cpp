@@ -161,13 +161,14 @@ Exit Job::exit_code() const {
   return gaps.empty() ? code : worst(code, Exit::kNoVerdict);
 }
 
-std::string signature(const Job& job) {
+std::string signature(const Job& job, const std::string& command) {
   const Settings& settings = job.settings;
   const Selection& selection = settings.selection;
-  std::string all = worker::encoded(
-      read_file("/proc/self/exe"), job.commit, selection.filters, selection.variants, selection.shard.index,
-      selection.shard.count, settings.level, settings.seed, settings.configs, settings.fail_fast,
-      settings.timer, settings.runs, settings.retune, settings.exhaustive, settings.tuning.string());
+  std::string all =
+      worker::encoded(read_file("/proc/self/exe"), command, job.commit, selection.filters, selection.variants,
+                      selection.shard.index, selection.shard.count, settings.level, settings.seed,
+                      settings.configs, settings.fail_fast, settings.timer, settings.runs, settings.retune,
+                      settings.exhaustive, settings.tuning.string());
   for (const Target& target : job.fleet.targets)
     all += worker::encoded(target.label, target.plugin.hash, target.device.name);
   for (const std::string& suite : job.fleet.suites) all += read_file(suite);

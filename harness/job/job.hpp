@@ -42,7 +42,8 @@ struct Failure {
 struct TunedCase {
   Item item;
   std::vector<results::TuningRow> rows;
-  bool stored = false;  ///< Found in the store, and not searched again.
+  bool stored = false;                 ///< Found in the store, and not searched again.
+  double search_ms = 0, check_ms = 0;  ///< Spent on timing candidates, and on checking the winner.
 };
 
 struct TimedCase {
@@ -96,7 +97,7 @@ struct Job {
 };
 
 /// Changes with anything that would change what a job does.
-std::string signature(const Job& job);
+std::string signature(const Job& job, const std::string& command);
 
 void check_all(Job& job);
 void tune_all(Job& job);

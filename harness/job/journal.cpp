@@ -82,15 +82,18 @@ void Journal::record(const std::string& key, const std::string& value) {
   if (path_.empty()) return;
   const std::lock_guard lock(mutex_);
   if (write_all(file_.get(), worker::encoded(key, value, hash(value, hash(key))))) return;
-  throw bad_input("cannot write {}: {}; 'run --resume' goes on from here", path_.string(),
-                  std::strerror(errno));
+  throw bad_input("cannot write {}: {}; --resume goes on from here", path_.string(), std::strerror(errno));
 }
 
 void Journal::finish() {
   if (path_.empty()) return;
   std::error_code ignored;
-  for (const fs::path& path : journals(path_.parent_path(), signature_)) {
-    if (path == path_ || open_locked(path, 0).get() >= 0) fs::remove(path, ignored);
+  // One that has lain for a month is of a commit or a build that nobody will resume.
+  const auto month_ago = fs::file_time_type::clock::now() - std::chrono::days(30);
+  for (const fs::path& path : journals(path_.parent_path(), "")) {
+    const bool spent =
+        path.filename().string().starts_with(signature_) || fs::last_write_time(path, ignored) < month_ago;
+    if (path == path_ || (spent && open_locked(path, 0).get() >= 0)) fs::remove(path, ignored);
   }
   fs::remove(path_.parent_path(), ignored);
 }

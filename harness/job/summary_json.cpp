@@ -52,6 +52,8 @@ Json tuned_json(const TunedCase& tuned) {
   Json entry = series(tuned.item);
   entry["stored"] = tuned.stored;
   entry["config"] = nullptr;
+  entry["search_ms"] = tuned.search_ms;
+  entry["check_ms"] = tuned.check_ms;
   for (const results::TuningRow& row : tuned.rows) {
     if (row.chosen) entry["config"] = row.config;
     if (row.chosen) entry["time_us"] = number(row.time_us);

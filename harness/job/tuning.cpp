@@ -20,8 +20,9 @@ measure::Timing pruned(measure::Timing timing, bool is_default) {
 }
 
 /// The rows of a search. What failed, or why nothing could be searched, goes to `results`.
-std::vector<TuningRow> search(Job& job, const Item& item, const std::string& wanted_timer,
+std::vector<TuningRow> search(Job& job, TunedCase& tuned, const std::string& wanted_timer,
                               std::vector<CaseResult>& results) {
+  const Item& item = tuned.item;
   worker::Worker& worker = *item.target->worker;
   const std::uint32_t kernel = item.kernel->index;
   const auto refusal = job.refusal(item);
@@ -36,6 +37,7 @@ std::vector<TuningRow> search(Job& job, const Item& item, const std::string& wan
   const auto time = [&](measure::Effort effort, const std::string& config) {
     if (const auto stopped = job.refusal(item)) return measure::Timing{*stopped};
     const measure::Timing timing = worker.time({kernel, item.name, config, wanted_timer, effort});
+    tuned.search_ms += timing.total_ms;
     if (!timing.timer.empty()) timer = timing.timer;
     found_by[config] = "timed";
     return pruned(timing, config == space.configs[0]);
@@ -43,8 +45,10 @@ std::vector<TuningRow> search(Job& job, const Item& item, const std::string& wan
   const auto check = [&](const std::string& config) {
     if (const auto stopped = job.refusal(item)) return *stopped;
     found_by[config] = "tuned";
+    const Stopwatch watch;
     Outcome outcome = worker.check({kernel, item.name, static_cast<std::uint64_t>(job.settings.seed),
                                     config.empty() ? "default" : config});
+    tuned.check_ms += 1e3 * watch.seconds();
     // Too big to check whole, or with no evidence to give: its timed launches were verified all the same.
     return outcome.status == Status::kSkipped ? Outcome{} : outcome;
   };
@@ -83,7 +87,7 @@ void tune_target(Job& job, Target& target, const TargetPlan& plan, const TuningS
       } else {
         // A search that found a fault is not recorded, so that a resumed job finds it again.
         const std::size_t earlier = results.size();
-        tuned.rows = search(job, tuned.item, timer, results);
+        tuned.rows = search(job, tuned, timer, results);
         if (results.size() == earlier) job.journal.record(key, results::to_csv(tuned.rows));
       }
       progress.step(fmt::format("{} {}/{}", target.label, kernel.kernel->op, planned.name));

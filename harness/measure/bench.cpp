@@ -115,6 +115,8 @@ void Bench::sample(const loader::Kernel& kernel, const check::Config& config, Ef
   timing.samples = std::ssize(samples);
   timing.cold = timing.timer == "events" || workload.cold(launches);
   if (effort == Effort::kScreen) return;
+  // The tuner's later rounds repeat the same launches on the same data.
+  if (!verified_.insert(config).second && effort == Effort::kFinal) return;
   try {
     workload.verify(kernel, launches);
   } catch (const check::Stop& stop) {
@@ -148,6 +150,7 @@ Timing Bench::time(const loader::Kernel& kernel, const cases::Case& c, const std
     const std::string key = fmt::format("{}/{}/{}/{}", kernel.op, kernel.variant, c.name(), timing.timer);
     if (key != current_) {
       current_.clear();
+      verified_.clear();
       workload_.reset();
       problem_ = cases::describe(c, &kernel);
     }

@@ -1,6 +1,8 @@
 // Times cases on one device.
 #pragma once
 
+#include <set>
+
 #include "check/launcher.hpp"
 #include "measure/roofline.hpp"
 #include "measure/timing.hpp"
@@ -36,6 +38,7 @@ class Bench {
   std::string current_;
   cases::Problem problem_;
   std::unique_ptr<Workload> workload_;
+  std::set<check::Config> verified_;
 };
 
 }  // namespace kg::measure

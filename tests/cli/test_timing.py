@@ -1,9 +1,11 @@
 """tune, bench and run, on a mock GPU whose kernels take a known time."""
 
 import fcntl
+import os
 import shlex
 import subprocess
 import threading
+import time
 
 import pytest
 
@@ -133,6 +135,18 @@ def test_a_killed_run_leaves_no_result_and_resumes(on, rows, tmp_path):
         assert [row["case"] for row in rows(kind)] == [row["case"] for row in rows(kind, "whole")]
     assert not (tmp_path / "results/.unfinished").exists()
     assert "starting afresh" in on(*words, "--resume", env={"MOCK_FAIL_AT_ROWS": "7"}, code=1).stderr
+
+
+def test_a_killed_tuning_resumes(on, rows, tmp_path):
+    on("tune", "mock_gpu", "tunable", env={"MOCK_KILL_AT_ROWS": "64"}, code=-9)
+    assert not rows("tuning")
+    for name, days in (("old", 31), ("recent", 29)):
+        other = tmp_path / "results/.unfinished" / name
+        other.touch()
+        os.utime(other, (time.time() - days * 86400,) * 2)
+    on("tune", "mock_gpu", "tunable", "--resume", env={"MOCK_FAIL_AT_ROWS": "8"})
+    assert [row["config"] for row in rows("tuning") if row["chosen"] == "1"] == ["threads=128"] * 2
+    assert [path.name for path in tmp_path.glob("results/.unfinished/*")] == ["recent"]
 
 
 def test_two_jobs_share_a_folder_and_a_device(on, rows):
