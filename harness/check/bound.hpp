@@ -1,6 +1,7 @@
 // Whether one element is right.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <kernelgate/dtype.hpp>
 
@@ -13,8 +14,10 @@ struct Allowance {
   double absolute = 0;
 
   double widen(const kg_real& wanted) const {
-    const double error = std::isnan(wanted.error) ? HUGE_VAL : wanted.error;
-    return error * factor + (relative > 0 ? relative * wanted.magnitude : 0) + absolute;
+    const double tolerance =
+        wanted.error * factor + (relative > 0 ? relative * wanted.magnitude : 0) + absolute;
+    if (!std::isnan(tolerance)) return tolerance;
+    return std::isnan(wanted.error) ? HUGE_VAL : wanted.error * factor + absolute;
   }
 };
 
@@ -25,7 +28,7 @@ inline double share_of_bound(DType dtype, double got, double value, double toler
   if (std::isnan(got) || std::isnan(value)) return std::isnan(got) && std::isnan(value) ? 0 : HUGE_VAL;
   if (std::isinf(value)) return HUGE_VAL;
   if (!is_float(dtype)) return std::fabs(got - value) / tolerance;
-  if (tolerance == 0) return got == round_to(dtype, value) ? 0 : HUGE_VAL;
+  if (tolerance <= 0) return got == round_to(dtype, value) ? 0 : HUGE_VAL;
 
   double excess = 0;
   if (std::isinf(got)) {
@@ -33,10 +36,11 @@ inline double share_of_bound(DType dtype, double got, double value, double toler
     excess = largest + spacing(dtype, largest) / 2 - (got > 0 ? value : -value);
   } else {
     // Below a power of two the numbers are twice as dense, so the gap is the one on the side of `value`.
-    const double side = std::fabs(value) > std::fabs(got) ? got : got * (1 - 0x1p-53);
+    // In arithmetic, since a branch on the side would be mispredicted for every other element.
+    const double side = got * (1 - 0x1p-53 * (std::fabs(value) <= std::fabs(got)));
     excess = std::fabs(got - value) - spacing(dtype, side) / 2;
   }
-  return excess > 0 ? excess / tolerance : 0;
+  return std::max(excess, 0.0) / tolerance;
 }
 
 }  // namespace kg::check

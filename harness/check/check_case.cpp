@@ -27,8 +27,9 @@ std::vector<Config> configs_to_check(const Context& context, const loader::Kerne
   if (choice == "sample") {
     // Another configuration of a kernel that is compiled per case would be another build.
     if (kernel.table.instance != nullptr) return configs;
-    const Config other = supported_configs(context, kernel, problem, 1, hash(problem.source.name()))[0];
-    if (other != configs[0]) configs.push_back(other);
+    for (const Config& other : supported_configs(context, kernel, problem, 2, hash(problem.source.name()))) {
+      if (configs.size() == 1 && other != configs[0]) configs.push_back(other);
+    }
     return configs;
   }
   const auto named = parse_config(kernel, choice);

@@ -62,7 +62,7 @@ void generate_elements(const cases::Problem& problem, std::size_t tensor, const 
   if (count == 0) return;
   std::int64_t shape[] = {copies * declared.count() / cols, cols};
   const kg_tensor whole{nullptr, KG_DEVICE_CPU, 0, 2, declared.dtype, shape};
-  parallel_for(count, 1 << 14, [&](std::int64_t begin, std::int64_t end) {
+  parallel_for(count, 1 << 13, [&](std::int64_t begin, std::int64_t end) {
     char* part = to + begin * size_of(declared.dtype);
     if (fill.kind != KG_FILL_SUITE) return generate_on_host(whole, fill, first + begin, end - begin, part);
     try {

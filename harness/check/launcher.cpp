@@ -1,6 +1,7 @@
 #include "check/launcher.hpp"
 
 #include <algorithm>
+#include <kernelgate/generator.hpp>
 
 #include "cases/limits.hpp"
 #include "check/outcome.hpp"
@@ -141,13 +142,14 @@ void Launcher::run(const std::function<void()>& work) const {
 }
 
 std::vector<Config> supported_configs(const Context& context, const loader::Kernel& kernel,
-                                      const cases::Problem& problem, std::size_t most, std::uint64_t first) {
+                                      const cases::Problem& problem, std::size_t most,
+                                      std::uint64_t shuffle) {
   std::string reason = cases::excluded_by(kernel, problem);
   if (!reason.empty()) throw not_run(Status::kUnsupported, reason);
   const std::vector<Config> all = all_configs(kernel);
   std::vector<Config> taken;
   for (std::size_t i = 0; i < all.size() && taken.size() < most; ++i) {
-    const Config& config = all[(first % all.size() + i) % all.size()];
+    const Config& config = all[shuffle == 0 ? i : permuted(shuffle, i, all.size())];
     const std::string refusal = Launcher(context, kernel, problem, config).refusal();
     if (refusal.empty()) taken.push_back(config);
     if (reason.empty()) reason = refusal;

@@ -59,10 +59,10 @@ class Launcher {
   bool prepared_ = false;
 };
 
-/// Up to `most` configurations that the kernel takes for the case, in order from number `first` round.
+/// Up to `most` configurations that the kernel takes for the case, in order unless `shuffle` is a key.
 /// Throws Stop, as unsupported, if its declarations or the kernel itself rule out the case.
 std::vector<Config> supported_configs(const Context& context, const loader::Kernel& kernel,
                                       const cases::Problem& problem, std::size_t most,
-                                      std::uint64_t first = 0);
+                                      std::uint64_t shuffle = 0);
 
 }  // namespace kg::check

@@ -25,20 +25,10 @@ Allowance allowance_of(const cases::Problem& problem, const loader::Kernel& kern
 }
 
 template <class Word>
-void decode_all(DType dtype, const char* elements, std::int64_t count, double* to) {
-  for (std::int64_t i = 0; i < count; ++i) {
-    Word word;
-    std::memcpy(&word, elements + i * sizeof word, sizeof word);
-    to[i] = decode(dtype, word);
-  }
-}
-
-void decode_all(DType dtype, const char* elements, std::int64_t count, double* to) {
-  // With a constant type the conversion folds to a few instructions.
-  if (dtype == f32) return decode_all<std::uint32_t>(f32, elements, count, to);
-  if (dtype == f16) return decode_all<std::uint16_t>(f16, elements, count, to);
-  if (dtype == bf16) return decode_all<std::uint16_t>(bf16, elements, count, to);
-  with_word(dtype, [&](auto zero) { decode_all<decltype(zero)>(dtype, elements, count, to); });
+double decoded_at(DType dtype, const char* elements, std::int64_t index) {
+  Word word;
+  std::memcpy(&word, elements + index * sizeof word, sizeof word);
+  return decode(dtype, word);
 }
 
 Stop suite_fault(const std::string& detail) { return fault("suite", "the suite is at fault", detail); }
@@ -154,6 +144,22 @@ void Referee::report(std::size_t tensor, std::int64_t index, std::uint64_t got, 
   }
 }
 
+void Referee::report_value(std::size_t tensor, std::int64_t index, std::uint64_t got, double value,
+                           double tolerance) {
+  const DType dtype = problem_.tensors[tensor].dtype;
+  const bool floats = is_float(dtype);
+  const std::string bound =
+      tolerance > 0 && std::isfinite(value) ? fmt::format(" within {:.3g}", tolerance) : "";
+  const std::string rounding =
+      floats && std::isfinite(value) ? fmt::format(", rounded to {}", name_of(dtype)) : "";
+  report(tensor, index, got, "bound", fmt::format("{:.{}g}{}{}", value, floats ? 9 : 17, bound, rounding));
+}
+
+void Referee::weigh_evidence(DType dtype, double value, double tolerance) {
+  tally_.nonzero = tally_.nonzero || (is_float(dtype) ? round_to(dtype, value) : value) != 0;
+  tally_.evidence = share_of_bound(dtype, 0, value, tolerance) > 1;
+}
+
 void Referee::count_steps(DType dtype, double got, const kg_real& wanted) {
   if (wanted.value == 0 || !std::isfinite(wanted.value - got)) return;
   const double gap = spacing(dtype, wanted.value);
@@ -168,7 +174,10 @@ void Referee::count_steps(DType dtype, double got, const kg_real& wanted) {
 
 void Referee::read_values(std::size_t tensor, std::int32_t result, std::int64_t first, std::int64_t count,
                           double* to) {
-  decode_all(problem_.tensors[tensor].dtype, elements(tensor, result != 0, first, count), count, to);
+  const char* bits = elements(tensor, result != 0, first, count);
+  with_known_dtype(problem_.tensors[tensor].dtype, [=]<class Word>(DType dtype, Word) {
+    for (std::int64_t i = 0; i < count; ++i) to[i] = decoded_at<Word>(dtype, bits, i);
+  });
 }
 
 void Referee::read_bits(std::size_t tensor, std::int32_t result, std::int64_t first, std::int64_t count,
@@ -184,33 +193,27 @@ void Referee::expect_values(std::size_t tensor, std::int64_t first, std::int64_t
     elements(tensor, true, first + std::max<std::int64_t>(count, 0), 0);
     return mark(tensor, first, std::max<std::int64_t>(count, 0), Cover::kOpen);
   }
-  const DType dtype = problem_.tensors[tensor].dtype;
-  const bool floats = is_float(dtype);
   const char* bits = elements(tensor, true, first, count);
   mark(tensor, first, count, Cover::kExpected);
-  numbers_.resize(count);
-  decode_all(dtype, bits, count, numbers_.data());
-
-  for (std::int64_t i = 0; i < count; ++i) {
-    const double value = wanted[i].value;
-    const double tolerance = floats ? allowance_.widen(wanted[i]) : wanted[i].error;
-    const double share = share_of_bound(dtype, numbers_[i], value, tolerance);
-    if (!tally_.evidence) {
-      tally_.nonzero = tally_.nonzero || (floats ? round_to(dtype, value) : value) != 0;
-      tally_.evidence = share_of_bound(dtype, 0, value, tolerance) > 1;
+  with_known_dtype(problem_.tensors[tensor].dtype, [&]<class Word>(DType dtype, Word) {
+    const bool floats = is_float(dtype);
+    const Allowance allowance = allowance_;
+    double bound_used = tally_.bound_used;
+    for (std::int64_t i = 0; i < count; ++i) {
+      const double got = decoded_at<Word>(dtype, bits, i);
+      const double value = wanted[i].value;
+      const double tolerance = floats ? allowance.widen(wanted[i]) : wanted[i].error;
+      const double share = share_of_bound(dtype, got, value, tolerance);
+      if (!tally_.evidence) weigh_evidence(dtype, value, tolerance);
+      if (floats && dtype.bits < 32) count_steps(dtype, got, wanted[i]);
+      if (share <= 1) {
+        if (tolerance > 0) bound_used = std::max(bound_used, share);
+      } else if (count_wrong(tensor, first + i)) {
+        report_value(tensor, first + i, element_bits(dtype, bits, i), value, tolerance);
+      }
     }
-    if (floats && dtype.bits < 32) count_steps(dtype, numbers_[i], wanted[i]);
-    if (share <= 1) {
-      if (tolerance > 0) tally_.bound_used = std::max(tally_.bound_used, share);
-    } else if (count_wrong(tensor, first + i)) {
-      const std::string bound =
-          tolerance > 0 && std::isfinite(value) ? fmt::format(" within {:.3g}", tolerance) : "";
-      const std::string rounding =
-          floats && std::isfinite(value) ? fmt::format(", rounded to {}", name_of(dtype)) : "";
-      report(tensor, first + i, element_bits(dtype, bits, i), "bound",
-             fmt::format("{:.{}g}{}{}", value, floats ? 9 : 17, bound, rounding));
-    }
-  }
+    tally_.bound_used = bound_used;
+  });
 }
 
 void Referee::expect_bits(std::size_t tensor, std::int64_t first, std::int64_t count, const void* wanted) {

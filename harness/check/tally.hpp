@@ -46,6 +46,10 @@ class Referee {
   bool count_wrong(std::size_t tensor, std::int64_t index);
   void report(std::size_t tensor, std::int64_t index, std::uint64_t got, const char* check,
               const std::string& wanted);
+  // Rare, and kept out of the loop over elements.
+  [[gnu::noinline]] void report_value(std::size_t tensor, std::int64_t index, std::uint64_t got, double value,
+                                      double tolerance);
+  [[gnu::noinline]] void weigh_evidence(DType dtype, double value, double tolerance);
   void count_steps(DType dtype, double got, const kg_real& wanted);
 
   void read_values(std::size_t tensor, std::int32_t result, std::int64_t first, std::int64_t count,
@@ -64,7 +68,6 @@ class Referee {
   std::vector<std::int64_t> counts_;
   Tally tally_;
   Bytes scratch_;
-  std::vector<double> numbers_;
   std::exception_ptr error_;  ///< Waits here until the suite has returned: it must not cross the suite.
 };
 

@@ -73,7 +73,7 @@ Verified verify_all(const cases::Problem& problem, const loader::Kernel& kernel,
   for (const cases::Tensor& tensor : problem.tensors)
     cover.emplace_back(tensor.is_written() ? tensor.count() : 0);
 
-  constexpr double kCostPerBlock = 8192;
+  constexpr double kCostPerBlock = 4096;
   const std::int64_t items = problem.work.items;
   const double block = static_cast<double>(items) * kCostPerBlock / (problem.cost() + 16.0 * items + 1);
   Tally total;

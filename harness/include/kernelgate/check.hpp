@@ -89,7 +89,7 @@ class Check {
  private:
   std::int32_t index(const char* tensor) const {
     for (std::size_t i = 0; i < problem_.tensors_.size(); ++i) {
-      if (problem_.tensors_[i].name_ == tensor) return static_cast<std::int32_t>(i);
+      if (std::strcmp(problem_.tensors_[i].name_.c_str(), tensor) == 0) return static_cast<std::int32_t>(i);
     }
     throw Failure(std::string("this case has no tensor '") + tensor + "'");
   }

@@ -49,12 +49,21 @@ void with_word(DType dtype, Body&& body) {
   body(std::uint64_t{});
 }
 
+/// Calls `body(dtype, zero)`, with `zero` as from with_word. For the common float types the body is inlined
+/// with a constant type, so that each conversion in it folds to a few instructions.
+template <class Body>
+__attribute__((flatten)) void with_known_dtype(DType dtype, Body&& body) {
+  if (dtype == f32) return body(f32, std::uint32_t{});
+  if (dtype == f16) return body(f16, std::uint16_t{});
+  if (dtype == bf16) return body(bf16, std::uint16_t{});
+  with_word(dtype, [&](auto zero) { body(dtype, zero); });
+}
+
 /// Elements from `first` on, packed into `to`.
 inline void generate_on_host(const kg_tensor& tensor, const kg_fill& fill, std::int64_t first,
                              std::int64_t count, void* to) {
-  const Generator generator(fill, tensor.dtype, element_count(tensor), last_dimension(tensor));
-  with_word(tensor.dtype, [&](auto zero) {
-    using Word = decltype(zero);
+  with_known_dtype(tensor.dtype, [&]<class Word>(DType dtype, Word) {
+    const Generator generator(fill, dtype, element_count(tensor), last_dimension(tensor));
     auto* words = static_cast<Word*>(to);
     if (fill.kind == KG_FILL_CONSTANT) return std::fill(words, words + count, static_cast<Word>(fill.first));
     for (std::int64_t i = 0; i < count; ++i) words[i] = static_cast<Word>(generator(first + i));

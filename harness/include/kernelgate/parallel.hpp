@@ -65,14 +65,19 @@ class __attribute__((visibility("hidden"))) ThreadPool {
   };
 
   ThreadPool() {
-    for (int i = 1; i < std::min(host_cores(), 64); ++i) std::thread([this] { serve(); }).detach();
+    for (int i = 0; i < threads_; ++i) std::thread([this] { serve(); }).detach();
   }
 
   void share(Loop& loop) {
     std::unique_lock lock(mutex_);
     open_ = &loop;
     lock.unlock();
-    wake_.notify_all();
+    // Waking a thread that then finds no block costs the others the lock.
+    if (const std::int64_t wanted = (loop.count - 1) / loop.block; wanted >= threads_) {
+      wake_.notify_all();
+    } else {
+      for (std::int64_t i = 0; i < wanted; ++i) wake_.notify_one();
+    }
     loop.work();
     lock.lock();
     open_ = nullptr;
@@ -93,6 +98,7 @@ class __attribute__((visibility("hidden"))) ThreadPool {
     }
   }
 
+  const int threads_ = std::min(host_cores(), 64) - 1;
   std::atomic<bool> busy_ = false;
   std::mutex mutex_;
   std::condition_variable wake_, idle_;
