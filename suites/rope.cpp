@@ -95,6 +95,7 @@ KG_SUITE("rope", "rotary position embedding of q and k", describe)
     // Enough tokens, and heads in fours, for a kernel to give each thread several heads.
     .full({"dtype=bf16 tokens=520 heads=32 dim=128",
            "dtype=f16 tokens=700 heads=12 dim=256 kv_heads=4 rotary_pct=25",
+           "dtype=bf16 tokens=700 heads=12 dim=256 kv_heads=4 rotary_pct=25 norm=1",
            "dtype=f32 tokens=700 heads=12 dim=96 kv_heads=4 rotary_pct=50 style=gptj alias=q_out:q"})
     .timed_on_gpu({"dtype=bf16 tokens=1 heads=16 dim=256 kv_heads=4 rotary_pct=25",
                    "dtype=bf16 tokens=128 heads=16 dim=256 kv_heads=4 rotary_pct=25",

@@ -22,6 +22,8 @@ from torch_forms import FORMS, Form, Tensors, form_of
 ROUNDS = 3
 PYTORCH = ("eager", "compile")
 LIBRARIES = ("cub", "cublas")
+# PyTorch's kernels never start early, so ours are also timed without that.
+IN_TURN = "in_turn"
 # torch.compile hands these to the library that eager calls.
 NOT_COMPILED = ("gemm", "sort", "hadamard")
 
@@ -40,7 +42,7 @@ class Row:
 
     @property
     def ours(self) -> float:
-        return min(time for name, time in self.times.items() if name not in PYTORCH + LIBRARIES)
+        return min(time for name, time in self.times.items() if name not in (*PYTORCH, *LIBRARIES, IN_TURN))
 
     @property
     def speedup(self) -> float | None:
@@ -106,6 +108,8 @@ def launch_of(device: Device, p: Problem, variant: str, config: str) -> Callable
 def time_case(device: Device, p: Problem, variants: dict[str, str], with_compile: bool) -> Row:
     sets = rotating_buffers(device, p, copies_for(device, p))
     field = {variant: (launch_of(device, p, variant, config), sets) for variant, config in variants.items()}
+    if "early=1" in (config := variants.get("portable", "")):
+        field[IN_TURN] = (launch_of(device, p, "portable", config.replace("early=1", "early=0")), sets)
     if form := form_of(p):
         inputs = [peer_inputs(p, tensors) for tensors in sets]
         field["eager"] = (form, inputs)
@@ -117,7 +121,7 @@ def time_case(device: Device, p: Problem, variants: dict[str, str], with_compile
 
 
 def line_of(row: Row, copy_rate: float) -> str:
-    times = [row.ours, row.times.get("eager"), row.times.get("compile"), row.best(LIBRARIES), row.speedup]
+    times = [row.ours, *map(row.times.get, (IN_TURN, *PYTORCH)), row.best(LIBRARIES), row.speedup]
     cells = [f"{time:.2f}" if time else "" for time in times]
     return f"| {row.op} | {row.case} | {' | '.join(cells)} | {0.1 * row.bytes / row.ours / copy_rate:.0f}% |"
 
@@ -149,8 +153,10 @@ def compare(build: Path, out: Path, filters: list[str], with_compile: bool) -> b
         f"\n{device.info.name.decode()}, PyTorch {torch.__version__}; "
         f"a copy of 1 GiB moves {copy_rate:.0f} GB/s\n"
     )
-    print("| Op | Case | Ours, us | Eager | Compiled | CUB, cuBLAS | Better PyTorch / ours | Of copy |")
-    print("|---|---|--:|--:|--:|--:|--:|--:|")
+    print(
+        "| Op | Case | Ours, us | With early=0 | Eager | Compiled | CUB, cuBLAS | PyTorch / ours | Of copy |"
+    )
+    print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     rows = []
     for (op, case), variants in configs.items():
         rows.append(time_case(device, Problem(build, op, case), variants, with_compile))

@@ -30,6 +30,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     argmax_kernel(Tiling tiling, Rows<const T> x, unsigned segment, Rank* winners, std::int64_t* index) {
   const std::int64_t row = tiling.row();
   const unsigned begin = blockIdx.x * segment;
+  await_previous_kernel();
 
   float best = -HUGE_VALF;
   unsigned place = threadIdx.x * N;
@@ -67,6 +68,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     pick_segment_kernel(Tiling tiling, const Rank* winners, std::int64_t segment_elements,
                         std::int64_t* index) {
   const std::int64_t row = tiling.row();
+  await_previous_kernel();
   Rank best = 0;
   unsigned place = 0;
   for (unsigned segment = threadIdx.x; segment < tiling.tile && row < tiling.rows; segment += blockDim.x) {
@@ -113,12 +115,12 @@ void run(const Call& call) {
   const std::int64_t segments = cut.plan.grid.blocks.x;
   auto* const index = call.tensor("index").data<std::int64_t>();
   with_float_pack(call.tensor("x").dtype(), cut.whole, [&]<class T, int N>(Vec<T, N>) {
-    launch(argmax_kernel<T, N>, cut.plan.grid, call.stream(), cut.plan.tiling, rows_of<const T>(call, "x"),
-           cut.segment, call.workspace<Rank>(), index);
+    launch(argmax_kernel<T, N>, early_if_chosen(call, cut.plan.grid), call.stream(), cut.plan.tiling,
+           rows_of<const T>(call, "x"), cut.segment, call.workspace<Rank>(), index);
     if (segments == 1) return;
     const int team = team_size(call, std::min<std::int64_t>(segments, kMaxThreads));
-    launch(pick_segment_kernel, team_grid(call, rows, 1, team, kMaxWaveSize), call.stream(),
-           Tiling(rows, segments, static_cast<int>(segments)), call.workspace<Rank>(),
+    launch(pick_segment_kernel, early_if_chosen(call, team_grid(call, rows, 1, team, kMaxWaveSize)),
+           call.stream(), Tiling(rows, segments, static_cast<int>(segments)), call.workspace<Rank>(),
            std::int64_t{cut.segment} * cut.plan.tiling.tile * N, index);
   });
 }
@@ -127,6 +129,8 @@ void run(const Call& call) {
 KG_KERNEL("argmax", "portable", run)
     .tune("threads", {256, 128, 512})
     .tune("blocks", {32, 4, 12, 96})
+    .tune("early", {0, 1})
+    .supports(require_early_start)
     .workspace(workspace)
     .deterministic()
     .capturable();

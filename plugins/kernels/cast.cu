@@ -9,6 +9,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     cast_kernel(Tiling tiling, Rows<const From> x, Rows<To> y, [[maybe_unused]] Float8Format to,
                 [[maybe_unused]] Float8Format from) {
   const Share share = tiling.share();
+  await_previous_kernel();
   if (!share.has(0)) return;
   Vec<From, N> packs[kItems];
   share.read(packs, x[tiling.row()]);
@@ -41,8 +42,8 @@ void convert(const Call& call, const Float8Format& from, const Float8Format& to)
   const bool whole = shape.cols % kWidest == 0 && call.tensor("x").aligned(kWidest * sizeof(From)) &&
                      call.tensor("y").aligned(kWidest * sizeof(To));
   const Plan plan = plan_tiles(call, shape.rows, whole ? shape.cols / kWidest : shape.cols);
-  launch(whole ? cast_kernel<From, To, kWidest> : cast_kernel<From, To, 1>, plan.grid, call.stream(),
-         plan.tiling, rows_of<const From>(call, "x"), rows_of<To>(call, "y"), to, from);
+  launch(whole ? cast_kernel<From, To, kWidest> : cast_kernel<From, To, 1>, early_if_chosen(call, plan.grid),
+         call.stream(), plan.tiling, rows_of<const From>(call, "x"), rows_of<To>(call, "y"), to, from);
 }
 
 void run(const Call& call) {
@@ -55,6 +56,8 @@ void run(const Call& call) {
 KG_KERNEL("cast", "portable", run)
     .tune("threads", {128, 64, 256, 512})
     .tune("items", {4, 2, 1})
+    .tune("early", {0, 1})
+    .supports(require_early_start)
     .deterministic()
     .capturable();
 

@@ -14,6 +14,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     hadamard_kernel(Tiling tiling, Rows<const T> x, Rows<T> y, float factor) {
   constexpr int kHeld = kRun / Lanes;
   const Share share = tiling.share();
+  await_previous_kernel();
   const unsigned member = threadIdx.x % Lanes;
   const std::int64_t first = share.first / Lanes * kRun + member * N;
 
@@ -53,14 +54,16 @@ void run(const Call& call) {
   const int lanes = call.config("lanes");
   const Plan plan = plan_tiles(call, shape.rows, shape.cols / kRun * lanes, 1);
   with_float_pack(call.tensor("x").dtype(), in_whole_packs(call, tensors), [&]<class T, int N>(Vec<T, N>) {
-    launch(lanes == 4 ? hadamard_kernel<T, N, 4> : hadamard_kernel<T, N, 8>, plan.grid, call.stream(),
-           plan.tiling, rows_of<const T>(call, "x"), rows_of<T>(call, "y"), factor);
+    launch(lanes == 4 ? hadamard_kernel<T, N, 4> : hadamard_kernel<T, N, 8>, early_if_chosen(call, plan.grid),
+           call.stream(), plan.tiling, rows_of<const T>(call, "x"), rows_of<T>(call, "y"), factor);
   });
 }
 
 KG_KERNEL("hadamard", "portable", run)
     .tune("threads", {128, 64, 256, 512})
     .tune("lanes", {4, 8})
+    .tune("early", {0, 1})
+    .supports(require_early_start)
     .deterministic()
     .capturable()
     .may_alias();

@@ -9,6 +9,7 @@ __global__ void __launch_bounds__(kMaxThreads)
     index_kernel(Tiling tiling, Rows<const T> table, Indices idx, Rows<T> out, std::uint64_t start,
                  std::uint64_t length) {
   const Share share = tiling.share();
+  await_previous_kernel();
   if (!share.has(0)) return;
   // Unsigned, so that an index below `start` wraps past `length`.
   const std::uint64_t source = idx[tiling.row()] - start;
@@ -21,15 +22,17 @@ void run(const Call& call) {
   const Tensor out = call.tensor("out");
   with_bits_pack(out.dtype(), in_whole_packs(call, {"table", "out"}), [&]<class T, int N>(Vec<T, N>) {
     const Plan plan = plan_tiles(call, out.size(0), out.size(1) * size_of(out.dtype()) / sizeof(Vec<T, N>));
-    launch(index_kernel<T, N>, plan.grid, call.stream(), plan.tiling, rows_of<const T>(call, "table"),
-           Indices(call.tensor("idx")), rows_of<T>(call, "out"), call.integer("start"),
-           call.integer("length"));
+    launch(index_kernel<T, N>, early_if_chosen(call, plan.grid), call.stream(), plan.tiling,
+           rows_of<const T>(call, "table"), Indices(call.tensor("idx")), rows_of<T>(call, "out"),
+           call.integer("start"), call.integer("length"));
   });
 }
 
 KG_KERNEL("index", "portable", run)
     .tune("threads", {128, 64, 256, 512})
     .tune("items", {2, 4, 1})
+    .tune("early", {0, 1})
+    .supports(require_early_start)
     .deterministic()
     .capturable();
 

@@ -56,6 +56,7 @@ __global__ void __launch_bounds__(kMaxThreads) norm_kernel(Tiling tiling, NormAr
   float squares = 0;
   unsigned tile = 0;
   Share share = tiling.share(tile);
+  await_previous_kernel();
   for (;; share = tiling.share(++tile)) {
     share.read(x, a.x[row]);
     if (residual) add_residual(share, x, a.residuals[row]);
@@ -100,7 +101,7 @@ void launch_norm(const Call& call) {
         call.has("w") ? static_cast<float>(call.real("bias")) : 1, static_cast<float>(call.real("scale")),
         Gated && call.flag("gate_first")};
     const Plan plan = plan_teams(call, x.size(0), x.size(1) / N, call.config("items"));
-    launch(norm_kernel<T, N, Gated>, plan.grid, call.stream(), plan.tiling, arguments);
+    launch(norm_kernel<T, N, Gated>, early_if_chosen(call, plan.grid), call.stream(), plan.tiling, arguments);
   });
 }
 

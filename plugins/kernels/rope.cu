@@ -53,6 +53,17 @@ __device__ __forceinline__ void rotate(float& x, float& y, Turn turn) {
 }
 
 template <class T, int N>
+__device__ __forceinline__ float add_both(float squares, const Vec<T, N> (&packs)[2]) {
+  return add_squares(add_squares(squares, to_float(packs[0])), to_float(packs[1]));
+}
+
+/// From each thread's part of a head's squares. The whole wave calls it.
+template <class T>
+__device__ __forceinline__ float norm_factor(const RopeArguments<T>& a, float squares) {
+  return rsqrtf(wave_reduce(squares, blockDim.x, Plus()) * a.inverse_dim + a.eps);
+}
+
+template <class T, int N>
 __device__ __forceinline__ void normalise(Vec<float, N>& values, const T* weights, float factor) {
   const Vec<float, N> gains = to_float(load<N>(weights));
 #pragma unroll
@@ -112,6 +123,7 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
     });
   };
   Turn* const turns = dynamic_shared<Turn>() + threadIdx.z * blockDim.x * N;
+  await_previous_kernel();
   read(threadIdx.x);
   fill_turns<N>(turns, a, token, 0);
 
@@ -119,14 +131,10 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
   if constexpr (Norm) {
     for (std::int64_t unit = threadIdx.x; unit < a.units; unit += blockDim.x) {
       if (unit >= blockDim.x) read(unit);
-      each_head(unit, [&](int head) {
-        factors[head] =
-            add_squares(add_squares(factors[head], to_float(held[head][0])), to_float(held[head][1]));
-      });
+      each_head(unit, [&](int head) { factors[head] = add_both(factors[head], held[head]); });
     }
 #pragma unroll
-    for (float& factor : factors)
-      factor = rsqrtf(wave_reduce(factor, blockDim.x, Plus()) * a.inverse_dim + a.eps);
+    for (float& factor : factors) factor = norm_factor(a, factor);
     if (a.units > blockDim.x) read(threadIdx.x);
   }
 
@@ -156,39 +164,57 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
   }
 }
 
-/// For heads that come in fours, have no norm, and that a team spans in whole pairs of packs. It spends more
-/// arithmetic on sines, and in return has no barrier between its loads and its stores.
-template <class T, int N>
+/// For heads that come in fours, and that a team spans in whole pairs of packs. It spends more arithmetic on
+/// sines, and in return has no barrier between its loads and its stores.
+template <class T, int N, bool Norm>
 __global__ void __launch_bounds__(kMaxThreads) direct_rope_kernel(RopeArguments<T> a) {
   const std::int64_t token = std::uint64_t{blockIdx.z * gridDim.y + blockIdx.y} * blockDim.z + threadIdx.z;
   const std::int64_t group = std::uint64_t{blockIdx.x} * blockDim.y + threadIdx.y;
   const Heads<T> side = group < a.q_groups ? a.q : a.k;
   const std::int64_t first_head = (group < a.q_groups ? group : group - a.q_groups) * kDirectHeads;
-  if (token >= a.tokens || threadIdx.x >= a.units || first_head >= side.count) return;
+  const bool idle = token >= a.tokens || threadIdx.x >= a.units || first_head >= side.count;
+  await_previous_kernel();
+  if (idle && !Norm) return;  // A norm's shuffles need the whole wave.
 
   const bool turning = threadIdx.x < a.turning;
-  const auto position = static_cast<float>(a.positions[token]);
   const Columns at = columns_of<N>(a, threadIdx.x);
   const auto apart = static_cast<int>(at.second - at.first);
-  const T* in = side.in + token * side.in_token + first_head * side.in_head + at.first;
-  Vec<T, N> held[kDirectHeads][2];
-#pragma unroll
-  for (auto& head : held) {
-    head[0] = load<N>(in);
-    head[1] = load<N>(in + apart);
-    in += side.in_head;
-  }
-
-  if (turning) {
-    Turn turns[N];
-#pragma unroll
-    for (int i = 0; i < N; ++i) turns[i] = turn_by(position * a.inv_freq[threadIdx.x * N + i]);
+  float position = 0;
+  Vec<T, N> held[kDirectHeads][2] = {};
+  if (!idle) {
+    position = static_cast<float>(a.positions[token]);
+    const T* in = side.in + token * side.in_token + first_head * side.in_head + at.first;
 #pragma unroll
     for (auto& head : held) {
-      Vec<float, N> values[2] = {to_float(head[0]), to_float(head[1])};
-      rotate(values, turns, 1, a.interleaved);
-      head[0] = from_float<T>(values[0]);
-      head[1] = from_float<T>(values[1]);
+      head[0] = load<N>(in);
+      head[1] = load<N>(in + apart);
+      in += side.in_head;
+    }
+  }
+
+  float factors[kDirectHeads] = {};
+  if constexpr (Norm) {
+#pragma unroll
+    for (int head = 0; head < kDirectHeads; ++head) factors[head] = norm_factor(a, add_both(0, held[head]));
+    if (idle) return;
+  }
+
+  if (Norm || turning) {
+    Turn turns[N] = {};
+    if (turning) {
+#pragma unroll
+      for (int i = 0; i < N; ++i) turns[i] = turn_by(position * a.inv_freq[threadIdx.x * N + i]);
+    }
+#pragma unroll
+    for (int head = 0; head < kDirectHeads; ++head) {
+      Vec<float, N> values[2] = {to_float(held[head][0]), to_float(held[head][1])};
+      if constexpr (Norm) {
+        normalise(values[0], side.weights + at.first, factors[head]);
+        normalise(values[1], side.weights + at.second, factors[head]);
+      }
+      if (turning) rotate(values, turns, 1, a.interleaved);
+      held[head][0] = from_float<T>(values[0]);
+      held[head][1] = from_float<T>(values[1]);
     }
   }
   T* out = side.out + token * side.out_token + first_head * side.out_head + at.first;
@@ -238,8 +264,8 @@ void run(const Call& call) {
     a.tokens = tokens;
     a.units = ceil_div(dim / N, 2);
     a.group_size = items_for(call, tokens * (a.q.count + a.k.count) * a.units, call.config("heads"));
-    const bool direct = N > 1 && a.group_size == kDirectHeads && !call.flag("norm") &&
-                        a.units <= kMinWaveSize && dim == a.units * 2 * N && a.q.count % kDirectHeads == 0 &&
+    const bool direct = N > 1 && a.group_size == kDirectHeads && a.units <= kMinWaveSize &&
+                        dim == a.units * 2 * N && a.q.count % kDirectHeads == 0 &&
                         a.k.count % kDirectHeads == 0;
     if (!direct) a.group_size = std::min(a.group_size, kHeads);
     a.q_groups = ceil_div(a.q.count, a.group_size);
@@ -251,15 +277,20 @@ void run(const Call& call) {
 
     const std::int64_t groups = a.q_groups + ceil_div(a.k.count, a.group_size);
     if (groups == 0) return;
-    auto* kernel = call.flag("norm") ? rope_kernel<T, N, true> : rope_kernel<T, N, false>;
-    if constexpr (N > 1) kernel = direct ? direct_rope_kernel<T, N> : kernel;
-    launch(kernel, rope_grid(call, tokens, groups, a.units, N), call.stream(), a);
+    const bool norm = call.flag("norm");
+    auto* kernel = norm ? rope_kernel<T, N, true> : rope_kernel<T, N, false>;
+    if constexpr (N > 1) {
+      if (direct) kernel = norm ? direct_rope_kernel<T, N, true> : direct_rope_kernel<T, N, false>;
+    }
+    launch(kernel, early_if_chosen(call, rope_grid(call, tokens, groups, a.units, N)), call.stream(), a);
   });
 }
 
 KG_KERNEL("rope", "portable", run)
     .tune("threads", {128, 64, 256, 512})
-    .tune("heads", {2, 4, 1})
+    .tune("heads", {4, 2, 1})
+    .tune("early", {0, 1})
+    .supports(require_early_start)
     .deterministic()
     .capturable()
     .may_alias();

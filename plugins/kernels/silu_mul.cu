@@ -8,6 +8,7 @@ template <class T, int N>
 __global__ void __launch_bounds__(kMaxThreads)
     silu_mul_kernel(Tiling tiling, Rows<const T> x, Rows<const T> y, Rows<T> z, float limit) {
   const Share share = tiling.share();
+  await_previous_kernel();
   if (!share.has(0)) return;
   Vec<T, N> gates[kItems];
   Vec<T, N> ups[kItems];
@@ -36,14 +37,17 @@ void run(const Call& call) {
   const Shape shape = flattened(call, tensors);
   with_float_pack(call.tensor("x").dtype(), in_whole_packs(call, tensors), [&]<class T, int N>(Vec<T, N>) {
     const Plan plan = plan_tiles(call, shape.rows, shape.cols / N);
-    launch(silu_mul_kernel<T, N>, plan.grid, call.stream(), plan.tiling, rows_of<const T>(call, "x"),
-           rows_of<const T>(call, "y"), rows_of<T>(call, "z"), static_cast<float>(call.real("limit")));
+    launch(silu_mul_kernel<T, N>, early_if_chosen(call, plan.grid), call.stream(), plan.tiling,
+           rows_of<const T>(call, "x"), rows_of<const T>(call, "y"), rows_of<T>(call, "z"),
+           static_cast<float>(call.real("limit")));
   });
 }
 
 KG_KERNEL("silu_mul", "portable", run)
     .tune("threads", {128, 64, 256, 512})
     .tune("items", {2, 4, 1})
+    .tune("early", {0, 1})
+    .supports(require_early_start)
     .deterministic()
     .capturable()
     .may_alias();

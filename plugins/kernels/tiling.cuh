@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "early.cuh"
 #include "packs.cuh"
 
 namespace kg::gpu::rowwise {

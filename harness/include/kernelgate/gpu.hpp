@@ -1,6 +1,6 @@
 // Everything that a kernel needs to compile unchanged for CUDA, HIP and the simulator, in kg::gpu:
 //
-//   gpu/launch.hpp    launch, set_bytes, dynamic_shared, ceil_div
+//   gpu/launch.hpp    launch, await_previous_kernel, set_bytes, dynamic_shared, ceil_div
 //   gpu/wave.hpp      wave_size, lane, shuffles, wave_ballot, wave_sync
 //   gpu/numbers.hpp   Half, BFloat16, Vec, conversions, with_float, dp4a
 //   gpu/memory.hpp    vector loads and stores, streaming hints, ordering between blocks

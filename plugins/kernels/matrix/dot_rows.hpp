@@ -50,6 +50,7 @@ static __global__ void __launch_bounds__(512, 2) dot_rows(Dots<T> dots, int wide
   const int member = static_cast<int>(threadIdx.x) & (group - 1);
   const std::int64_t top = ((std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x) >> shift) * kRowsAtOnce;
   const int left = primitives::elements_left(top, dots.matrix.count);
+  await_previous_kernel();
 
   RowSums sums{};
   if (left > 0) {
@@ -72,14 +73,15 @@ static __global__ void __launch_bounds__(512, 2) dot_rows(Dots<T> dots, int wide
 
 /// Each thread gets up to `loads` pieces of a row, unless a block is too small for that.
 template <class T>
-static void launch_dot_rows(const Call& call, const Dots<T>& dots, int threads, int loads) {
+static void launch_dot_rows(const Call& call, const Dots<T>& dots, int threads, int loads,
+                            bool early = false) {
   const bool aligned = call.tensor("x").aligned(16) && call.tensor("w").aligned(16);
   const std::int64_t pieces = dots.k / kVecSize<T>;
   const int wide = aligned && dots.k < (1 << 30) ? static_cast<int>(pieces * kVecSize<T>) : 0;
   const int shift = primitives::group_shift(pieces, loads, threads);
   const std::int64_t groups = ceil_div(dots.matrix.count, kRowsAtOnce);
-  launch(dot_rows<T>, {{ceil_div(groups << shift, threads), dots.vectors.count}, threads}, call.stream(),
-         dots, wide, shift);
+  launch(dot_rows<T>, {{ceil_div(groups << shift, threads), dots.vectors.count}, threads, 0, early},
+         call.stream(), dots, wide, shift);
 }
 
 }  // namespace kg::matrix

@@ -23,7 +23,33 @@ struct Grid {
   Extent blocks;
   Extent threads;
   std::size_t shared_bytes = 0;  ///< For dynamic_shared.
+  /// Its blocks may start while the stream's previous kernel still runs, which hides the launch. Only for a
+  /// kernel that calls await_previous_kernel, on a device that can_start_early.
+  bool early = false;
 };
+
+// NVIDIA's programmatic dependent launch. Graphs record it from CUDA 12.3 on.
+#if defined(KG_BACKEND_CUDA) && CUDART_VERSION >= 12030
+#define KG_STARTS_EARLY 1
+#endif
+
+inline bool can_start_early([[maybe_unused]] const kg_device_info& device) {
+#if defined(KG_STARTS_EARLY)
+  int driver = 0;
+  return kg::detail::runs_on("sm_90", device.arch) && cudaDriverGetVersion(&driver) == cudaSuccess &&
+         driver >= 12030;
+#else
+  return false;
+#endif
+}
+
+/// Every thread calls this before it touches global memory or returns. It also lets the next kernel start.
+__device__ __forceinline__ void await_previous_kernel() {
+#if defined(KG_STARTS_EARLY) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+  asm volatile("griddepcontrol.wait;" : : : "memory");
+#endif
+}
 
 namespace detail {
 
@@ -34,6 +60,23 @@ inline dim3 to_dim3(Extent extent) {
   return dim3(static_cast<unsigned>(extent.x), static_cast<unsigned>(extent.y),
               static_cast<unsigned>(extent.z));
 }
+
+#if defined(KG_STARTS_EARLY)
+/// Returns false, having done nothing, if the device would run code built for an older arch: that does not
+/// wait.
+inline bool launch_early(const void* kernel, cudaLaunchConfig_t config, void** arguments) {
+  cudaFuncAttributes built{};
+  throw_on_error(cudaFuncGetAttributes(&built, kernel));
+  if (built.ptxVersion < 90) return false;
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  config.attrs = &early;
+  config.numAttrs = 1;
+  throw_on_error(cudaLaunchKernelExC(&config, kernel, arguments));
+  return true;
+}
+#endif
 
 }  // namespace detail
 
@@ -56,6 +99,11 @@ void launch(void (*kernel)(Parameters...), const Grid& grid, Stream stream,
 #else
   // A failure of either call stays as the last error.
   if (opt_in) cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared);
+#if defined(KG_STARTS_EARLY)
+  const auto* entry = reinterpret_cast<const void*>(kernel);
+  if (grid.early && detail::launch_early(entry, {blocks, threads, grid.shared_bytes, stream}, pointers))
+    return;
+#endif
   cudaLaunchKernel(kernel, blocks, threads, pointers, grid.shared_bytes, stream);
   kg::detail::throw_last_error();
 #endif
