@@ -1,9 +1,11 @@
 #!/usr/bin/env python3
-"""Measures the harness itself on one plugin: what timing costs, how well it repeats, and the tuner.
+"""Measures the harness itself on one plugin: what timing and checking cost, and how well they repeat.
 
     benchmarks/nightly.py timing --plugin cuda --filter 'rms_norm/*'
     benchmarks/nightly.py tuner --plugin cuda --filter 'rms_norm/*'
     benchmarks/nightly.py seeds --plugin cpu
+    benchmarks/nightly.py full --plugin cuda --filter rope --filter softmax
+    benchmarks/nightly.py huge --plugin cuda
 
 Options after the first word go to kernelgate. `timing` reads stored tuning from --tuning, if given.
 """
@@ -11,11 +13,12 @@ Options after the first word go to kernelgate. `timing` reads stored tuning from
 import argparse
 import csv
 import json
+import resource
 import statistics
 import subprocess
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -60,11 +63,14 @@ def timing(kernelgate: Kernelgate, scratch: Path) -> None:
 
 
 def tuner(kernelgate: Kernelgate, scratch: Path) -> None:
-    seconds = {
-        "usual": kernelgate("tune", "--out", scratch / "usual")[1],
-        "exhaustive": kernelgate("tune", "--exhaustive", "--out", scratch / "exhaustive")[1],
-    }
-    print(f"tune {seconds['usual']:.1f} s, with --exhaustive {seconds['exhaustive']:.1f} s")
+    for name, words in (("usual", []), ("exhaustive", ["--exhaustive"])):
+        result, seconds = kernelgate("tune", *words, "--out", scratch / name)
+        search, check = (
+            sum(entry[key] for entry in result["tuned"]) / 1e3 for key in ("search_ms", "check_ms")
+        )
+        print(
+            f"{name}: {seconds:.1f} s, of which {search:.1f} s to search and {check:.1f} s to check the winners"
+        )
     # Each choice is timed afresh: the search's own figure for its winner leans low.
     chosen = {}
     for name in ("usual", "exhaustive", "default"):
@@ -82,21 +88,51 @@ def seeds(kernelgate: Kernelgate, scratch: Path) -> None:
     cases = 0
     for seed in range(1, 101):
         cases += len(kernelgate("check", "--seed", seed, "--out", scratch)[0]["cases"])
-    print(f"100 seeds, {cases} cases, no failure")
+        if seed % 10 == 0:
+            print(f"{seed} seeds, {cases} cases, no failure", flush=True)
+
+
+def level_line(result: Any, seconds: float) -> str:
+    statuses = Counter(case["status"] for case in result["cases"])
+    evidence = sum(case["evidence"] for case in result["cases"])
+    return (
+        f"{', '.join(f'{count} {status}' for status, count in statuses.most_common())}; "
+        f"{evidence} with a result that is not all zeros; {seconds:.1f} s, {statuses['pass'] / seconds:.0f} a second"
+    )
+
+
+def full(kernelgate: Kernelgate, scratch: Path) -> None:
+    """Each op in a process of its own, whose start counts towards its rate."""
+    for entry in kernelgate("list")[0]["ops"]:
+        outcome = kernelgate("check", "--level", "full", "--out", scratch, op=entry["op"])
+        print(f"{entry['op']}: {level_line(*outcome)}", flush=True)
+
+
+def huge(kernelgate: Kernelgate, scratch: Path) -> None:
+    result, seconds = kernelgate("check", "--level", "huge", "--out", scratch)
+    print(f"{len({case['op'] for case in result['cases']})} ops: {level_line(result, seconds)}")
+    for case in result["cases"]:
+        if case["status"] != "pass":
+            print(f"  {case['status']}: {'/'.join(series(case))}: {case['reason']}")
+    print(
+        f"the largest process held {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9:.2f} GB"
+    )
 
 
 def main() -> None:
-    measurements = {"timing": timing, "tuner": tuner, "seeds": seeds}
+    measurements = {"timing": timing, "tuner": tuner, "seeds": seeds, "full": full, "huge": huge}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter, allow_abbrev=False
     )
     parser.add_argument("what", choices=measurements)
     parser.add_argument("--program", default=Path(__file__).parent.parent / "build/bin/kernelgate")
+    parser.add_argument("--filter", action="append", default=[], metavar="GLOB")
     options, passed_on = parser.parse_known_args()
 
-    def kernelgate(*words: object) -> tuple[Any, float]:
+    def kernelgate(*words: object, op: str = "") -> tuple[Any, float]:
         start = time.monotonic()
-        command = [options.program, *map(str, words), *passed_on, "--json"]
+        filters = [f"--filter={pattern}" for pattern in ([op] if op else options.filter)]
+        command = [options.program, *map(str, words), *filters, *passed_on, "--json"]
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise SystemExit(f"{done.stderr}kernelgate exited with {done.returncode}")
