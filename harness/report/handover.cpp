@@ -220,13 +220,15 @@ void describe_checks(const Nights& nights, Machines& machines, Json& document) {
 /// The candidates of each case's newest search. Our run labels sort by time.
 Json describe_tuning(const fs::path& path, const gate::Policy& policy, results::Catalog& catalog) {
   std::map<Id, std::pair<std::string, std::map<std::string, results::TuningRow>>> searches;
-  results::for_each_row<results::TuningRow>(path, [&](const results::TuningRow& row) {
+  const auto add = [&](const results::TuningRow& row) {
     if (!policy.selects(series_of(row.common))) return;
     auto& [run, by_config] = searches[catalog.add(series_of(row.common))];
     if (row.common.run < run) return;
     if (row.common.run != std::exchange(run, row.common.run)) by_config.clear();
     by_config.insert_or_assign(row.config, row);
-  });
+  };
+  for (const fs::path& file : results::result_files(path, {results::kFilePrefix<results::TuningRow>}).read)
+    results::parse_rows<results::TuningRow>(results::Source(file), add);
   Json list = Json::array();
   for (const auto& [series, search] : searches) {
     for (const auto& [config, row] : search.second) {

@@ -132,7 +132,12 @@ std::string csv_cell(std::string text) {
       text.find_first_of(",;\t\"\r\n") == std::string::npos && !text.starts_with(' ') && !text.ends_with(' ');
   if (plain) return text;
   std::string cell = "\"";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
+  for (const char c : text) {
+    // The readers drop one CR before each LF, because tools that convert line ends convert those in cells
+    // too.
+    if (c == '\n' && cell.ends_with('\r')) cell += '\r';
+    cell.append(c == '"' ? 2 : 1, c);
+  }
   return cell + '"';
 }
 
@@ -141,7 +146,7 @@ std::string csv_header() {
   Row row;
   std::string line = "format";
   for (const Field& field : fields(row)) line += fmt::format(",{}", field.name);
-  return line + '\n';
+  return line + "\r\n";
 }
 
 template <class Row>
@@ -149,7 +154,7 @@ std::string csv_line(const Row& row) {
   Row copy = row;
   std::string line = std::to_string(kFormat);
   for (const Field& field : fields(copy)) line += ',' + std::visit(CellWriter(), field.value);
-  return line + '\n';
+  return line + "\r\n";
 }
 
 template <class Row>

@@ -14,7 +14,7 @@ namespace kg::results {
 /// Text as one cell: quoted where it must be, and never a formula to a spreadsheet.
 std::string csv_cell(std::string text);
 
-/// The header line, and one row's line. Both end in a newline.
+/// The header line, and one row's line. Both end in CRLF, as RFC 4180 has it.
 template <class Row>
 std::string csv_header();
 template <class Row>

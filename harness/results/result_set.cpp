@@ -29,6 +29,20 @@ struct Columns {
   int check = table.column("check");
 };
 
+ResultTable open_table(const Source& source) {
+  try {
+    return {source, {"date", "commit", "backend", "device", "timer", "variant", "fallback", "shard"}};
+  } catch (const Error& error) {
+    std::string start;
+    source.read(0, 4096, start);
+    const bool is_foreign = trim(start).starts_with('{') || start.find("real_time") != std::string::npos ||
+                            start.find("Device Name") != std::string::npos;
+    if (!is_foreign) throw;
+    throw bad_input("{}. Output of Google Benchmark or nvbench goes through 'kernelgate import' first",
+                    error.what());
+  }
+}
+
 template <class Row>
 void sort_rows(std::vector<Row>& rows) {
   std::stable_sort(rows.begin(), rows.end(), [](const Row& a, const Row& b) {
@@ -50,8 +64,7 @@ class ResultSet::Loader {
   explicit Loader(ResultSet& set) : set_(set), catalog_(*set.catalog_) { set = ResultSet(set.catalog_); }
 
   void read(const Source& source) {
-    ResultTable table(source,
-                      {"date", "commit", "backend", "device", "timer", "variant", "fallback", "shard"});
+    ResultTable table = open_table(source);
     const Columns at{table};
     file_ = catalog_.add_text(source.name());
     section_ = -1;

@@ -18,7 +18,18 @@ ResultTable::ResultTable(Source source, std::vector<std::string> columns)
       op_(column("op")),
       time_(column("time_us")),
       status_(column("status")) {
+  // A later format may have other columns, and then its number is the thing to report.
+  if (has(format_) && !has(time_) && !has(status_) && next()) check_format();
   find_kind();
+}
+
+void ResultTable::check_format() {
+  const std::int64_t format = integer(format_).value_or(kFormat);
+  if (format < 1) throw error(format_, quoted(format_) + " is not a format; the first is 1");
+  if (format > kFormat) {
+    throw error(format_, fmt::format("this kernelgate reads format {}, not {}; use a later release", kFormat,
+                                     quoted(format_)));
+  }
 }
 
 void ResultTable::find_kind() {
@@ -32,8 +43,7 @@ void ResultTable::find_kind() {
   } else {
     throw bad_input(
         "{}, line {}: the header has no column {}; timings need run, arch, op, case and time_us, and checks "
-        "need "
-        "arch, op, case and status",
+        "need arch, op, case and status",
         name(), header_line(),
         has(time_)             ? "run"
         : has(column("level")) ? "status"
@@ -43,11 +53,8 @@ void ResultTable::find_kind() {
 
 bool ResultTable::next_result() {
   if (!next()) return false;
+  check_format();
   if (section() != kind_section_) find_kind();
-  if (integer(format_).value_or(kFormat) > kFormat) {
-    throw error(format_, fmt::format("this kernelgate reads format {}, not {}; use a later release", kFormat,
-                                     quoted(format_)));
-  }
   if (text(op_).empty()) throw error(op_, "the op is empty");
   return true;
 }

@@ -29,6 +29,7 @@ class ResultTable : public TableReader {
   Status status() const;
 
  private:
+  void check_format();
   void find_kind();
 
   int format_;

@@ -36,6 +36,10 @@ void sync_folder(const fs::path& folder) {
   if (opened.get() >= 0) fsync(opened.get());
 }
 
+bool is_experiment(std::string_view name) {
+  return name.starts_with(kExperimentPrefix) && !time_in_label(name.substr(kExperimentPrefix.size())).empty();
+}
+
 void collect(const fs::path& folder, std::string_view prefix, std::set<fs::path>& visited,
              std::vector<fs::path>& files) {
   std::error_code error;
@@ -44,7 +48,7 @@ void collect(const fs::path& folder, std::string_view prefix, std::set<fs::path>
   for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     const std::string name = entry->path().filename();
-    if (name.starts_with('.') || name == "lost+found") continue;
+    if (name.starts_with('.') || name == "lost+found" || is_experiment(name)) continue;
     std::error_code ignored;
     if (entry->is_directory(ignored)) {
       collect(entry->path(), prefix, visited, files);

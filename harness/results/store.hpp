@@ -17,6 +17,10 @@ inline constexpr std::string_view kFilePrefix<CheckRow> = "check";
 template <>
 inline constexpr std::string_view kFilePrefix<TuningRow> = "tuning";
 
+/// With a run label, this names a folder of the runs of `ab` or `pr`. They are of two builds under one
+/// commit, so they must never count among the nights of the folder above.
+inline constexpr std::string_view kExperimentPrefix = "ab-";
+
 /// Writes the rows to one new file for each arch among them, <out>/<arch>/check-*.csv, bench-*.csv or
 /// tuning-*.csv, and returns the paths. A file takes its name only when it is complete and on the disk, and
 /// never replaces another. On failure it throws, and leaves nothing of the file that failed.
@@ -30,7 +34,7 @@ bool publish_bytes(const fs::path& path, std::string_view bytes);
 std::string arch_folder(std::string_view arch);
 
 /// The .csv files at any depth under a folder whose names start with `prefix`, in the order of their paths,
-/// with numbers compared by value. Hidden files and folders are left out.
+/// with numbers compared by value. Hidden files and folders are left out, and so are experiments.
 std::vector<fs::path> find_files(const fs::path& folder, std::string_view prefix);
 
 struct ResultFiles {
@@ -42,17 +46,17 @@ struct ResultFiles {
 /// `prefixes`. CSV files not named bench*, check* or tuning* are read only if the folder has no others.
 ResultFiles result_files(const fs::path& path, const std::vector<std::string_view>& prefixes);
 
-/// Calls `use` with each row of its kind in one file or under a folder. Our own files in one folder come
-/// oldest first. It is an error if the path does not exist; a folder with no such file gives no rows.
-template <class Row>
-void for_each_row(const fs::path& path, const std::function<void(const Row&)>& use) {
-  for (const fs::path& file : result_files(path, {kFilePrefix<Row>}).read) parse_rows<Row>(Source(file), use);
-}
-
+/// The rows of this kind in one file, or in the files that are named for it under a folder, which may hold
+/// any other CSV files too. Our own files in one folder come oldest first. It is an error if the path does
+/// not exist.
 template <class Row>
 std::vector<Row> read_rows(const fs::path& path) {
   std::vector<Row> rows;
-  for_each_row<Row>(path, [&](const Row& row) { rows.push_back(row); });
+  std::error_code ignored;
+  for (const fs::path& file :
+       fs::is_directory(path, ignored) ? find_files(path, kFilePrefix<Row>) : std::vector{path}) {
+    parse_rows<Row>(Source(file), [&](const Row& row) { rows.push_back(row); });
+  }
   return rows;
 }
 

@@ -97,6 +97,7 @@ void TableReader::find_header() {
     throw bad_input("{}, line {}: the header has no column {}; it needs {}", name(), nearest_line, missing,
                     join(wanted_.required, ", "));
   }
+  if (!wanted_.advice.empty()) throw bad_input("{}: {}", name(), wanted_.advice);
   throw bad_input("{}, line 1: no header was found in the first {} lines; it should name the columns {}",
                   name(), kMaxLinesAboveHeader,
                   join(wanted_.required.empty() ? wanted_.known : wanted_.required, ", "));

@@ -25,6 +25,7 @@ class TableReader {
   struct Columns {
     std::vector<std::string> required;
     std::vector<std::string> known;  ///< Optional ones. With none required, the header has one of these.
+    std::string advice;              ///< What to say of a file with no header, in place of these names.
   };
 
   TableReader(Source source, Columns columns);

@@ -110,10 +110,18 @@ Dates settle_dates(const ResultSet& set) {
   return span(day_first) < span(month_first) ? day_first : month_first;
 }
 
+bool in_one_night(const ResultSet& set, const std::vector<Moment>& moments, Id earlier, Id later) {
+  constexpr std::int64_t kLongestGap = 8 * 3600;
+  const Id commit = set.runs()[later].commit;
+  if (commit != set.runs()[earlier].commit) return false;
+  const auto& from = moments[earlier].seconds;
+  const auto& to = moments[later].seconds;
+  return from && to ? *to - *from <= kLongestGap : !set.catalog()->text(commit).empty();
+}
+
 }  // namespace
 
 std::vector<Moment> timeline(const ResultSet& set) {
-  constexpr std::int64_t kLongestGap = 8 * 3600;
   const Dates dates = settle_dates(set);
   std::vector<Moment> moments(dates.size());
   std::unordered_map<Id, Id> latest_of_target;
@@ -123,14 +131,34 @@ std::vector<Moment> timeline(const ResultSet& set) {
     const Run& run = set.runs()[id];
     const auto [latest, is_first] = latest_of_target.try_emplace(run.target, id);
     const Id previous = std::exchange(latest->second, id);
-    const bool has_commit = !set.catalog()->text(run.commit).empty();
-    const bool close = dates[id] && dates[previous]
-                           ? dates[id].value_or(0) - dates[previous].value_or(0) <= kLongestGap
-                           : has_commit;
-    const bool same_night = !is_first && close && run.commit == set.runs()[previous].commit;
-    moments[id] = {dates[id], rank++, same_night ? moments[previous].night : nights++};
+    moments[id] = {dates[id], rank++};
+    moments[id].night =
+        !is_first && in_one_night(set, moments, previous, id) ? moments[previous].night : nights++;
   }
   return moments;
+}
+
+std::vector<bool> superseded_targets(const ResultSet& set, const std::vector<Moment>& moments) {
+  const Catalog& catalog = *set.catalog();
+  std::map<Id, Id> newest_with_no_device;
+  std::map<std::pair<std::string_view, std::string_view>, Id> newest_on_arch;
+  for (Id run = 0; run < moments.size(); ++run) {
+    const Id id = set.runs()[run].target;
+    const Series target = catalog.target(id);
+    Id& newest = target.device.empty()
+                     ? newest_with_no_device.try_emplace(id, run).first->second
+                     : newest_on_arch.try_emplace({target.backend, target.arch}, run).first->second;
+    if (moments[run].rank > moments[newest].rank) newest = run;
+  }
+  std::vector<bool> superseded(catalog.target_count());
+  for (const auto& [id, run] : newest_with_no_device) {
+    const Series target = catalog.target(id);
+    const auto found = newest_on_arch.find({target.backend, target.arch});
+    superseded[id] = found != newest_on_arch.end() && moments[found->second].rank > moments[run].rank &&
+                     !in_one_night(set, moments, run, found->second);
+  }
+  for (const Timing& row : set.timings()) superseded[catalog.target_of(row.series)] = false;
+  return superseded;
 }
 
 }  // namespace kg::results

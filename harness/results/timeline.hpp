@@ -19,4 +19,8 @@ struct Moment {
 /// It is an error if a date cannot be read, or if the order depends on whether day or month comes first.
 std::vector<Moment> timeline(const ResultSet& set);
 
+/// For each target, whether it holds only what a compiler said of an arch, on no device, and a later night
+/// has run on that arch. Such a night leaves no row of its own there to say that the code compiles again.
+std::vector<bool> superseded_targets(const ResultSet& set, const std::vector<Moment>& moments);
+
 }  // namespace kg::results

@@ -77,6 +77,18 @@ TEST(RoundTrip, AnyRowsOfAnyKindReadBackUnchangedFromOneJoinedFile) {
   }
 }
 
+TEST(RoundTrip, RowsEndInCrlfAndLineBreaksInCellsSurviveAConversion) {
+  const std::vector<CheckRow> rows = {{.common = {.op = "op"}, .reason = "one\ntwo"}};
+  const std::string written = to_csv(rows);
+  EXPECT_NE(written.find("compiler\r\n1,"), std::string::npos);
+  EXPECT_TRUE(written.ends_with("\"one\ntwo\",,,,,,\r\n"));
+  for (const std::string_view line_end : {"\n", "\r\n"}) {
+    std::string converted;
+    for (const char c : written) converted += c == '\n' ? std::string(line_end) : std::string(c != '\r', c);
+    EXPECT_TRUE(from_csv<CheckRow>(Source(converted, "t.csv")) == rows);
+  }
+}
+
 TEST(RoundTrip, NoCellIsAFormula) {
   EXPECT_EQ(csv_cell("=1+1"), "'=1+1");
   EXPECT_EQ(csv_cell("'@x"), "''@x");
@@ -182,6 +194,21 @@ TEST(Folders, AreReadInNumericOrderAndOnlyOnceThroughLinks) {
   const ResultFiles files = result_files(out.path(), {"bench"});
   EXPECT_EQ(files.read, (std::vector{out.path() / "night9/Bench.CSV", out.path() / "night10/bench.csv"}));
   EXPECT_EQ(files.passed_over, std::vector{out.path() / "night9/notes.csv"});
+}
+
+TEST(Folders, OtherTablesAreNotTakenForStoredTuning) {
+  const ScratchFolder out;
+  write_file(out.path() / "shapes.csv", "rows,cols\n1,2\n");
+  EXPECT_TRUE(read_rows<TuningRow>(out.path()).empty());
+}
+
+TEST(Folders, TheRunsOfAnExperimentAreReadOnlyWhereTheyAreNamed) {
+  const ScratchFolder out;
+  const fs::path experiment = out.path() / (std::string(kExperimentPrefix) + new_run_label());
+  publish(experiment / "head", some_rows(1));
+  publish(out.path() / "ab-initio", some_rows(2));
+  EXPECT_EQ(read_rows<TimingRow>(out.path()).size(), 2U);
+  EXPECT_EQ(read_rows<TimingRow>(experiment / "head").size(), 1U);
 }
 
 }  // namespace
