@@ -73,6 +73,15 @@ Gate read_gate(const Section& section, const fs::path& folder) {
   return gate;
 }
 
+/// Before any other key is looked at, since a later format's keys would read as misspelt.
+Section load_top(const fs::path& file) {
+  Section top = Section::load(file);
+  const double format = top.number("format", 1, 1000).value_or(kFormat);
+  if (format == kFormat) return top;
+  throw top.error("format",
+                  fmt::format("is {}, and this kernelgate reads {}; use a later release", format, kFormat));
+}
+
 std::vector<KnownFailure> read_known_failures(const Section& top) {
   std::vector<KnownFailure> all;
   for (const Section& entry : top.tables("known_failure")) {
@@ -98,9 +107,9 @@ bool KnownFailure::matches(std::string_view of_op, std::string_view of_case, std
 }
 
 Config load(const fs::path& file) {
-  const Section top = Section::load(file);
-  top.allow({"sources", "includes", "defines", "flags", "archs", "backends", "translate", "cuda", "hip",
-             "sim", "cpu", "tvm_ffi", "shapes", "known_failure", "known_failures", "gate"});
+  const Section top = load_top(file);
+  top.allow({"format", "sources", "includes", "defines", "flags", "archs", "backends", "translate", "cuda",
+             "hip", "sim", "cpu", "tvm_ffi", "shapes", "known_failure", "known_failures", "gate"});
   Config config;
   config.file = fs::absolute(file).lexically_normal();
   const fs::path folder = config.file.parent_path();
@@ -152,8 +161,8 @@ Config load_for(const fs::path& given, const fs::path& place) {
 }
 
 std::vector<KnownFailure> load_known_failures(const fs::path& file) {
-  const Section top = Section::load(file);
-  top.allow({"known_failure"});
+  const Section top = load_top(file);
+  top.allow({"format", "known_failure"});
   return read_known_failures(top);
 }
 

@@ -12,6 +12,8 @@
 namespace kg::config {
 
 constexpr std::string_view kFileName = "kernelgate.toml";
+/// The key `format`, which is 1 where it is absent. It changes only if a key changes its meaning.
+constexpr int kFormat = 1;
 
 /// How sources are compiled: for every backend, or in addition for one.
 struct Compilation {

@@ -62,6 +62,7 @@ TEST_F(ConfigTest, ReadsEveryKeyOfTheFirstFormat) {
 TEST_F(ConfigTest, RefusalsNameTheLineAndTheCause) {
   for (const auto& [text, part] : std::vector<std::pair<std::string, std::string>>{
            {"\nsorces = []", ":2: unknown key 'sorces'; did you mean 'sources'?"},
+           {"a_new_key = 1\nformat = 2", ":2: format is 2, and this kernelgate reads 1"},
            {"[hip]\narch = []", "unknown key 'arch' in [hip]; did you mean 'archs'?"},
            {"[[known_failure]]\nop = 'a'", ":1: known_failure.reason is required"},
            {"backends = ['rocm']", "not cuda, hip, sim or cpu"},
