@@ -20,7 +20,7 @@ std::string date_modified(const std::string& path) {
   return stat(path.c_str(), &status) == 0 ? results::date_text(status.st_mtime) : results::current_date();
 }
 
-void explain(const std::string& file, const import::Imported& imported) {
+void explain(const std::string& file, const import::Imported& imported, const import::Labels& labels) {
   constexpr std::size_t kListed = 5;
   if (!imported.left_out.empty()) {
     log_line(fmt::format("{}: left out {} with no time", printable(file),
@@ -28,10 +28,18 @@ void explain(const std::string& file, const import::Imported& imported) {
   }
   for (std::size_t i = 0; i < std::min(imported.left_out.size(), kListed); ++i)
     log_line("  " + printable(imported.left_out[i]));
-  if (imported.rows.empty()) log_line(printable(file) + " holds no time");
-  if (!imported.rows.empty() && imported.rows.front().common.arch == import::kUnknownArch) {
+  if (imported.rows.empty()) return log_line(printable(file) + " holds no time");
+  const results::Common& first = imported.rows.front().common;
+  if (first.arch == import::kUnknownArch)
     log_line(printable(file) + " names no arch; give one with --arch to keep unlike machines apart");
-  }
+  const auto note_unused = [&](std::string_view what, const std::string& given, const std::string& used) {
+    if (given.empty() || given == used) return;
+    log_line(
+        printable(fmt::format("{0} names the {1} {2}, so --{1} {3} is not used", file, what, used, given)));
+  };
+  note_unused("arch", labels.arch, first.arch);
+  note_unused("device", labels.device, first.device);
+  note_unused("backend", labels.backend, first.backend);
 }
 
 struct Import {
@@ -64,7 +72,7 @@ struct Import {
     for (const std::string& file : files) {
       labels.other_date = date_modified(file);
       const import::Imported imported = import::convert(results::Source(fs::path(file)), labels);
-      explain(file, imported);
+      explain(file, imported, labels);
       if (imported.rows.empty()) code = Exit::kNoVerdict;
       rows.insert(rows.end(), imported.rows.begin(), imported.rows.end());
       for (const std::string& line : imported.left_out) left_out.push_back(line);

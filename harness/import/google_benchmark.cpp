@@ -94,7 +94,7 @@ Contents from_google_entries(const std::vector<GoogleEntry>& entries) {
 
 Contents read_google_csv(const results::Source& source) {
   results::TableReader table(source,
-                             {.required = {"name", "real_time"}, .known = {"iterations", "time_unit"}});
+                             {.required = {"name", "time_unit", "real_time"}, .known = {"iterations"}});
   const int time = table.column("real_time");
   const int unit = table.column("time_unit");
   std::vector<GoogleEntry> entries;
@@ -109,7 +109,7 @@ Contents read_google_csv(const results::Source& source) {
       entry.skipped = message;
     } else {
       entry.iterations = table.integer(table.column("iterations"));
-      if (table.has(unit) && entry.unit.empty()) entry.unit = "(empty)";
+      if (entry.unit.empty()) entry.unit = "(empty)";
       // The spread of a constant can be written as nan, and is never used.
       if (!table.text(time).ends_with("nan")) entry.time = table.number(time);
     }

@@ -1,17 +1,18 @@
 #include "import/import.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <tuple>
 
 #include "import/google_benchmark.hpp"
 #include "import/json_files.hpp"
 #include "import/nvbench.hpp"
-#include "results/csv.hpp"
 #include "results/dates.hpp"
 #include "results/encoding.hpp"
 #include "results/limits.hpp"
 #include "results/provenance.hpp"
+#include "results/table_reader.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
 
@@ -24,7 +25,10 @@ Contents read_any(const results::Source& source) {
   const std::string_view text =
       trim(std::string_view(start).substr(start.starts_with(results::kByteOrderMark) ? 3 : 0));
   if (text.starts_with('{') || text.starts_with('[')) return read_json(source);
-  results::TableReader header(source, {.known = {"real_time", "GPU Time (sec)", "Device Name", "time_us"}});
+  results::TableReader header(
+      source,
+      {.known = {"real_time", "GPU Time (sec)", "Device Name", "time_us"},
+       .advice = "this is neither Google Benchmark's CSV, which has a column real_time, nor nvbench's"});
   if (header.has(header.column("real_time"))) return read_google_csv(source);
   if (header.has(header.column("time_us"))) {
     throw bad_input("{} is already a result file; give it to gate or history as it is", source.name());
@@ -62,6 +66,16 @@ results::TimingRow one_row(std::vector<const Measurement*> repetitions, const La
   return row;
 }
 
+/// What a run's label is made from. It must never change: a file imported again by a later release would
+/// count as a second run.
+std::string identity(const results::TimingRow& row) {
+  const results::Common& of = row.common;
+  return join(
+      {of.date, of.backend, of.device, of.device_id, of.arch, of.op, of.case_name, row.timer,
+       std::to_string(std::bit_cast<std::uint64_t>(row.time_us)), std::to_string(row.samples.value_or(0))},
+      "\n");
+}
+
 }  // namespace
 
 Imported convert(const results::Source& source, const Labels& labels) {
@@ -85,7 +99,7 @@ Imported convert(const results::Source& source, const Labels& labels) {
     results::TimingRow& row = imported.rows.emplace_back(one_row(group, labels));
     row.common.date = date;
     std::uint64_t& digest = digests[group.front()->process];
-    digest = hash(results::csv_line(row), digest);
+    digest = hash(identity(row), digest);
   }
   for (std::size_t i = 0; i < groups.size(); ++i) {
     results::Common& common = imported.rows[i].common;

@@ -1,6 +1,7 @@
 #include "import/nvbench.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <map>
 #include <set>
@@ -17,6 +18,11 @@ std::string axis_value(const std::string& text) {
   return number ? fmt::format("{:.12g}", *number) : text;
 }
 
+std::string lower_case(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
+  return text;
+}
+
 /// Whether a column is one of nvbench's own, or a measurement by its unit.
 bool is_reserved(const std::string& heading) {
   const std::string name = results::plain_name(heading);
@@ -25,7 +31,7 @@ bool is_reserved(const std::string& heading) {
     if (name == own) return true;
   }
   for (const char* unit : {"(sec)", "/sec)", "(bytes)", "(%)", "(pow2)", "(hz)"}) {
-    if (heading.ends_with(unit)) return true;
+    if (lower_case(heading).ends_with(unit)) return true;
   }
   return name.ends_with("_sec") || name.ends_with("_pow2") || name.ends_with("_noise");
 }
@@ -55,6 +61,12 @@ void drop_summaries(std::vector<NvbenchState>& states, const std::set<std::strin
   }
 }
 
+/// The cold and the batch measurement each have a column Samples, and only its place tells the cold one.
+bool has_cold_samples(results::TableReader& table) {
+  const int samples = table.column("samples");
+  return table.column("CPU Time (sec)") == samples + 1 || !table.has(table.column("Batch GPU (sec)"));
+}
+
 NvbenchState read_state(results::TableReader& table) {
   const auto cell = [&](std::string_view name) { return std::string(table.text(table.column(name))); };
   NvbenchState state{table.section(), cell("benchmark"), cell("device_name"), cell("device")};
@@ -75,16 +87,21 @@ NvbenchState read_state(results::TableReader& table) {
   const int time = table.column("GPU Time (sec)");
   state.cold_gpu_seconds = table.number(time);
   if (state.cold_gpu_seconds.value_or(0) < 0) throw table.error(time, table.quoted(time) + " is negative");
-  state.samples = parse_integer(cell("samples"));
+  if (has_cold_samples(table)) state.samples = parse_integer(cell("samples"));
   return state;
 }
 
 }  // namespace
 
 void add_state(const NvbenchState& state, Contents& contents) {
+  // In a CSV file the order of the axes depends on the benchmarks before, and their names are headings, which
+  // may be saved in any order and letter case. None of that may change the series.
+  auto axes = state.axes;
+  std::ranges::sort(axes, {}, [](const auto& axis) { return std::pair(lower_case(axis.first), axis.first); });
   std::vector<std::string> pairs;
-  pairs.reserve(state.axes.size());
-  for (const auto& [name, value] : state.axes) pairs.push_back(fmt::format("{}={}", name, axis_value(value)));
+  pairs.reserve(axes.size());
+  for (const auto& [name, value] : axes)
+    pairs.push_back(fmt::format("{}={}", lower_case(name), axis_value(value)));
   const std::string case_name = join(pairs, " ");
   const double seconds = state.cold_gpu_seconds.value_or(0);
   if (state.skipped || seconds == 0) {
@@ -103,7 +120,10 @@ Contents read_nvbench_csv(const results::Source& source) {
   results::TableReader table(
       source, {.required = {"benchmark", "device_name", "skipped"}, .known = {"GPU Time (sec)"}});
   std::set<std::string> certain;
-  for (int column = table.column("device_name") + 1; column < table.column("skipped"); ++column) {
+  const int first = table.column("device_name") + 1;
+  const int end = table.column("skipped");
+  const bool in_own_order = table.column("benchmark") < first && end < table.column("GPU Time (sec)");
+  for (int column = first; in_own_order && column < end; ++column) {
     if (!is_reserved(table.headings()[column])) certain.insert(table.headings()[column]);
   }
   std::vector<NvbenchState> states;

@@ -43,15 +43,22 @@ def test_nvbench_json_and_csv_give_one_series(kernelgate, root, tmp_path):
     kernelgate("import", data / "nvbench.json", "--out", "json")
     kernelgate("import", data / "nvbench.csv", "--out", "csv", "--arch", "sm_90")
     assert sorted(times(tmp_path / "json").values()) == cold_times(data / "nvbench.json")
-    assert times(tmp_path / "csv")["scale/N=4096"] == pytest.approx(3.6964080926858214)
+    assert times(tmp_path / "csv")["scale/n=4096"] == pytest.approx(3.6964080926858214)
     cases = kernelgate("gate", "json", "csv", "--json", code=3).json["cases"]
     assert [(c["arch"], c["verdict"]) for c in cases] == [("sm_90", "inconclusive")] * 5
 
 
-def test_importing_a_file_twice_gives_one_run(kernelgate, root):
+def test_an_option_that_the_file_overrules_is_not_ignored_in_silence(kernelgate, root):
+    done = kernelgate("import", root / "tests/fixtures/h100/nvbench.json", "--arch", "gfx942")
+    assert "names the arch sm_90, so --arch gfx942 is not used" in done.stderr
+
+
+def test_importing_a_file_twice_gives_one_run(kernelgate, root, tmp_path):
     for _ in range(2):
         kernelgate("import", root / "tests/fixtures/h100/nvbench.json")
     assert kernelgate("gate", "results", "results", "--json", code=3).json["cases"][0]["head_runs"] == 1
+    # The label of the first release: with any other, files imported again after an upgrade would count twice.
+    assert {row["run"] for row in imported(tmp_path / "results")} == {"import-f8863cbf218a4fe5"}
 
 
 def test_nvbench_csv_axes_of_later_benchmarks_and_skipped_states(kernelgate, tmp_path):
@@ -61,8 +68,22 @@ def test_nvbench_csv_axes_of_later_benchmarks_and_skipped_states(kernelgate, tmp
         "typed,0,GPU,No,10,2e-06,0.01,2.34567890123,F32,2^4,16\n"
         "typed,0,GPU,Yes,,,,,F64,2^4,16\n"
     )
-    assert "typed/T=F64 N=16" in kernelgate("import", "n.csv").stderr
-    assert times(tmp_path / "results") == {"plain": 1, "typed/T=F32 N=16": 2}
+    assert "typed/n=16 t=F64" in kernelgate("import", "n.csv").stderr
+    assert times(tmp_path / "results") == {"plain": 1, "typed/n=16 t=F32": 2}
+
+
+@pytest.mark.parametrize("respell", [str, str.upper, str.lower])
+@pytest.mark.parametrize("step", [1, -1])
+def test_nvbench_csv_with_its_columns_reordered_or_respelt(kernelgate, tmp_path, respell, step):
+    header = (
+        "Benchmark,Device,Device Name,T,N,Skipped,Size (bytes),"
+        "Samples,CPU Time (sec),GPU Time (sec),Samples,Batch GPU (sec)"
+    )
+    lines = (respell(header), "copy,0,GPU,F32,16,No,64,100,3e-06,2e-06,900,1e-06")
+    (tmp_path / "n.csv").write_text("".join(",".join(line.split(",")[::step]) + "\n" for line in lines))
+    kernelgate("import", "n.csv")
+    [row] = imported(tmp_path / "results")
+    assert (row["case"], row["time_us"], row["samples"]) == ("n=16 t=F32", "2", "100" if step == 1 else "")
 
 
 def entry(name, time, **more):
@@ -113,7 +134,9 @@ def test_google_benchmark_csv_under_its_preamble(kernelgate, tmp_path):
         ('{"benchmarks": 3}', "not a list"),
         ('{"tests": []}', "neither Google Benchmark nor nvbench"),
         pytest.param("[" * 100_000, "deeper than the limit of 64", id="deep"),
-        ("name,real_time\na,fast\n", "line 2, column real_time"),
+        ("name,value\na,1\n", "neither Google Benchmark's CSV"),
+        ("name,real_time\na,1\n", "no column time_unit"),
+        ("name,real_time,time_unit\na,fast,ns\n", "line 2, column real_time"),
     ],
 )
 def test_a_bad_file_is_named_and_nothing_is_written(kernelgate, root, tmp_path, text, complaint):
