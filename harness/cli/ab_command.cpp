@@ -24,13 +24,20 @@ struct Ab {
     const gate::Policy policy = rules.policy(config::load_for(rules.config));
     const ScratchFolder scratch;
     gate::Experiment experiment = timing.experiment(scratch.path());
+    if (timing.most_runs == 0) experiment.most_runs = gate::kMostRunsFactor * experiment.runs;
     experiment.base.push_back("--plugin=" + base);
     experiment.head.push_back("--plugin=" + head);
     for (std::vector<std::string>* bench : {&experiment.base, &experiment.head}) {
       for (const std::string& suite : suites) bench->push_back("--suite=" + suite);
       if (!rules.config.empty()) bench->push_back("--config=" + rules.config);
     }
-    gate::Outcome outcome = gate::run_ab(experiment, policy);
+    gate::Outcome outcome;
+    try {
+      outcome = gate::run_ab(experiment, policy);
+    } catch (const Error& error) {
+      if (error.code() != Exit::kBadInput) output.write(gate::stopped_by(error));
+      throw;
+    }
     if (!timing.out.empty())
       outcome.notes.push_back(fmt::format("The runs are in {}.", experiment.folder.string()));
     return output.write(outcome);

@@ -11,14 +11,6 @@ namespace {
 using inspect::Change;
 using inspect::GpuCode;
 
-fs::path locate(const std::string& word) {
-  if (fs::is_regular_file(word) || (word != "cuda" && word != "hip" && word != "sim" && word != "cpu"))
-    return word;
-  fs::path bundled = install_root() / "lib" / fmt::format("lib{}kernels.so", word);
-  if (!fs::exists(bundled)) throw no_verdict("this build has no {} plugin at {}", word, bundled.string());
-  return bundled;
-}
-
 struct Inspect {
   std::vector<std::string> plugins;
   std::vector<std::string> bases;
@@ -31,6 +23,22 @@ struct Inspect {
     options.repeated("--base", "PLUGIN", bases, "An earlier build: fail on a new spill or a lost arch");
     options.text("--filter", "GLOB", filter, "Only the kernels whose names match");
     options.flag("--json", json, "Print one JSON document");
+  }
+
+  /// Prints the document that --json promises, and returns the error that ends the command.
+  Error undecided(const std::string& why, const GpuCode& code = {},
+                  const std::vector<Change>& changes = {}) const {
+    if (json) fmt::print("{}", inspect::json_document(code, changes, "inconclusive"));
+    return no_verdict("{}", why);
+  }
+
+  fs::path locate(const std::string& word) const {
+    if (fs::is_regular_file(word) || (word != "cuda" && word != "hip" && word != "sim" && word != "cpu"))
+      return word;
+    fs::path bundled = install_root() / "lib" / fmt::format("lib{}kernels.so", word);
+    if (!fs::exists(bundled))
+      throw undecided(fmt::format("this build has no {} plugin at {}", word, bundled.string()));
+    return bundled;
   }
 
   GpuCode read(const std::vector<std::string>& words) const {
@@ -46,15 +54,15 @@ struct Inspect {
     if (plugins.empty()) throw bad_input("name what to inspect: cuda, hip, or a file with GPU code");
     const GpuCode head = read(plugins);
     const GpuCode base = read(bases);
-    if (!bases.empty() && base.archs.empty()) throw no_verdict("{} holds no GPU code", join(bases, ", "));
+    if (!bases.empty() && base.archs.empty()) throw undecided(join(bases, ", ") + " holds no GPU code", head);
     const std::vector<Change> changes = bases.empty() ? std::vector<Change>() : inspect::compare(base, head);
     const auto failures = std::ranges::count_if(changes, &Change::fails);
 
     if (failures == 0 && head.kernels.empty()) {
-      if (json) fmt::print("{}", inspect::json_document(head, changes, "inconclusive"));
-      if (head.archs.empty()) throw no_verdict("{} holds no CUDA or HIP code", join(plugins, ", "));
-      if (filter != "*") throw no_verdict("no kernel's name matches '{}'; try '*{}*'", filter, filter);
-      throw no_verdict("{} holds no compiled kernel; PTX has no registers yet", join(plugins, ", "));
+      std::string why = join(plugins, ", ") + " holds no compiled kernel; PTX has no registers yet";
+      if (filter != "*") why = fmt::format("no kernel's name matches '{}'; try '*{}*'", filter, filter);
+      if (head.archs.empty()) why = join(plugins, ", ") + " holds no CUDA or HIP code";
+      throw undecided(why, head, changes);
     }
     if (json) {
       fmt::print("{}", inspect::json_document(head, changes, failures > 0 ? "fail" : "pass"));

@@ -38,8 +38,15 @@ struct Pr {
                       {program_path(), "check", "--level", level, "--seed", std::to_string(seed)},
                       timing.experiment(scratch.path()),
                       [&](const config::Config& config) { return rules.policy(config); }};
+    if (timing.most_runs == 0) review.experiment.most_runs = gate::kMostRunsFactor * review.experiment.runs;
     if (!timing.device.empty()) review.check.push_back("--device=" + timing.device);
-    gate::Outcome outcome = pr::run_review(review);
+    gate::Outcome outcome;
+    try {
+      outcome = pr::run_review(review);
+    } catch (const Error& error) {
+      if (error.code() != Exit::kBadInput) output.write(gate::stopped_by(error));
+      throw;
+    }
     if (!timing.out.empty())
       outcome.notes.push_back(fmt::format("The runs are in {}.", review.experiment.folder.string()));
     return output.write(outcome);

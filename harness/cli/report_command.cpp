@@ -31,7 +31,14 @@ struct Report {
     const gate::Policy policy = gating.policy(config::load_for(gating.config));
     const report::Painter painter;
     const ScratchFolder handover;
-    report::write_handover(results, policy, handover.path());
+    try {
+      report::write_handover(results, policy, handover.path());
+    } catch (const Error& error) {
+      if (json && error.code() == Exit::kNoVerdict)
+        fmt::print("{}",
+                   json_text({{"verdict", "inconclusive"}, {"summary", error.what()}, {"index", nullptr}}));
+      throw;
+    }
     const report::Drawn drawn = painter.draw(handover.path(), out);
 
     const std::string index = fs::absolute(fs::path(out) / "index.html").lexically_normal();

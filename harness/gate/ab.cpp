@@ -19,10 +19,8 @@ std::vector<int> plan_looks(const Experiment& experiment) {
   return looks;
 }
 
-/// A case is open if it has no verdict, or looks slower than its floor without that being proven.
-bool is_open(const CaseResult& result) {
-  return result.verdict() == CaseVerdict::kInconclusive ||
-         (result.verdict() == CaseVerdict::kSame && result.judgement.ratio > 1 + result.floor);
+bool looks_slower(const CaseResult& result) {
+  return result.verdict() == CaseVerdict::kSame && result.judgement.ratio > 1 + result.floor;
 }
 
 /// One build, and its runs so far.
@@ -79,6 +77,7 @@ Outcome run_ab(const Experiment& experiment, Policy policy) {
 
   Outcome outcome;
   std::vector<std::string> filters = policy.filters;
+  std::set<std::string> open;
   int done = 0;
   for (const int runs : looks) {
     Progress progress(done == 0 ? "ab" : fmt::format("ab, {} again", counted(std::ssize(filters), "case")),
@@ -92,11 +91,15 @@ Outcome run_ab(const Experiment& experiment, Policy policy) {
     }
     outcome = compare_runs(experiment.folder, policy);
 
-    std::set<std::string> open;
+    // The late looks cost the most, so they serve only to get a verdict where there is none.
+    const bool late = done >= 4 * experiment.runs;
+    if (late && outcome.exit() != Exit::kNoVerdict) break;
+    const std::set<std::string> looked_at = std::exchange(open, {});
     for (const CaseResult& result : outcome.cases) {
+      const bool is_open = result.verdict() == CaseVerdict::kInconclusive || (!late && looks_slower(result));
       // A case that was left out of a look stays out, so that every case is looked at only as planned.
-      if (is_open(result) && result.head_runs == done)
-        open.insert(outcome.catalog->series(result.series).name());
+      const std::string name = outcome.catalog->series(result.series).name();
+      if (is_open && (looked_at.empty() || looked_at.contains(name))) open.insert(name);
     }
     if (open.empty()) break;
     filters.assign(open.begin(), open.end());

@@ -12,19 +12,19 @@ bool Accepted::matches(const results::Series& series) const {
     return pattern.empty() || glob_match(pattern, text);
   };
   return fits(op, series.op) && fits(case_name, series.case_name) && fits(variant, series.variant) &&
-         fits(backend, series.backend) && fits(device, series.device) &&
+         fits(backend, series.backend) && fits(device, series.device) && fits(timer, series.timer) &&
          (arch.empty() || arch_matches(arch, series.arch));
 }
 
 std::vector<Accepted> read_accepted(const results::Source& source) {
-  std::vector<std::string> optional = {"case", "variant", "backend", "device", "arch", "slower_pct"};
+  std::vector<std::string> optional = {"case", "variant", "backend", "device", "arch", "timer", "slower_pct"};
   results::TableReader table(source, {.required = {"op", "reason"}, .known = optional});
   // A misspelt heading would silently widen what each row accepts.
   for (const std::string& heading : table.headings()) {
     const std::string name = results::plain_name(heading);
     for (const std::string& known : optional) {
-      if (name == known || !(name.starts_with(known.substr(0, 4)) && name.size() <= known.size() + 1))
-        continue;
+      const std::string stem = known == "timer" ? known : known.substr(0, 4);
+      if (!name.starts_with(stem) || table.has(table.column(known))) continue;
       throw bad_input("{}, line {}: there is no column '{}'; did you mean '{}'?", table.name(),
                       table.header_line(), printable(heading), known);
     }
@@ -40,7 +40,7 @@ std::vector<Accepted> read_accepted(const results::Source& source) {
     if (cell("reason").empty())
       throw table.error(table.column("reason"), "an accepted change needs a reason");
     rows.push_back({cell("op"), cell("case"), cell("variant"), cell("backend"), cell("device"), cell("arch"),
-                    percent ? std::optional(*percent / 100) : std::nullopt, cell("reason"),
+                    cell("timer"), percent ? std::optional(*percent / 100) : std::nullopt, cell("reason"),
                     fmt::format("{}, line {}", table.name(), table.line())});
   }
   return rows;

@@ -11,7 +11,7 @@ namespace kg::gate {
 
 /// One row of a file of accepted changes. The patterns are globs; an empty one matches everything.
 struct Accepted {
-  std::string op, case_name, variant, backend, device, arch;
+  std::string op, case_name, variant, backend, device, arch, timer;
   /// With a limit, the row accepts a slowdown of up to that fraction; without, lost coverage.
   std::optional<double> slower_by;
   std::string reason;

@@ -130,10 +130,11 @@ struct LastNights {
 std::vector<LastNights> last_nights(const ResultSet& all, const std::vector<results::Moment>& moments,
                                     const Policy& policy, std::vector<std::string>& notes) {
   std::vector<LastNights> nights(all.catalog()->target_count());
+  const std::vector<bool> superseded = superseded_targets(all, moments);
   std::int64_t newest = 0;
   for (std::size_t run = 0; run < moments.size(); ++run) {
     const Id target = all.runs()[run].target;
-    if (!policy.selects_arch(all.catalog()->target(target).arch)) continue;
+    if (superseded[target] || !policy.selects_arch(all.catalog()->target(target).arch)) continue;
     nights[target].add(moments[run].night);
     nights[target].seconds = std::max(nights[target].seconds, moments[run].seconds);
     newest = std::max(newest, moments[run].seconds.value_or(0));
@@ -147,6 +148,18 @@ std::vector<LastNights> last_nights(const ResultSet& all, const std::vector<resu
     nights[target] = {};
   }
   return nights;
+}
+
+/// An arch whose runner failed at once still has last night's results, which are not yet too old. That they
+/// lag behind the other required archs', and will be too old by tomorrow, shows that it missed tonight.
+void mark_missed_nights(std::vector<RequiredArch>& archs, const Policy& policy) {
+  const double most_lag = 3600 * std::max(policy.max_age_hours - 24, 12.0);
+  std::int64_t newest = 0;
+  for (const RequiredArch& arch : archs) newest = std::max(newest, arch.seconds.value_or(0));
+  for (RequiredArch& arch : archs) {
+    if (static_cast<double>(newest - arch.seconds.value_or(newest)) > most_lag)
+      arch.state = RequiredArch::State::kStale;
+  }
 }
 
 }  // namespace
@@ -202,6 +215,7 @@ Outcome gate_latest(const ResultSet& all, const Policy& policy) {
   for (std::size_t i = 0; i < ever.size(); ++i) {
     if (ever[i].state == RequiredArch::State::kStale) outcome.archs[i] = ever[i];
   }
+  mark_missed_nights(outcome.archs, policy);
   for (Finding& finding : outcome.findings) {
     finding.fails = finding.state != Finding::State::kFixed && finding.accepted.empty();
   }

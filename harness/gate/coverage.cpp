@@ -57,8 +57,12 @@ std::string describe(const Catalog& catalog, const Check& row) {
                      first_line.empty() ? "" : ": ", first_line);
 }
 
+bool newly_fails(const Check* before, const Check* after) {
+  return after != nullptr && is_failure(after->status) && (before == nullptr || !is_failure(before->status));
+}
+
 /// Explains the timed cases that are missing, and returns the check series that this has reported on.
-std::set<Id> explain_missing(const ResultSet& head, Outcome& outcome) {
+std::set<Id> explain_missing(const ResultSet& base, const ResultSet& head, Outcome& outcome) {
   Catalog& catalog = *head.catalog();
   std::map<Id, std::set<std::string_view>> timers;
   std::multimap<std::string_view, Id> targets_of_arch;
@@ -76,7 +80,10 @@ std::set<Id> explain_missing(const ResultSet& head, Outcome& outcome) {
     const Check* check = head.checks().empty() ? nullptr : telling(head.checks(catalog.add(series)));
     const auto on_target = timers.find(catalog.target_of(result.series));
     const auto on_arch = targets_of_arch.find(series.arch);
-    if (check != nullptr) reported.insert(check->series);
+    if (check != nullptr) {
+      reported.insert(check->series);
+      result.is_finding = newly_fails(counterpart(catalog, base.checks(check->series), check), check);
+    }
     if (!result.reason.empty()) continue;
     if (check != nullptr && check->status != Status::kPass) {
       result.reason = describe(catalog, *check);
@@ -121,7 +128,7 @@ std::vector<bool> runs_in_use(const ResultSet& set, bool executed) {
 
 void compare_checks(const ResultSet& base, const ResultSet& head, const Policy& policy, Outcome& outcome) {
   const Catalog& catalog = *base.catalog();
-  const std::set<Id> reported = explain_missing(head, outcome);
+  const std::set<Id> reported = explain_missing(base, head, outcome);
   std::map<Id, std::set<std::string_view>> levels;
   for (const Check& row : head.checks())
     levels[catalog.target_of(row.series)].insert(catalog.detail(row.detail).level);
@@ -153,7 +160,7 @@ void compare_checks(const ResultSet& base, const ResultSet& head, const Policy& 
         {.series = series,
          .judgement = {.verdict = CaseVerdict::kMissing},
          .reason = after != nullptr ? describe(catalog, *after) : "not checked in the head",
-         .is_finding = after != nullptr && is_failure(after->status)});
+         .is_finding = newly_fails(before, after)});
   }
   if (at_other_level > 0) {
     outcome.notes.push_back(

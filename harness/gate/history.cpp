@@ -128,6 +128,7 @@ History find_history(const results::ResultSet& set, const Policy& policy) {
 
     const Points points = choose_points(track, std::log1p(policy.floor_of(catalog.series(summary.series))));
     const Shape shape = finder.find(points.values, points.least_step);
+    int number = 0;
     for (const Step& step : shape.steps) {
       const std::size_t row = first_row(track, points, step, summary.noise);
       // Spikes between the two levels could belong to either, so the range of commits spans them.
@@ -136,7 +137,7 @@ History find_history(const results::ResultSet& set, const Policy& policy) {
       history.changes.push_back(
           {summary.series, point_at(previous), point_at(track.rows[row]), std::exp(step.level),
            std::exp(step.size),
-           differences(catalog.setup(previous->setup), catalog.setup(track.rows[row]->setup))});
+           differences(catalog.setup(previous->setup), catalog.setup(track.rows[row]->setup)), ++number});
     }
     if (shape.trend) {
       history.drifts.push_back({summary.series, point_at(track.rows[points.rows[shape.trend->first]]),

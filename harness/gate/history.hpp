@@ -24,6 +24,7 @@ struct Change {
   double before_us = 0;
   double ratio = 1;
   std::vector<std::string> differs;
+  int number = 0;  ///< Among the steps of its series, in the order of time and from 1.
 };
 
 struct Drift {

@@ -102,6 +102,7 @@ std::string change_json(const results::Catalog& catalog, const Change& change) {
       .series(catalog.series(change.series))
       .text("run", change.first.run)
       .number("ratio", change.ratio)
+      .number("step", change.number)
       .date("date", change.first.seconds)
       .text("commit", change.first.commit)
       .text("previous_run", change.previous.run)

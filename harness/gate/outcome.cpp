@@ -37,6 +37,15 @@ std::string_view to_text(RequiredArch::State state) {
   return kNames.at(static_cast<std::size_t>(state));
 }
 
+Outcome stopped_by(const Error& error) {
+  Outcome outcome{.catalog = std::make_shared<results::Catalog>()};
+  const std::string_view message = error.what();
+  std::string sentence(message.substr(0, message.find_first_of(";\n")));
+  if (sentence.ends_with(':')) sentence.pop_back();
+  (error.code() == Exit::kFailed ? outcome.errors : outcome.doubts).push_back("Stopped: " + sentence + '.');
+  return outcome;
+}
+
 std::int64_t Outcome::count(CaseVerdict verdict) const {
   return std::count_if(cases.begin(), cases.end(),
                        [&](const CaseResult& c) { return c.verdict() == verdict; });
@@ -105,11 +114,15 @@ std::string Outcome::summary() const {
   add(findings_that_are(Finding::State::kFixed), "fixed finding");
   for (const CaseVerdict verdict : {CaseVerdict::kSlower, CaseVerdict::kMissing, CaseVerdict::kInconclusive,
                                     CaseVerdict::kFaster, CaseVerdict::kNew, CaseVerdict::kSame}) {
-    const auto accepted = std::count_if(cases.begin(), cases.end(), [&](const CaseResult& c) {
-      return c.verdict() == verdict && !c.accepted.empty();
-    });
-    if (count(verdict) == 0) continue;
-    parts.push_back(fmt::format("{} {}{}", count(verdict), to_text(verdict),
+    std::int64_t listed = 0;
+    std::int64_t accepted = 0;
+    for (const CaseResult& c : cases) {
+      if (c.verdict() != verdict || c.is_finding) continue;
+      ++listed;
+      if (!c.accepted.empty()) ++accepted;
+    }
+    if (listed == 0) continue;
+    parts.push_back(fmt::format("{} {}{}", listed, to_text(verdict),
                                 accepted > 0 ? fmt::format(" ({} accepted)", accepted) : ""));
   }
   if (checks_passed > 0) parts.push_back(counted(checks_passed, "check") + " passed");

@@ -26,7 +26,7 @@ struct CaseResult {
   std::string reason;  ///< Why it is missing or inconclusive.
   std::vector<std::string> differs;
   std::string accepted;     ///< The reason from the file of accepted changes.
-  bool is_finding = false;  ///< It is among the findings too.
+  bool is_finding = false;  ///< It is among the new findings, and is shown and counted only there.
 
   CaseVerdict verdict() const { return judgement.verdict; }
   bool compared() const { return base_runs > 0 && head_runs > 0; }
@@ -86,6 +86,9 @@ struct Outcome {
   /// "1 slower, 39 same."
   std::string summary() const;
 };
+
+/// What to report of a comparison that ended early, with a failure or with no verdict.
+Outcome stopped_by(const Error& error);
 
 std::string_view to_text(CaseVerdict verdict);
 std::string_view to_text(Finding::State state);

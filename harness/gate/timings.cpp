@@ -20,6 +20,13 @@ Sample log_times(Rows rows) {
   return summarise(logs);
 }
 
+/// The rows card by card, each card's in the order of their runs.
+std::vector<Timing> by_card(const results::Catalog& catalog, Rows rows) {
+  std::vector<Timing> sorted(rows.begin(), rows.end());
+  std::ranges::stable_sort(sorted, {}, [&](const Timing& row) { return catalog.setup(row.setup).device_id; });
+  return sorted;
+}
+
 /// Nothing unless every run has a partner. Pairs that all differ by the very same amount are what a coarse
 /// timer gives by chance, so they are no evidence of a quiet machine.
 std::optional<double> paired_variance(Rows base, Rows head) {
@@ -125,8 +132,10 @@ std::vector<CaseResult> compare_timings(const ResultSet& base, const ResultSet& 
         ticks.is_one_tick(result.series, result.head_us - result.base_us)) {
       old_times.variance = new_times.variance = std::pow((new_times.mean - old_times.mean) / 2, 2);
     }
-    result.judgement = rule.judge(
-        {old_times, new_times, policy.paired ? paired_variance(before, after) : std::nullopt}, result.floor);
+    Sides sides{old_times, new_times};
+    if (policy.paired)
+      sides.paired_variance = paired_variance(by_card(catalog, before), by_card(catalog, after));
+    result.judgement = rule.judge(sides, result.floor);
     result.differs = setup_differences(catalog, before, after);
     if (std::any_of(after.begin(), after.end(), is_fallback) &&
         !std::all_of(before.begin(), before.end(), is_fallback)) {

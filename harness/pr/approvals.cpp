@@ -36,7 +36,8 @@ std::set<std::string> rules_of(const config::Config& config) {
     rules.insert(fmt::format("the accepted {} of {}{} ({})",
                              row.slower_by ? fmt::format("slowdown by {:g}%", 100 * *row.slower_by) : "loss",
                              cases(row.op, row.case_name),
-                             narrowed_to({row.backend, row.device, row.arch, row.variant}), row.reason));
+                             narrowed_to({row.backend, row.device, row.arch, row.timer, row.variant}),
+                             row.reason));
   }
   return rules;
 }

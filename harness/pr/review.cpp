@@ -154,7 +154,7 @@ gate::Outcome run_review(const Review& review) {
     log_line(fmt::format("pr: checking the {}", side));
     std::vector<std::string> words = build_options(request);
     // Left out where they change nothing, they keep the replay commands free of paths into the cache.
-    if (!changes.empty() || !review.config.empty()) append(words, rules);
+    if (!changes.empty() || !review.config.empty() || head.has_suite_in_plugin) append(words, rules);
     add_options(words, "--filter", policy.filters);
     return check(review, version, words, out);
   };

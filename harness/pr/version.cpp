@@ -9,7 +9,7 @@ bool add_suite_files(const build::Project& project, const config::Compilation& c
   bool found = false;
   for (const fs::path& source : compilation.sources) {
     const build::Closure closure = project.closure(source, compilation);
-    if (!closure.mentions("KG_SUITE")) continue;
+    if (!closure.mentions("KG_SUITE") && !closure.mentions("kg_suite")) continue;
     found = true;
     version.suite_defines.insert(compilation.defines.begin(), compilation.defines.end());
     for (const build::Closure::Member& member : closure.members()) {
@@ -45,6 +45,7 @@ Version build_version(const fs::path& source, build::Request request) {
                            : project.compilation(product.target.vendor, product.target.simulated());
     if (add_suite_files(project, compilation, version) && product.status == build::Status::kBuilt) {
       version.suites.push_back(product.library);
+      version.has_suite_in_plugin = version.has_suite_in_plugin || !product.is_suite();
     }
   }
   return version;

@@ -17,6 +17,9 @@ struct Version {
   std::map<std::string, std::string> suite_files;
   std::set<std::string> suite_defines;
   std::vector<fs::path> suites;  ///< The libraries that hold them.
+  /// Such a suite is built with the kernels' flags and other sources, so it can change while its files do
+  /// not.
+  bool has_suite_in_plugin = false;
 
   /// The libraries that can be timed here.
   std::vector<fs::path> timed_plugins() const;

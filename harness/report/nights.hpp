@@ -28,11 +28,13 @@ class Nights {
     return seconds ? results::date_text(*seconds) : "";
   }
 
-  /// For each target, the newest night that has one of these timings or checks.
+  /// For each target, the newest night that has one of these timings or checks; none if it is superseded.
   template <class Row>
   std::vector<std::optional<Id>> latest(const std::vector<Row>& rows) const {
     std::vector<std::optional<Id>> nights(catalog().target_count());
+    const std::vector<bool> superseded = superseded_targets(set_, moments_);
     for (const Row& row : rows) {
+      if (superseded[catalog().target_of(row.series)]) continue;
       std::optional<Id>& newest = nights[catalog().target_of(row.series)];
       newest = std::max(newest.value_or(0), night(row.run));
     }

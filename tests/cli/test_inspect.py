@@ -232,7 +232,9 @@ def test_the_bundled_plugins(kernelgate, build, plugin):
 def test_files_with_no_gpu_code(kernelgate, tmp_path, program, hip_object):
     assert "holds no CUDA or HIP code" in kernelgate("inspect", program, code=3).stderr
     assert "LOST ARCH" in kernelgate("inspect", program, "--base", hip_object, code=1).stdout
-    assert "holds no GPU code" in kernelgate("inspect", hip_object, "--base", program, code=3).stderr
+    done = kernelgate("inspect", hip_object, "--base", program, "--json", code=3)
+    assert "holds no GPU code" in done.stderr
+    assert done.json["verdict"] == "inconclusive"
     assert "it is not a library" in kernelgate("inspect", SOURCE, code=2).stderr
     assert "missing.so" in kernelgate("inspect", "missing.so", code=2).stderr
 

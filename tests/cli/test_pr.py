@@ -88,6 +88,18 @@ def test_a_wrong_change_cannot_excuse_itself(project):
     ]
 
 
+def test_a_suite_beside_its_kernel_cannot_be_changed_through_another_file(project):
+    project.edit("suite.cpp", 'io.row("x", row)', 'io.row("x", pick(row))')
+    project.edit(KERNEL, "+ row * x", "+ pick(row) * x")
+    parts = [(project.folder / name).read_text() for name in ("suite.cpp", KERNEL)]
+    (project.folder / "suite.cpp").unlink()
+    (project.folder / KERNEL).write_text("long pick(long row);\n" + "".join(parts))
+    (project.folder / "pick.cpp").write_text("long pick(long row) { return row; }\n")
+    project.commit()
+    project.edit("pick.cpp", "return row", "return row / 2")
+    assert states(project.pr(*UNTIMED, code=1)) == {"new"}
+
+
 def test_a_slow_change_cannot_raise_its_own_floor(project):
     project.edit(KERNEL, *SLOW)
     project.edit("kernelgate.toml", "20", "90")
@@ -131,8 +143,11 @@ def test_ab_finds_a_slower_build_and_keeps_its_runs(project, tmp_path):
     assert len(list(kept.glob("head/*/bench*.csv"))) == max(case["head_runs"] for case in found["cases"])
 
 
-def test_ab_without_a_plugin_has_no_verdict(kernelgate):
-    assert "the base could not be timed" in kernelgate("ab", "./none.so", "cpu", code=3).stderr
+def test_ab_without_a_plugin_has_no_verdict_and_still_writes_its_documents(kernelgate, tmp_path):
+    done = kernelgate("ab", "./none.so", "cpu", "--json", "--markdown", "m.md", code=3)
+    assert "none.so is unavailable" in done.stderr
+    assert (done.json["verdict"], done.json["cases"]) == ("inconclusive", [])
+    assert "the base could not be timed" in (tmp_path / "m.md").read_text()
 
 
 CROWDED = """#include <hip/hip_runtime.h>

@@ -36,14 +36,18 @@ Rehearsal rehearse(const Times& base, const Times& head) {
       write_file(fmt::format("{}.{}.{}", script, side, run + 1), csv(one));
     }
   }
-  const Outcome outcome =
-      run_ab({{"sh", script, "base"}, {"sh", script, "head"}, scratch.path() / "runs"}, {});
+  const Outcome outcome = run_ab({{"sh", script, "base"},
+                                  {"sh", script, "head"},
+                                  scratch.path() / "runs",
+                                  kUsualRuns,
+                                  static_cast<int>(base[0].size())},
+                                 {});
   return {outcome, split(trim(read_file(script + ".log")), '\n')};
 }
 
-/// Twenty runs that go up and down by `swing` around `time`.
-std::vector<double> swinging(double time, double swing) {
-  std::vector<double> runs(20);
+/// Runs that go up and down by `swing` around `time`.
+std::vector<double> swinging(double time, double swing, std::size_t count = 20) {
+  std::vector<double> runs(count);
   for (std::size_t run = 0; run < runs.size(); ++run)
     runs[run] = time * (run % 2 == 0 ? 1 + swing : 1 - swing);
   return runs;
@@ -63,6 +67,15 @@ TEST(Ab, AddsRunsOnlyForTheOpenCases) {
   EXPECT_EQ(done.calls[10], "head --filter=op/1 --filter=op/2");
   EXPECT_EQ(done.calls[20], "base --filter=op/2");
   EXPECT_EQ(done.outcome.summary(), "1 slower, 2 same.");
+}
+
+TEST(Ab, LateRunsGoOnlyToCasesThatLackAVerdict) {
+  const Rehearsal done = rehearse({swinging(10, 0.085, 40), swinging(10, 0.03, 40)},
+                                  {swinging(10, -0.085, 40), swinging(10.15, -0.03, 40)});
+  ASSERT_EQ(done.calls.size(), 80U);
+  EXPECT_EQ(done.calls[39], "base --filter=op/0 --filter=op/1");
+  EXPECT_EQ(done.calls[40], "base --filter=op/0");
+  EXPECT_EQ(done.outcome.summary(), "2 same.");
 }
 
 TEST(Ab, EachLookSpendsAThirdOfTheFalseAlarms) {
@@ -93,6 +106,28 @@ TEST(Ab, PairsSeeThroughAMachineThatDriftsAndRaiseNoAlarm) {
     EXPECT_EQ(gate(base, head, {.paired = true}).summary(), "1 slower, 3 same.");
   }
   EXPECT_LE(alarms, 10);  // At most 5 are expected.
+}
+
+/// Two cards of one model, the second 20% slower, whose rows come in either order.
+std::string two_cards(int run, double time, bool second_first) {
+  const std::string first = fmt::format("a{},a,sm_90,op,0,{}\n", run, time);
+  const std::string second = fmt::format("b{},b,sm_90,op,0,{}\n", run, 1.2 * time);
+  return "run,device_id,arch,op,case,time_us\n" + (second_first ? second + first : first + second);
+}
+
+TEST(Ab, OnSeveralCardsRunsArePairedByCardAndOpenCasesGetMore) {
+  const ScratchFolder scratch;
+  const std::string script = scratch.path() / "bench";
+  write_file(script, kBench);
+  for (int run = 0; run < 20; ++run) {
+    write_file(fmt::format("{}.base.{}", script, run + 1), two_cards(run, 10, false));
+    write_file(fmt::format("{}.head.{}", script, run + 1),
+               two_cards(run, swinging(10.3, 0.03)[run], run % 3 == 0));
+  }
+  const Outcome outcome =
+      run_ab({{"sh", script, "base"}, {"sh", script, "head"}, scratch.path() / "runs"}, {});
+  EXPECT_EQ(outcome.summary(), "1 slower.");
+  EXPECT_GT(outcome.cases.at(0).head_runs, 10);
 }
 
 TEST(Ab, NoiseThatOutlastsTheRunsIsNoPass) {

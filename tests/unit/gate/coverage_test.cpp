@@ -106,6 +106,16 @@ TEST(Coverage, OnlyANewFindingFails) {
             Finding::State::kFixed);
 }
 
+TEST(Coverage, ANewlyFailingCaseIsCountedOnce) {
+  const std::string passing = Rows().checked(Status::kPass);
+  const std::string failing = Rows().checked(Status::kFail);
+  const std::string other = Rows{"b"}.timed();
+  EXPECT_EQ(gate(other + passing, other + failing).summary(), "1 new finding, 1 same.");
+  EXPECT_EQ(gate(kBoth + passing, other + failing).summary(), "1 new finding, 1 same.");
+  // Here the finding does not fail the gate, so the time that was lost has to show.
+  EXPECT_EQ(gate(kBoth + failing, other + failing).summary(), "1 existing finding, 1 missing, 1 same.");
+}
+
 TEST(Coverage, TheRowsThatBenchLeavesAreNoCheckOfTheirOwn) {
   const std::string untimed = Rows{.name = "b", .level = "timed"}.checked(Status::kFail);
   const std::string checked =
@@ -139,7 +149,16 @@ TEST(Accepted, ExcusesOnlyWhatItNames) {
   EXPECT_EQ(gate(kBoth, slower, accepting("op,slower_pct,reason\nop,6%,safer\n")).exit(), Exit::kPassed);
   EXPECT_EQ(gate(kBoth, slower, accepting("op,slower_pct,reason\nop,4,safer\n")).exit(), Exit::kFailed);
   EXPECT_THROW(accepting("op,case,reason\nop,b,\n"), Error);
-  EXPECT_THROW(accepting("op,cases,reason\nop,b,why\n"), Error);
+  for (const char* heading : {"cases", "case name", "architecture", "slowdown_pct", "device_id"})
+    EXPECT_THROW(accepting(fmt::format("op,{},reason\nop,5,why\n", heading)), Error) << heading;
+  EXPECT_EQ(accepting("op,date,author,time,ticket,reason\nop,a,b,c,d,why\n").accepted.size(), 1U);
+}
+
+TEST(Accepted, ARetiredTimerExcusesNothingElse) {
+  const Policy policy = accepting("op,timer,reason\n*,events,now captured\n");
+  const std::string old_timer = Rows{.timer = "events"}.timed() + Rows{"b"}.timed();
+  EXPECT_EQ(gate(old_timer, kBoth, policy).exit(), Exit::kPassed);
+  EXPECT_EQ(gate(old_timer, Rows().timed(), policy).exit(), Exit::kFailed);
 }
 
 TEST(Nightly, AMissingShardFails) {
@@ -167,6 +186,20 @@ TEST(Nightly, ARequiredArchMustHaveRunLately) {
             RequiredArch::State::kOk);
 }
 
+TEST(Nightly, ARequiredArchThatMissedOnlyTonightIsStale) {
+  std::string nights = Rows{.night = 2}.timed();
+  for (const int night : {0, 1})
+    nights += Rows{.night = night}.timed() + Rows{.arch = "gfx942", .night = night}.timed();
+  Policy policy{.required_archs = {"sm_90", "gfx942"}, .now = Rows::kFirstNight + 49 * 3600};
+  const Outcome outcome = gate_latest(load(nights), policy);
+  EXPECT_EQ(outcome.archs.at(0).state, RequiredArch::State::kOk);
+  EXPECT_EQ(outcome.archs.at(1).state, RequiredArch::State::kStale);
+  EXPECT_EQ(gate_latest(load(nights + Rows{.arch = "gfx942", .night = 2}.timed()), policy).exit(),
+            Exit::kPassed);
+  policy.max_age_hours = 60;  // For a runner that takes part every other night.
+  EXPECT_EQ(gate_latest(load(nights), policy).exit(), Exit::kPassed);
+}
+
 TEST(Nightly, TheLatestNightIsHeldToTheOneBefore) {
   const auto latest = [](const std::string& text) { return gate_latest(load(text), {}); };
   const std::string nights = Rows{.time = 20}.timed() + Rows{"retired"}.timed() + Rows{.night = 1}.timed();
@@ -192,6 +225,16 @@ TEST(Nightly, ARetiredDeviceIsNotJudgedForEver) {
   EXPECT_EQ(with_night(2).exit(), Exit::kFailed);
   EXPECT_EQ(with_night(3).exit(), Exit::kPassed);
   EXPECT_EQ(with_night(3).notes.size(), 1U);
+}
+
+TEST(Nightly, ABuildThatWasBrokenDoesNotFailTheNightThatRunsAgain) {
+  const std::string broken =
+      Rows().timed() + Rows{.name = "compile", .device = "", .night = 1}.checked(Status::kFail);
+  EXPECT_EQ(gate_latest(load(broken), {}).exit(), Exit::kFailed);
+  // Another runner's compiler, in the same night.
+  EXPECT_EQ(gate_latest(load(broken + Rows{.night = 1}.timed()), {}).exit(), Exit::kFailed);
+  EXPECT_EQ(gate_latest(load(broken + Rows{.arch = "sm_80", .night = 2}.timed()), {}).exit(), Exit::kFailed);
+  EXPECT_EQ(gate_latest(load(broken + Rows{.night = 2}.timed()), {}).exit(), Exit::kPassed);
 }
 
 TEST(Nightly, ShortNightsAreAddedUpToFiveRuns) {
