@@ -174,6 +174,7 @@ class Change(Row):
     """A step of `history --json`, or a drift from that run on."""
 
     ratio: float
+    step: int = 0  # Its place among the steps of its series.
     run: str = ""
     date: str = ""
     commit: str = ""

@@ -1,6 +1,8 @@
 """The top of the first page: what the checks, the gate and the history said, worst first."""
 
 from dataclasses import dataclass
+from itertools import accumulate
+from operator import mul
 
 from .data import FAILING, Change, Comparison, Failure, Results, grouped
 from .text import counted
@@ -21,18 +23,23 @@ class Verdict:
     standing: list[Change]  # Slowdowns of earlier nights that nothing has undone.
 
 
+def not_undone(steps: list[Change]) -> list[Change]:
+    """The steps up of one series of which half is left after each later step: no revert is exact."""
+    steps = sorted(steps, key=lambda step: step.step)
+    return [
+        step
+        for place, step in enumerate(steps)
+        if step.ratio > 1 and min(accumulate((each.ratio for each in steps[place:]), mul)) > step.ratio**0.5
+    ]
+
+
 def standing_slowdowns(results: Results, reported: list[Comparison]) -> list[Change]:
-    """For each series that its steps leave slower than it began, the largest step up. Then the drifts."""
+    """For each series, the largest step up that later ones have not undone. Then the drifts."""
     current = {series.key for series in results.series if series.current} - {case.key for case in reported}
     standing = []
     for key, steps in grouped(results.steps, lambda step: step.key).items():
-        net = 1.0
-        for step in steps:
-            net *= step.ratio
-        largest = max(steps, key=lambda step: step.ratio)
-        # A revert never cancels its step exactly, so half of the step must be left.
-        if key in current and largest.ratio > 1 and net > largest.ratio**0.5:
-            standing.append(largest)
+        if key in current and (left := not_undone(steps)):
+            standing.append(max(left, key=lambda step: step.ratio))
     standing += [drift for drift in results.drifts if drift.ratio > 1 and drift.key in current]
     return sorted(standing, key=lambda change: -change.ratio)
 

@@ -1,6 +1,7 @@
 """What `report` accepts, where it writes, and how it finds Python."""
 
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -42,9 +43,38 @@ def test_a_missing_shard_and_a_stale_arch_fail(kernelgate, tmp_path):
     assert (said["verdict"], said["summary"]) == ("fail", "sm_90 is stale, 1 shard did not report")
 
 
+def test_a_slowdown_stands_until_a_later_step_undoes_it(kernelgate, tmp_path, write_csv):
+    levels = {
+        "after_a_gain": (20, 10, 10, 12),
+        "reverted": (10, 13, 10, 10),
+        "again": (10, 15, 10, 11),
+    }
+    rows = [
+        {"run": f"{night}-{run}", "commit": night, "arch": "a", "op": op, "case": "c"}
+        | {"time_us": times[night // 5] + (night * 7 + run) % 5 / 1000}
+        for night in range(20)
+        for run in range(3)
+        for op, times in levels.items()
+    ]
+    write_csv(tmp_path / "bench.csv", rows)
+    kernelgate("report", "bench.csv")
+    listed = (tmp_path / "site/summary.md").read_text().partition("### Lasting slowdowns")[2]
+    assert re.findall(r"\*\*(\S+)\*\* ` (\w+)/", listed) == [("+20.0%", "after_a_gain"), ("+10.0%", "again")]
+
+
+def test_a_broken_build_is_over_once_its_arch_runs_again(kernelgate, tmp_path):
+    (tmp_path / "check.csv").write_text(
+        "run,date,backend,device,arch,op,case,status\n"
+        "r1,2020-01-01,cuda,,sm_90,copy,compile,fail\n"
+        "r2,2020-01-02,cuda,H100,sm_90,copy,n=1,pass\n"
+    )
+    assert kernelgate("report", "check.csv").stdout.startswith("pass: 1 check passed\n")
+
+
 def test_no_results_at_all(kernelgate, tmp_path):
     (tmp_path / "empty").mkdir()
     assert "holds no results" in kernelgate("report", "empty", code=3).stderr
+    assert kernelgate("report", "empty", "--json", code=3).json["verdict"] == "inconclusive"
     assert "absent" in kernelgate("report", "absent", code=2).stderr
     assert not (tmp_path / "site").exists()
     (tmp_path / "kernelgate.toml").write_text('[gate]\nrequired_archs = ["gfx942"]\n')

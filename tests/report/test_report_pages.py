@@ -132,6 +132,13 @@ def test_what_ran_where(visit, site):
     assert "timings 45 results 580.2 c0ffee11" in timings
 
 
+def test_a_long_name_does_not_push_the_times_out_of_sight(visit, kernelgate, write_csv, tmp_path):
+    write_csv(tmp_path / "bench.csv", [{"run": 1, "arch": "a", "op": "op", "case": "n" * 300, "time_us": 1}])
+    kernelgate("report", "bench.csv")
+    cell = visit(tmp_path / "site/speed.html").locator("#times td").bounding_box()
+    assert cell["x"] + cell["width"] <= 1280
+
+
 def test_names_stay_text(visit, kernelgate, write_csv, tmp_path):
     names = dict.fromkeys(("backend", "device", "arch", "op", "variant", "case", "commit", "driver"), HOSTILE)
     rates = dict.fromkeys(("bytes", "flops", "gb_per_s", "gflop_per_s", "roofline_pct", "peak_gb_per_s"), 50)
