@@ -62,9 +62,11 @@ KG_KERNEL("scale", "rounds_twice", rounds_twice);
 KG_KERNEL("scale", "rounds_twice_openly", rounds_twice)
     .extra_roundings(1, "keeps a third in the output's type");
 KG_KERNEL("silu_mul", "rounds_silu", [](const Call& call) {
+    .only("limit", {0})
   rounds_silu(call, false);
 }).extra_roundings(1, "keeps silu(x) in the output's type");
 KG_KERNEL("silu_mul", "flushes_silu", [](const Call& call) {
+    .only("limit", {0})
   rounds_silu(call, true);
 }).extra_roundings(1, "keeps silu(x) in the output's type");
 KG_KERNEL("scale", "excludes_all", test::right).only("dtype", {"f64"});
