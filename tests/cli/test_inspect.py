@@ -229,6 +229,15 @@ def test_the_bundled_plugins(kernelgate, build, plugin):
     assert result.json["changes"] == []
 
 
+def test_no_bundled_kernel_spills_on_amd(kernelgate, build):
+    if not (build / "lib/libhipkernels.so").exists():
+        pytest.skip("the hip plugin is not built")
+    rows = [row for row in kernelgate("inspect", "hip", "--json").json["kernels"] if "gfx" in row["arch"]]
+    if not rows:
+        pytest.skip("the hip plugin is built for NVIDIA's platform")
+    assert [(row["kernel"], row["arch"]) for row in rows if row["spills"] or row["scalar_spills"]] == []
+
+
 def test_files_with_no_gpu_code(kernelgate, tmp_path, program, hip_object):
     assert "holds no CUDA or HIP code" in kernelgate("inspect", program, code=3).stderr
     assert "LOST ARCH" in kernelgate("inspect", program, "--base", hip_object, code=1).stdout
