@@ -24,7 +24,6 @@ struct Ab {
     const gate::Policy policy = rules.policy(config::load_for(rules.config));
     const ScratchFolder scratch;
     gate::Experiment experiment = timing.experiment(scratch.path());
-    if (timing.most_runs == 0) experiment.most_runs = gate::kMostRunsFactor * experiment.runs;
     experiment.base.push_back("--plugin=" + base);
     experiment.head.push_back("--plugin=" + head);
     for (std::vector<std::string>* bench : {&experiment.base, &experiment.head}) {

@@ -38,7 +38,6 @@ struct Pr {
                       {program_path(), "check", "--level", level, "--seed", std::to_string(seed)},
                       timing.experiment(scratch.path()),
                       [&](const config::Config& config) { return rules.policy(config); }};
-    if (timing.most_runs == 0) review.experiment.most_runs = gate::kMostRunsFactor * review.experiment.runs;
     if (!timing.device.empty()) review.check.push_back("--device=" + timing.device);
     gate::Outcome outcome;
     try {

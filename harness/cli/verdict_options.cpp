@@ -55,8 +55,9 @@ void ExperimentOptions::declare(Options& options) {
   constexpr std::int64_t kMost = 10'000;
   options.text("--device", "DEVICE", device, "The device to time on");
   options.integer("--runs", runs, 1, kMost, "Fresh processes of each side to start with");
-  options.integer("--max-runs", most_runs, 1, kMost,
-                  "The most for a case that stays open (default: four times --runs)");
+  options.integer(
+      "--max-runs", most_runs, 1, kMost,
+      fmt::format("The most for a case that stays open (default: {} times --runs)", gate::kMostRunsFactor));
   options.text("--tuning", "DIR", tuning, "Stored tuning for both sides (default: --out, or results)");
   options.text("--out", "DIR", out, "Keep the runs in a new folder here");
 }
@@ -70,9 +71,9 @@ gate::Experiment ExperimentOptions::experiment(const fs::path& scratch) const {
                                                  : !out.empty()  ? out
                                                                  : "results")};
   if (!device.empty()) bench.push_back("--device=" + device);
-  return {bench, bench,
-          fs::absolute(out.empty() ? scratch : fs::path(out)) / ("ab-" + results::new_run_label()),
-          static_cast<int>(runs), static_cast<int>(most_runs != 0 ? most_runs : 4 * runs)};
+  return {
+      bench, bench, fs::absolute(out.empty() ? scratch : fs::path(out)) / ("ab-" + results::new_run_label()),
+      static_cast<int>(runs), static_cast<int>(most_runs != 0 ? most_runs : gate::kMostRunsFactor * runs)};
 }
 
 }  // namespace kg::cli

@@ -125,6 +125,7 @@ void bench_target(Job& job, Target& target, const TargetPlan& plan, const Tuning
 }  // namespace
 
 void bench_all(Job& job) {
+  job.was_to_time = true;
   const std::map<const Target*, TargetPlan> plans = job.plan(Purpose::kTiming);
   const TuningStore store(job);
   Progress progress("bench", total_size(plans) * job.settings.runs);

@@ -66,6 +66,7 @@ struct Job {
   std::vector<const config::KnownFailure*> now_passing;
   std::vector<TunedCase> tuned;
   std::vector<TimedCase> timed;
+  bool was_to_time = false;
   std::vector<std::string> gaps;  ///< Why there is no verdict.
   std::vector<results::CheckRow>
       other_rows;                   ///< For what has no target, such as code that was only compiled.

@@ -109,7 +109,8 @@ std::string timing_table(const Job& job) {
   return table.empty() ? "" : table.text() + '\n';
 }
 
-/// Lines of the form "WHAT on TARGETS: TEXT", with the targets that share a line joined.
+/// Lines of the form "WHAT on TARGETS: TEXT", with the targets that share a line joined. Texts with one
+/// heading go under it.
 class Remarks {
  public:
   void add(const Target& target, const worker::KernelInfo& kernel, const std::string& text) {
@@ -119,11 +120,18 @@ class Remarks {
   }
 
   std::vector<std::string> lines() const {
-    std::vector<std::string> all;
-    all.reserve(order_.size());
-    for (const auto& key : order_)
-      all.push_back(fmt::format("{} on {}: {}", key.first, join(labels_.at(key), ", "), key.second));
-    return all;
+    std::vector<std::string> headings;
+    std::map<std::string, std::vector<std::string>> texts;
+    for (const auto& key : order_) {
+      const std::string heading = fmt::format("{} on {}:", key.first, join(labels_.at(key), ", "));
+      if (!texts.contains(heading)) headings.push_back(heading);
+      texts[heading].push_back(key.second);
+    }
+    for (std::string& heading : headings) {
+      const std::vector<std::string>& own = texts[heading];
+      heading.append(own.size() > 1 ? "\n  " : " ").append(join(own, "\n  "));
+    }
+    return headings;
   }
 
  private:
@@ -233,6 +241,7 @@ std::string verdict_line(const Job& job) {
   const auto on_gpu = [](const Target& target) { return target.device.gpu && target.unusable.empty(); };
   if (!targets.empty() && std::none_of(targets.begin(), targets.end(), on_gpu))
     caveats.emplace_back("no GPU was used");
+  if (job.was_to_time && job.timed.empty()) caveats.emplace_back("nothing was timed");
 
   const Exit code = job.exit_code();
   return fmt::format("{}{}{}{}\n",

@@ -25,7 +25,7 @@ def is_for_code_generation(word: str) -> bool:
 
 def original(source: Path) -> Path:
     """A bundled kernel is compiled through a generated file that defines its fingerprint and includes it."""
-    if source.parent.name != "fingerprinted":
+    if source.parent.name != "fingerprinted" or not source.exists():
         return source
     return Path(source.parent, re.findall('#include "(.*)"', source.read_text())[-1]).resolve()
 

@@ -119,6 +119,8 @@ def test_run_uses_every_device_and_can_be_gated(on, rows, kernelgate):
 
 def test_the_simulator_is_never_timed(kernelgate):
     assert "never timed" in kernelgate("bench", "--plugin", "sim", code=3).stdout
+    verdict = kernelgate("run", "--plugin", "sim", "--filter", "softmax/dtype=f32 rows=1 cols=8").stdout
+    assert verdict.endswith("PASSED: 2 passed (no GPU was used; nothing was timed)\n")
 
 
 def test_a_killed_run_leaves_no_result_and_resumes(on, rows, tmp_path):
