@@ -92,6 +92,20 @@ class Scope {
   std::vector<int> at_if_;
 };
 
+/// Whether a lambda that captures by value uses the variable that is declared at `name`.
+bool lambda_copies(const Tokens& tokens, int name) {
+  int lambda_end = -1;
+  for (int i = name + 1, depth = 0; i < tokens.size() && depth >= 0; ++i) {
+    depth += tokens[i] == "{" ? 1 : tokens[i] == "}" ? -1 : 0;
+    if (i < lambda_end && tokens[i] == tokens[name].text) return true;
+    if (tokens[i] != "[" || tokens[i + 1] != "=") continue;
+    int body = i;
+    while (body < tokens.size() && tokens[body] != "{") ++body;
+    lambda_end = std::max(lambda_end, tokens.partner(body));
+  }
+  return false;
+}
+
 void rewrite_shared_declaration(const Tokens& tokens, int shared, bool in_function, Edits& edits) {
   const auto inside = [&](int i) {
     return i < tokens.size() && tokens[i].directive == tokens[shared].directive;
@@ -118,9 +132,12 @@ void rewrite_shared_declaration(const Tokens& tokens, int shared, bool in_functi
       int last = i + 2;
       while (tokens[last + 1] == "[" && tokens.partner(last + 1) > 0) last = tokens.partner(last + 1);
       if (in_function) {
-        edits.insert_before(i, "(*const ");
-        edits.erase(i + 1, i + 1);
-        edits.replace(i + 2, ")");
+        // Only a reference keeps `&name`, and a cast of it to a reference, right. But a lambda cannot copy
+        // one.
+        const bool pointer = lambda_copies(tokens, i);
+        edits.insert_before(i, pointer ? "(*const " : "(&");
+        edits.insert_after(i, ")");
+        if (pointer) edits.erase(i + 1, i + 2);
       }
       edits.insert_after(last, in_function ? " = ::kg::sim::DynamicShared{}" : " KG_SIM_DYNAMIC_SHARED");
     }
@@ -179,6 +196,24 @@ void rewrite_shared_memory(const Tokens& tokens, Edits& edits) {
     if (tokens[i] == "__shared__" && i >= tokens.first_of_code(i)) {
       rewrite_shared_declaration(tokens, i, scope.in_function() || tokens[i].directive >= 0, edits);
     }
+  }
+}
+
+void carry_launch_bounds(const Tokens& tokens, Edits& edits) {
+  for (int i = 0; i < tokens.size(); ++i) {
+    const bool bounds =
+        is_one_of(tokens[i].text, {"__launch_bounds__", "C10_LAUNCH_BOUNDS_1", "C10_LAUNCH_BOUNDS_2"});
+    const int close =
+        bounds && tokens[i + 1] == "(" && i >= tokens.first_of_code(i) ? tokens.partner(i + 1) : -1;
+    if (close <= i + 2) continue;
+    // Past a directive, the body may be compiled where these bounds are not.
+    int body = i;
+    for (int depth = 0; body < tokens.size() && tokens[body].directive == tokens[i].directive; ++body) {
+      if (depth == 0 && (tokens[body] == "{" || tokens[body] == ";")) break;
+      depth += tokens[body] == "(" ? 1 : tokens[body] == ")" ? -1 : 0;
+    }
+    if (tokens[body] != "{" || tokens[body].directive != tokens[i].directive) continue;
+    edits.insert_after(body, " KG_SIM_BOUNDS" + tokens.spelling(i + 1, close));
   }
 }
 

@@ -15,6 +15,9 @@ void rewrite_launches(const Tokens& tokens, Edits& edits);
 /// `extern __shared__ T name[];`
 void rewrite_shared_memory(const Tokens& tokens, Edits& edits);
 
+/// Repeats a kernel's `__launch_bounds__` in its body, where the simulator can read it.
+void carry_launch_bounds(const Tokens& tokens, Edits& edits);
+
 struct Assembly {
   enum class Kind { kEmpty, kPtx, kAmd, kHost };
 

@@ -111,6 +111,15 @@ Tokens::Tokens(std::string_view text) : text_(text) {
   }
 }
 
+std::string Tokens::spelling(int first, int last) const {
+  std::string text;
+  for (int i = first; i <= last; ++i) {
+    if (i > first && tokens_[i - 1].text.end() != tokens_[i].text.begin()) text += ' ';
+    text += tokens_[i].text;
+  }
+  return text;
+}
+
 int Tokens::partner(int index) const {
   constexpr std::string_view kBrackets = "()[]{}";
   const Token& start = (*this)[index];

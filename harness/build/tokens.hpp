@@ -31,6 +31,9 @@ class Tokens {
   const Token& operator[](int index) const { return index >= 0 && index < size() ? tokens_[index] : end_; }
   std::string_view text() const { return text_; }
 
+  /// The tokens from `first` to `last` on one line, with a space wherever anything lay between two.
+  std::string spelling(int first, int last) const;
+
   /// The bracket that pairs with the one at `index`, forwards or backwards; or -1.
   int partner(int index) const;
   /// "include", "define" and so on, if the token at `index` starts a directive.

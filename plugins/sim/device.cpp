@@ -20,7 +20,7 @@ std::uint64_t most_shared(std::int32_t rules) {
 std::string shape_error(const kg_sim_launch& launch) {
   const bool hip = launch.rules == KG_SIM_RULES_HIP;
   const std::uint32_t most_blocks[] = {INT32_MAX, 65535, 65535};
-  const std::uint32_t most_threads[] = {1024, 1024, hip ? 1024U : 64U};
+  const std::uint32_t most_threads[] = {kMostThreads, kMostThreads, hip ? kMostThreads : 64U};
   for (int d = 0; d < 3; ++d) {
     const char axis = "xyz"[d];
     if (launch.grid[d] == 0 || launch.grid[d] > most_blocks[d]) {
@@ -34,7 +34,7 @@ std::string shape_error(const kg_sim_launch& launch) {
     }
   }
   const unsigned threads = launch.block[0] * launch.block[1] * launch.block[2];
-  return threads > 1024 ? text("a block has %u threads, and may have 1024", threads) : "";
+  return threads > kMostThreads ? text("a block has %u threads, and may have %u", threads, kMostThreads) : "";
 }
 
 /// Bytes that were never written stay so when they are copied.
@@ -150,6 +150,13 @@ void Device::launch(const kg_sim_launch& request, const CallStack& caller) {
   }
   std::ranges::copy(request.grid, launch.grid);
   std::ranges::copy(request.block, launch.block);
+  if (const unsigned most = launch.module->thread_bound(launch.kernel);
+      most != 0 && launch.thread_count() > most) {
+    throw refusal(
+        KG_SIM_INVALID_VALUE,
+        text("invalid argument: a block has %u threads, and the kernel's __launch_bounds__ allows %u",
+             launch.thread_count(), most));
+  }
   if (request.entry != nullptr) {
     launch.arguments.resize(request.argument_bytes / sizeof(Launch::ArgumentLine) + 1);
     std::memcpy(launch.arguments.data(), request.arguments, request.argument_bytes);

@@ -11,6 +11,9 @@ namespace kg::sim {
 /// What every AMD part has. A file held to CUDA's rules may opt in to more.
 inline constexpr std::uint64_t kPortableSharedBytes = 64 << 10;
 
+/// Of a block.
+inline constexpr std::uint32_t kMostThreads = 1024;
+
 class Device {
  public:
   // These throw RuntimeError.

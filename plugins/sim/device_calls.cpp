@@ -282,6 +282,26 @@ void on_stop(kg_status status, const char* what, const void* pc) {
                text("%s stopped at %s: %s", report.who().c_str(), report.lines().c_str(), what));
 }
 
+void* on_heap_allocate(std::uint64_t bytes, const void* pc) {
+  Block& block = *Fibre::current()->thread->block;
+  block.require_order();
+  const CallStack caller = block.run->launch.module->stack_from(__builtin_frame_address(0), address(pc));
+  return block.run->memory.allocate(bytes, Stamp::kUnwritten, caller);
+}
+
+void on_heap_release(void* memory, const void* pc) {
+  if (memory == nullptr) return;
+  Thread& thread = *Fibre::current()->thread;
+  thread.block->require_order();
+  if (thread.block->run->memory.owns(memory)) return thread.block->run->memory.release_in_launch(memory);
+  Report report(thread, address(pc));
+  if (report.wanted("bounds")) {
+    report.fatal("a free of what is not an allocation",
+                 text("%s frees memory that was never allocated, or is already freed, at %s",
+                      report.who().c_str(), report.lines().c_str()));
+  }
+}
+
 template <int... Log>
 void add_plain_hooks(kg_sim_api& api) {
   ((api.read[Log] = on_plain<1 << Log, Use::Read>, api.write[Log] = on_plain<1 << Log, Use::Write>), ...);
@@ -302,6 +322,8 @@ void add_device_calls(kg_sim_api& api) {
   api.fence = on_fence;
   api.pause = on_pause;
   api.stop = on_stop;
+  api.heap_allocate = on_heap_allocate;
+  api.heap_release = on_heap_release;
 }
 
 }  // namespace kg::sim

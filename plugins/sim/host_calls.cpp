@@ -74,6 +74,12 @@ kg_sim_error release(void* memory, void* stream, std::int32_t in_stream) {
   });
 }
 
+std::uint32_t most_threads(const void* kernel) {
+  const Module* module = Module::holding(reinterpret_cast<Address>(kernel));
+  const std::uint32_t bound = module != nullptr ? module->thread_bound(reinterpret_cast<Address>(kernel)) : 0;
+  return bound != 0 && bound < kMostThreads ? bound : kMostThreads;
+}
+
 kg_sim_api make_api() {
   kg_sim_api api{
       .size = sizeof(kg_sim_api),
@@ -134,6 +140,7 @@ kg_sim_api make_api() {
             if (reason != nullptr) *reason = last.reason.c_str();
             return clear != 0 ? std::exchange(last.code, KG_SIM_SUCCESS) : last.code;
           },
+      .most_threads = most_threads,
   };
   add_device_calls(api);
   return api;

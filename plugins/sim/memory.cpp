@@ -97,19 +97,19 @@ void Memory::adopt(void* memory, std::uint64_t bytes, const CallStack& caller) {
   if (allocations_.emplace(begin, std::move(adopted)).second) allocated_bytes_ += bytes;
 }
 
-void Memory::release(const void* memory) {
-  const auto found = allocations_.find(reinterpret_cast<Address>(memory));
-  if (found == allocations_.end()) return;
-  const auto& [region, caller, block] = found->second;
+Memory::Node Memory::take_out(const void* memory) {
+  Node node = allocations_.extract(reinterpret_cast<Address>(memory));
+  if (node.empty()) return node;
+  const auto& [region, caller, block] = node.mapped();
   released_.push_back({{"allocation", region.begin, region.size, Region::Kind::Unchecked}, caller, block});
   released_bytes_ += region.size + 2 * kMargin;
   allocated_bytes_ -= region.size;
-  allocations_.erase(found);
   while (released_bytes_ > kMostReleasedBytes) {
     released_bytes_ -= released_.front().region.size + 2 * kMargin;
     std::free(released_.front().block);
     released_.pop_front();
   }
+  return node;
 }
 
 Region* Memory::holding(Watch& watch, Address at) {

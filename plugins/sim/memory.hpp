@@ -37,7 +37,12 @@ class Memory {
   void* allocate(std::uint64_t bytes, std::uint64_t state, const CallStack& caller);
   void adopt(void* memory, std::uint64_t bytes, const CallStack& caller);
   bool owns(const void* memory) const { return allocations_.contains(reinterpret_cast<Address>(memory)); }
-  void release(const void* memory);
+  void release(const void* memory) { take_out(memory); }
+  /// Blocks remember the regions that they used, so this one stays, empty, until `end_launch`.
+  void release_in_launch(const void* memory) {
+    emptied_.emplace_back(take_out(memory)).mapped().region.size = 0;
+  }
+  void end_launch() { emptied_.clear(); }
 
   /// The region that holds `at`, or else null.
   Region* holding(Watch& watch, Address at);
@@ -54,7 +59,11 @@ class Memory {
     CallStack caller;
     void* block;  ///< For free; null if the launcher owns it.
   };
+  using Node = std::map<Address, Allocation>::node_type;
+  Node take_out(const void* memory);
+
   std::map<Address, Allocation> allocations_;
+  std::vector<Node> emptied_;
   /// Kept from malloc for a while, so that a stale pointer does not land in a new allocation.
   std::deque<Allocation> released_;
   std::uint64_t allocated_bytes_ = 0, released_bytes_ = 0;

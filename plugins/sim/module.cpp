@@ -125,6 +125,12 @@ void Module::read_symbols(const char* file, const std::vector<Segment>& segments
            std::strcmp(symbol.mangled, "kg_sim_builtins") != 0;
   });
   for (const Symbol& object : objects) {
+    constexpr std::string_view kLocal = "_ZZ", kBound = "E19kg_sim_most_threads";
+    const std::string_view name(object.mangled, std::strcspn(object.mangled, "."));
+    if (name.starts_with(kLocal) && name.ends_with(kBound)) {
+      thread_bounds_.emplace(name.substr(kLocal.size(), name.size() - kLocal.size() - kBound.size()),
+                             reinterpret_cast<const std::uint32_t*>(object.begin));
+    }
     const auto holds_it = [&](const Region& region) { return region.holds(object.begin, 1); };
     if (std::ranges::any_of(constants_, holds_it)) continue;
     variables_.emplace_back(object.name(), object.begin, object.size, Region::Kind::Global, Stamp::kWritten);
@@ -164,6 +170,15 @@ const Symbol* Module::function_at(Address pc) const {
   if (after == functions_.begin()) return nullptr;
   const Symbol& function = *std::prev(after);
   return pc - function.begin <= function.size ? &function : nullptr;
+}
+
+std::uint32_t Module::thread_bound(Address kernel) const {
+  const Symbol* function = thread_bounds_.empty() ? nullptr : function_at(kernel);
+  if (function == nullptr) return 0;
+  const std::string name(function->mangled, std::strcspn(function->mangled, "."));
+  const auto found =
+      thread_bounds_.find(name.starts_with("_Z") ? name.substr(2) : std::to_string(name.size()) + name);
+  return found != thread_bounds_.end() ? *found->second : 0;
 }
 
 CallStack Module::stack_from(const void* frame, Address pc) const {

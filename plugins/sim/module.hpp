@@ -58,6 +58,8 @@ class Module {
   /// Symbol::name, remembered: every launch asks.
   std::string name_of(const Symbol& symbol);
   const Symbol* function_at(Address pc) const;
+  /// What a kernel's __launch_bounds__ allows a block; 0 if it has none.
+  std::uint32_t thread_bound(Address kernel) const;
 
   /// Follows frame pointers from `frame`, from the one that returns to `pc` (0: the first in the plugin).
   CallStack stack_from(const void* frame, Address pc) const;
@@ -88,6 +90,8 @@ class Module {
   Elf* elf_ = nullptr;
   std::vector<Symbol> functions_, shared_;
   std::deque<Region> variables_, constants_;
+  std::map<std::string, const std::uint32_t*>
+      thread_bounds_;  ///< By the kernel's part of their mangled name.
 
   std::recursive_mutex debug_mutex_;  ///< libdw is not thread-safe.
   Dwarf* dwarf_ = nullptr;

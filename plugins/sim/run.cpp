@@ -161,6 +161,7 @@ void Run::run_in_order() {
 
 void Run::execute(Findings& findings) {
   run_in_order();
+  memory.end_launch();
   for (const auto& [finding, read_pc, against_atomic] : suspects) {
     const bool guessed = against_atomic && guesses.contains(read_pc);
     // Whether a racing read came before its write is the schedule's choice, and the race is the cause.

@@ -31,6 +31,32 @@ PROBE_WITH_SHARED(dynamic_overrun, 4, 256, 1020) {
   kg::gpu::dynamic_shared<float>()[t] = 1;  // dynamic_overrun: bounds
 }
 
+PROBE(heap_overrun, 4, 16) {
+  auto* own = static_cast<float*>(malloc(16));
+  own[b.zeros[0] + 4] = 1;  // heap_overrun: bounds
+}
+
+PROBE(heap_unwritten, 4, 16) {
+  auto* own = new float[4];
+  b.out[i] = own[b.zeros[0]];  // heap_unwritten: uninitialised
+  delete[] own;
+}
+
+PROBE(heap_after_free, 1, 1) {
+  auto* own = static_cast<float*>(malloc(16));
+  for (int pass = b.zeros[0]; pass < 2; ++pass) {
+    own[pass] = 1;  // heap_after_free: bounds
+    free(own);      // NOLINT(clang-analyzer-unix.Malloc)
+  }
+}
+
+PROBE(heap_freed_twice, 1, 2) {
+  __shared__ void* memory;
+  if (t == 0) memory = malloc(16);
+  __syncthreads();
+  free(memory);  // heap_freed_twice: bounds
+}
+
 struct Record {
   float fields[11];
 };

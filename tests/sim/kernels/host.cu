@@ -104,6 +104,41 @@ HOST_PROBE(empty_grid) { kg::sim::launch(copy, 0, 1, 0, stream, b.in, b.out); }
 HOST_PROBE(wide_block) { kg::sim::launch(copy, 1, dim3(64, 32), 0, stream, b.in, b.out); }
 HOST_PROBE(no_opt_in) { kg::sim::launch(copy, 1, 1, 49 << 10, stream, b.in, b.out); }
 
+template <int Most>
+__global__ void bounded(const float* from, float* to) {
+  KG_SIM_BOUNDS(Most, 2)
+  for (unsigned i = threadIdx.x; i < 1024; i += blockDim.x) to[i] = from[i];
+}
+
+template <class T>
+__global__ void bounded_and_deduced(const T* from, T* to) {
+  KG_SIM_BOUNDS(512)  // over_deduced_bounds: trap
+  to[threadIdx.x] = from[threadIdx.x];
+}
+
+HOST_PROBE(over_bounds) { LAUNCH(bounded<512>, b.in, b.out); }
+HOST_PROBE(over_deduced_bounds) { LAUNCH(bounded_and_deduced, b.in, b.out); }
+
+HOST_PROBE(copy_within_bounds) {
+  int blocks = 0, threads = 0;
+  cudaOccupancyMaxPotentialBlockSize(&blocks, &threads, bounded<96>);
+  kg::sim::launch(bounded<96>, 1, threads, 0, stream, b.in, b.work);
+  LAUNCH(bounded<1024>, b.work, b.out);
+}
+
+PROBE(copy_through_the_heap, 16, 64) {
+  __shared__ float* tile;
+  if (t == 0) tile = static_cast<float*>(malloc(64 * sizeof(float)));
+  auto* own = new float(b.in[i]);
+  __syncthreads();
+  tile[t] = *own;
+  delete own;
+  __syncthreads();
+  b.out[i ^ 1] = tile[t ^ 1];
+  __syncthreads();
+  if (t == 0) free(tile);
+}
+
 HOST_PROBE(copy_with_opt_in) {
   cudaFuncSetAttribute(copy_unless, cudaFuncAttributeMaxDynamicSharedMemorySize, 64 << 10);
   kg::sim::launch(copy_unless, 1, b.count, 64 << 10, stream, b.in, b.out, nullptr);

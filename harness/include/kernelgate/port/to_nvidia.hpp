@@ -3,24 +3,11 @@
 
 #include <cuda_runtime.h>
 
-#define HIP_KERNEL_NAME(...) __VA_ARGS__
-#define HIP_SYMBOL(name) name
+#include <kernelgate/port/hip_macros.hpp>
+
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) \
   kernel<<<(grid), (block), (shared), (stream)>>>(__VA_ARGS__)
-
-#define hipThreadIdx_x threadIdx.x
-#define hipThreadIdx_y threadIdx.y
-#define hipThreadIdx_z threadIdx.z
-#define hipBlockIdx_x blockIdx.x
-#define hipBlockIdx_y blockIdx.y
-#define hipBlockIdx_z blockIdx.z
-#define hipBlockDim_x blockDim.x
-#define hipBlockDim_y blockDim.y
-#define hipBlockDim_z blockDim.z
-#define hipGridDim_x gridDim.x
-#define hipGridDim_y gridDim.y
-#define hipGridDim_z gridDim.z
 
 // The translation's names for HIP's calls without a mask. They name every lane, as they do on HIP's own
 // NVIDIA platform.

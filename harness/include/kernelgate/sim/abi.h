@@ -2,7 +2,8 @@
  * ../abi.h hold. The plugin holds only forwarders (hooks.cpp), so it gains each check of a later host.
  *
  * The simulator also reads the plugin's file, which must keep its symbols. It looks there for two
- * thread-local ones: kg_sim_builtins (a kg_sim_position) and kg_sim_dynamic_shared. */
+ * thread-local ones: kg_sim_builtins (a kg_sim_position) and kg_sim_dynamic_shared. A kernel's
+ * __launch_bounds__ is a static uint32_t in its body, named kg_sim_most_threads, where 0 is no bound. */
 #ifndef KERNELGATE_SIM_ABI_H
 #define KERNELGATE_SIM_ABI_H
 
@@ -146,6 +147,12 @@ typedef struct kg_sim_api {
   kg_sim_error (*wait_for_event)(void* event);
   /* `*reason` lasts until the next error. */
   kg_sim_error (*last_error)(int32_t clear, const char** reason);
+  /* What the kernel's __launch_bounds__ allows a block, or else the device's limit. */
+  uint32_t (*most_threads)(const void* kernel);
+
+  /* malloc and free, in a kernel only. */
+  void* (*heap_allocate)(uint64_t bytes, const void* pc);
+  void (*heap_release)(void* memory, const void* pc);
 } kg_sim_api;
 
 #ifdef __cplusplus

@@ -1,15 +1,21 @@
 // HIP's names for the runtime. On the simulator the two runtimes are one.
 #pragma once
 
+#include <kernelgate/port/hip_macros.hpp>
 #include <kernelgate/sim/launch.hpp>
 #include <kernelgate/sim/properties.hpp>
 
+#define hipComputeModeDefault cudaComputeModeDefault
+#define hipComputeModeExclusive cudaComputeModeExclusive
+#define hipComputeModeProhibited cudaComputeModeProhibited
 #define hipCtx_t CUcontext
 #define hipDeviceAttributeCanUseHostPointerForRegisteredMem cudaDevAttrCanUseHostPointerForRegisteredMem
 #define hipDeviceAttributeClockRate cudaDevAttrClockRate
 #define hipDeviceAttributeComputeCapabilityMajor cudaDevAttrComputeCapabilityMajor
 #define hipDeviceAttributeComputeCapabilityMinor cudaDevAttrComputeCapabilityMinor
+#define hipDeviceAttributeComputeMode cudaDevAttrComputeMode
 #define hipDeviceAttributeCooperativeLaunch cudaDevAttrCooperativeLaunch
+#define hipDeviceAttributeIntegrated cudaDevAttrIntegrated
 #define hipDeviceAttributeL2CacheSize cudaDevAttrL2CacheSize
 #define hipDeviceAttributeMaxBlockDimX cudaDevAttrMaxBlockDimX
 #define hipDeviceAttributeMaxBlockDimY cudaDevAttrMaxBlockDimY
@@ -31,6 +37,8 @@
 #define hipDeviceEnablePeerAccess cudaDeviceEnablePeerAccess
 #define hipDeviceGetAttribute cudaDeviceGetAttribute
 #define hipDeviceProp_t cudaDeviceProp
+#define hipDeviceSetCacheConfig cudaDeviceSetCacheConfig
+#define hipDeviceSetLimit cudaDeviceSetLimit
 #define hipDeviceSynchronize cudaDeviceSynchronize
 #define hipDevice_t CUdevice
 #define hipDriverGetVersion cudaDriverGetVersion
@@ -92,11 +100,20 @@
 #define hipGetErrorString cudaGetErrorString
 #define hipGetLastError cudaGetLastError
 #define hipGetSymbolAddress cudaGetSymbolAddress
+#define hipGetSymbolSize cudaGetSymbolSize
 #define hipGraphDestroy cudaGraphDestroy
 #define hipGraphExecDestroy cudaGraphExecDestroy
+#define hipGraphExecKernelNodeSetParams cudaGraphExecKernelNodeSetParams
 #define hipGraphExec_t cudaGraphExec_t
+#define hipGraphGetNodes cudaGraphGetNodes
 #define hipGraphInstantiate cudaGraphInstantiate
+#define hipGraphKernelNodeGetParams cudaGraphKernelNodeGetParams
 #define hipGraphLaunch cudaGraphLaunch
+#define hipGraphNodeGetType cudaGraphNodeGetType
+#define hipGraphNodeType cudaGraphNodeType
+#define hipGraphNodeTypeKernel cudaGraphNodeTypeKernel
+#define hipGraphNodeTypeMemcpy cudaGraphNodeTypeMemcpy
+#define hipGraphNodeTypeMemset cudaGraphNodeTypeMemset
 #define hipGraphNode_t cudaGraphNode_t
 #define hipGraph_t cudaGraph_t
 #define hipHostAlloc cudaHostAlloc
@@ -127,6 +144,10 @@
 #define hipLaunchKernel cudaLaunchKernel
 #define hipLaunchKernelEx cudaLaunchKernelEx
 #define hipLaunchKernelExC cudaLaunchKernelExC
+#define hipLimitMallocHeapSize cudaLimitMallocHeapSize
+#define hipLimitPrintfFifoSize cudaLimitPrintfFifoSize
+#define hipLimitStackSize cudaLimitStackSize
+#define hipLimit_t cudaLimit
 #define hipMalloc cudaMalloc
 #define hipMallocAsync cudaMallocAsync
 #define hipMallocHost cudaMallocHost
@@ -192,22 +213,7 @@
 
 using hipDeviceptr_t = void*;
 
-#define hipThreadIdx_x threadIdx.x
-#define hipThreadIdx_y threadIdx.y
-#define hipThreadIdx_z threadIdx.z
-#define hipBlockIdx_x blockIdx.x
-#define hipBlockIdx_y blockIdx.y
-#define hipBlockIdx_z blockIdx.z
-#define hipBlockDim_x blockDim.x
-#define hipBlockDim_y blockDim.y
-#define hipBlockDim_z blockDim.z
-#define hipGridDim_x gridDim.x
-#define hipGridDim_y gridDim.y
-#define hipGridDim_z gridDim.z
-
-#define HIP_KERNEL_NAME(...) __VA_ARGS__
-#define HIP_SYMBOL(name) name
 #define HIP_DYNAMIC_SHARED(type, name) \
-  type* const name = kg::sim::DynamicShared{};  // NOLINT(bugprone-macro-parentheses)
+  type(&name)[] = kg::sim::DynamicShared{};  // NOLINT(bugprone-macro-parentheses)
 #define hipLaunchKernelGGL(kernel, grid, block, shared, stream, ...) \
   KG_SIM_LAUNCH(kernel)(grid, block, shared, stream)(__VA_ARGS__)

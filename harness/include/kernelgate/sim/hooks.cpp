@@ -111,6 +111,20 @@ void kg_sim_commit(volatile void* address, uint32_t bytes, uint64_t bits) noexce
 
 void* kg_sim_move(void* to, const void* from, size_t n) noexcept { return move(to, from, n, KG_CALLER); }
 void* kg_sim_set(void* to, int value, size_t n) noexcept { return set(to, value, n, KG_CALLER); }
+
+void* kg_sim_malloc(size_t bytes) noexcept {
+  return api->block_memory() != nullptr ? api->heap_allocate(bytes, KG_CALLER) : __builtin_malloc(bytes);
+}
+void kg_sim_free(void* memory) noexcept {
+  api->block_memory() != nullptr ? api->heap_release(memory, KG_CALLER) : __builtin_free(memory);
+}
+void* kg_sim_new(size_t bytes) {
+  return api->block_memory() != nullptr ? api->heap_allocate(bytes, KG_CALLER) : ::operator new(bytes);
+}
+void kg_sim_delete(void* memory) noexcept {
+  api->block_memory() != nullptr ? api->heap_release(memory, KG_CALLER) : ::operator delete(memory);
+}
+
 void* __tsan_memcpy(void* to, const void* from, size_t n) { return move(to, from, n, KG_CALLER); }
 void* __tsan_memmove(void* to, const void* from, size_t n) { return move(to, from, n, KG_CALLER); }
 void* __tsan_memset(void* to, int value, size_t n) { return set(to, value, n, KG_CALLER); }

@@ -31,5 +31,11 @@ void kg_sim_commit(volatile void* address, uint32_t bytes, uint64_t bits) noexce
 
 void* kg_sim_move(void* to, const void* from, size_t bytes) noexcept;
 void* kg_sim_set(void* to, int value, size_t bytes) noexcept;
+
+/// In a kernel these use the device's heap, and in host code the host's.
+void* kg_sim_malloc(size_t bytes) noexcept;
+void kg_sim_free(void* memory) noexcept;
+void* kg_sim_new(size_t bytes);
+void kg_sim_delete(void* memory) noexcept;
 }
 #pragma GCC visibility pop

@@ -94,11 +94,16 @@ KG_SIM_INLINE T* dynamic_shared() {
   return static_cast<T*>(static_cast<void*>(kg_sim_dynamic_shared));
 }
 
-/// The same, as whatever pointer it initialises.
+/// The same, as whatever pointer, or reference to an array, it initialises.
 struct DynamicShared {
   template <class T>
   KG_SIM_INLINE operator T*() const {
     return dynamic_shared<T>();
+  }
+  template <class T>
+    requires std::is_array_v<T>
+  KG_SIM_INLINE operator T&() const {
+    return *dynamic_shared<T>();
   }
 };
 
@@ -110,6 +115,17 @@ KG_SIM_INLINE unsigned thread_rank() {
   return threadIdx.x + blockDim.x * (threadIdx.y + blockDim.y * threadIdx.z);
 }
 KG_SIM_INLINE unsigned lane() { return thread_rank() & (warpSize - 1); }
+
+/// Of the arguments of __launch_bounds__, only the first limits a launch.
+constexpr uint32_t thread_bound(int64_t most, int64_t = 0, int64_t = 0) {
+  return static_cast<uint32_t>(most);
+}
+
+/// The simulator refuses such a launch itself wherever it is told which function the kernel is.
+KG_SIM_INLINE void require_thread_bound(uint32_t most) {
+  if (most != 0 && blockDim.x * blockDim.y * blockDim.z > most)
+    kg_sim_stop(KG_ERROR, "the block has more threads than the kernel's __launch_bounds__ allows");
+}
 
 template <int Bytes>
 using Unsigned = std::conditional_t<
@@ -127,6 +143,13 @@ KG_SIM_INLINE T from_bits(uint64_t bits) {
 }
 
 }  // namespace kg::sim
+
+/// Goes first in a kernel's body, with the arguments of its __launch_bounds__. No attribute of the host
+/// compilers could carry them. A bound that depends on a run-time warpSize is none.
+#define KG_SIM_BOUNDS(...)                                                                                   \
+  __attribute__((used)) static constexpr uint32_t kg_sim_most_threads =                                      \
+      __builtin_constant_p(::kg::sim::thread_bound(__VA_ARGS__)) ? ::kg::sim::thread_bound(__VA_ARGS__) : 0; \
+  ::kg::sim::require_thread_bound(kg_sim_most_threads);
 
 // g++ instruments only the copies that it turns into one load and one store. clang instruments them all.
 #if !defined(__clang__)

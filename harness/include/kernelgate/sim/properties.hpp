@@ -6,6 +6,9 @@
 inline cudaError_t cudaGetDeviceCount(int* count) { return kg::sim::answer(count, 1); }
 inline cudaError_t cudaGetDevice(int* index) { return kg::sim::answer(index, 0); }
 inline cudaError_t cudaSetDevice(int) { return cudaSuccess; }
+inline cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache) { return cudaSuccess; }
+/// The heap and the buffer of printf have no limit here.
+inline cudaError_t cudaDeviceSetLimit(cudaLimit, size_t) { return cudaSuccess; }
 inline cudaError_t cudaRuntimeGetVersion(int* version) { return kg::sim::answer(version, 12080); }
 inline cudaError_t cudaDriverGetVersion(int* version) { return cudaRuntimeGetVersion(version); }
 
@@ -78,6 +81,10 @@ inline cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr attribute, 
     case cudaDevAttrUnifiedAddressing:
     case cudaDevAttrCanUseHostPointerForRegisteredMem:
       return is(all.unifiedAddressing);
+    case cudaDevAttrIntegrated:
+      return is(all.integrated);
+    case cudaDevAttrComputeMode:
+      return is(all.computeMode);
     case cudaDevAttrCooperativeLaunch:
       return is(all.cooperativeLaunch);
   }
@@ -91,8 +98,10 @@ inline cudaError_t cudaMemGetInfo(size_t* free, size_t* total) {
 }
 
 template <class Kernel>
-cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel*) {
-  return kg::sim::answer(attributes, {0, 0, 0, 1024, 32, 80, 80, 48 << 10});
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes* attributes, Kernel* kernel) {
+  if (kg_sim_table() == nullptr) return cudaErrorNoDevice;
+  const auto threads = static_cast<int>(kg_sim_table()->most_threads(reinterpret_cast<const void*>(kernel)));
+  return kg::sim::answer(attributes, {0, 0, 0, threads, 32, 80, 80, 48 << 10});
 }
 
 template <class Kernel>
@@ -101,7 +110,10 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, Kernel, i
 }
 
 template <class Kernel>
-cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel, size_t = 0, int most = 0) {
-  *threads = most > 0 && most < 1024 ? most : 1024;
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int* blocks, int* threads, Kernel* kernel, size_t = 0,
+                                               int most = 0) {
+  cudaFuncAttributes limits{};
+  if (const cudaError_t error = cudaFuncGetAttributes(&limits, kernel)) return error;
+  *threads = most > 0 && most < limits.maxThreadsPerBlock ? most : limits.maxThreadsPerBlock;
   return cudaDeviceGetAttribute(blocks, cudaDevAttrMultiProcessorCount, 0);
 }

@@ -144,6 +144,10 @@ cudaError_t cudaGetSymbolAddress(void** address, const T& symbol) {
   return kg::sim::answer(address, kg::sim::symbol_address(symbol, 0));
 }
 template <class T>
+cudaError_t cudaGetSymbolSize(size_t* bytes, const T&) {
+  return kg::sim::answer(bytes, sizeof(T));
+}
+template <class T>
 cudaError_t cudaMemcpyToSymbol(const T& symbol, const void* from, size_t bytes, size_t offset = 0,
                                cudaMemcpyKind kind = cudaMemcpyHostToDevice) {
   return cudaMemcpy(kg::sim::symbol_address(symbol, offset), from, bytes, kind);
@@ -219,5 +223,9 @@ KG_SIM_NOT_MODELLED(cudaGraphInstantiate, "a graph of the launcher's own")
 KG_SIM_NOT_MODELLED(cudaGraphLaunch, "a graph of the launcher's own")
 KG_SIM_NOT_MODELLED(cudaGraphDestroy, "a graph of the launcher's own")
 KG_SIM_NOT_MODELLED(cudaGraphExecDestroy, "a graph of the launcher's own")
+KG_SIM_NOT_MODELLED(cudaGraphExecKernelNodeSetParams, "a graph of the launcher's own")
+KG_SIM_NOT_MODELLED(cudaGraphGetNodes, "a graph of the launcher's own")
+KG_SIM_NOT_MODELLED(cudaGraphKernelNodeGetParams, "a graph of the launcher's own")
+KG_SIM_NOT_MODELLED(cudaGraphNodeGetType, "a graph of the launcher's own")
 KG_SIM_NOT_MODELLED(cudaMemcpyPeerAsync, "a second device")
 KG_SIM_NOT_MODELLED(cudaDeviceEnablePeerAccess, "a second device")

@@ -7,6 +7,10 @@
 // From before the fp4 and e8m0 types, which are not modelled.
 #define CUDART_VERSION 12050
 #define CUDA_VERSION 12050
+// Helpers test these include guards to learn whether the runtime is there.
+#define __CUDA_RUNTIME_H__
+#define __CUDA_RUNTIME_API_H__
+#define __DRIVER_TYPES_H__
 #endif
 #define CUDART_CB
 #define CUDARTAPI
@@ -91,6 +95,10 @@ enum cudaSharedCarveout {
   cudaSharedmemCarveoutMaxShared = 100
 };
 
+enum cudaLimit { cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize };
+enum cudaComputeMode { cudaComputeModeDefault, cudaComputeModeExclusive, cudaComputeModeProhibited };
+enum cudaGraphNodeType { cudaGraphNodeTypeKernel, cudaGraphNodeTypeMemcpy, cudaGraphNodeTypeMemset };
+
 struct cudaFuncAttributes {
   size_t sharedSizeBytes, constSizeBytes, localSizeBytes;
   int maxThreadsPerBlock, numRegs, ptxVersion, binaryVersion, maxDynamicSharedSizeBytes;
@@ -109,6 +117,8 @@ enum cudaDeviceAttr {
   cudaDevAttrMaxRegistersPerBlock = 12,
   cudaDevAttrClockRate = 13,
   cudaDevAttrMultiProcessorCount = 16,
+  cudaDevAttrIntegrated = 18,
+  cudaDevAttrComputeMode = 20,
   cudaDevAttrL2CacheSize = 38,
   cudaDevAttrMaxThreadsPerMultiProcessor = 39,
   cudaDevAttrUnifiedAddressing = 41,
@@ -128,7 +138,7 @@ struct cudaDeviceProp {
   int warpSize, maxThreadsPerBlock, maxThreadsDim[3], maxGridSize[3];
   int major, minor, multiProcessorCount, maxThreadsPerMultiProcessor, maxBlocksPerMultiProcessor;
   int regsPerBlock, regsPerMultiprocessor, l2CacheSize, clockRate, memoryClockRate, memoryBusWidth;
-  int integrated, unifiedAddressing, managedMemory, concurrentKernels, cooperativeLaunch;
+  int integrated, unifiedAddressing, managedMemory, concurrentKernels, cooperativeLaunch, computeMode;
 };
 
 enum cudaLaunchAttributeID {

@@ -74,9 +74,10 @@ KG_SIM_INLINE Lanes ballot(Mask mask, bool vote) { return together(KG_SIM_WAVE_B
 
 }  // namespace kg::sim
 
+// The mask needs no conversion, or a file's own overload for another type would tie with this one.
 #define KG_SIM_SHUFFLE(name, what, Operand)                                                             \
-  template <class T>                                                                                    \
-  KG_SIM_INLINE kg::sim::Shuffled<T> name##_sync(kg::sim::Mask mask, T value, Operand operand,          \
+  template <class T, class Bits>                                                                        \
+  KG_SIM_INLINE kg::sim::Shuffled<T> name##_sync(Bits mask, T value, Operand operand,                   \
                                                  int width = warpSize) {                                \
     return kg::sim::shuffle<kg::sim::Shuffled<T>>(what, mask, value, static_cast<int>(operand), width); \
   }                                                                                                     \
