@@ -77,7 +77,7 @@ class Checks : public testing::TestWithParam<std::tuple<int, std::string>> {
 
 TEST_P(Checks, EachFaultIsFoundAtItsLineOnEverySeed) {
   int tried = 0;
-  for (const char* file : {"races.cu", "faults.cu", "host.cu"}) {
+  for (const char* file : {"races.cu", "faults.cu", "host.cu", "libraries.cu"}) {
     for (const Mark& mark : marks_in(file)) {
       if (mark.kernel == "late_race") continue;
       ++tried;
@@ -166,6 +166,7 @@ TEST_P(Checks, LaunchLimitsAreAGpus) {
   EXPECT_HAS(said({"empty_grid"}), "grid.x is 0");
   EXPECT_HAS(said({"wide_block"}), "a block has 2048 threads");
   EXPECT_HAS(said({"no_opt_in"}), "without opting in");
+  EXPECT_HAS(said({"over_bounds"}), "1024 threads, and the kernel's __launch_bounds__ allows 512");
 }
 
 TEST_P(Checks, AMissingWaitOrTheWrongStreamShows) {
@@ -192,6 +193,12 @@ TEST_P(Checks, CubGivesTheRightResults) {
   outcome = run({"block_scan"});
   EXPECT_EQ(outcome.text(), "");
   EXPECT_TRUE(outcome.out == sums);
+}
+
+TEST_P(Checks, TheLibrariesStandInsGiveTheRightResults) {
+  for (const char* kernel :
+       {"right_block_sorts", "right_device_wide", "right_thrust", "right_philox", "right_groups"})
+    EXPECT_EQ(said({kernel}), "") << kernel;
 }
 
 INSTANTIATE_TEST_SUITE_P(All, Checks,

@@ -22,6 +22,8 @@
                             UPPER##_COMPUTE_32F_FAST_TF32};                                          \
   enum lower##Math_t{UPPER##_DEFAULT_MATH, UPPER##_TENSOR_OP_MATH, UPPER##_TF32_TENSOR_OP_MATH};     \
   enum lower##GemmAlgo_t{UPPER##_GEMM_DEFAULT, UPPER##_GEMM_DEFAULT_TENSOR_OP};                      \
+  enum lower##PointerMode_t{UPPER##_POINTER_MODE_HOST, UPPER##_POINTER_MODE_DEVICE};                 \
+  KG_BLAS_CALL(lower, SetPointerMode)                                                                \
   KG_BLAS_CALL(lower, Create)                                                                        \
   KG_BLAS_CALL(lower, Destroy)                                                                       \
   KG_BLAS_CALL(lower, SetStream)                                                                     \
@@ -34,3 +36,9 @@
   KG_BLAS_CALL(lower, SgemmStridedBatched)                                                           \
   KG_BLAS_CALL(lower, GemmStridedBatchedEx)                                                          \
   inline const char* lower##GetStatusString(int) { return "BLAS is not available here"; }
+
+/// The names of cuBLASLt and hipBLASLt, to follow those above.
+#define KG_BLAS_LT_NAMES(lower)                       \
+  using lower##LtHandle_t = struct lower##LtContext*; \
+  KG_BLAS_CALL(lower, LtCreate)                       \
+  KG_BLAS_CALL(lower, LtDestroy)

@@ -35,6 +35,13 @@ struct Slots {
   alignas(T) char bytes[Count * sizeof(T)];
 };
 
+/// For a primitive that was given no storage.
+template <class Storage>
+KG_SIM_INLINE Storage& private_storage() {
+  __shared__ Storage storage;
+  return storage;
+}
+
 /// A width of 0 is the wave's.
 KG_SIM_INLINE int group_width(int width) {
   if (width > warpSize) kg_sim_stop(KG_ERROR, "a CUB warp primitive is wider than the wave");
@@ -51,6 +58,18 @@ enum BlockReduceAlgorithm {
   BLOCK_REDUCE_WARP_REDUCTIONS
 };
 enum BlockScanAlgorithm { BLOCK_SCAN_RAKING, BLOCK_SCAN_RAKING_MEMOIZE, BLOCK_SCAN_WARP_SCANS };
+
+KG_SIM_INLINE unsigned LaneId() { return lane(); }
+
+template <class T>
+struct Uninitialized : Slots<T, 1> {
+  KG_SIM_INLINE T& Alias() { return (*this)[0]; }
+};
+
+template <int Width, class T>
+KG_SIM_INLINE T ShuffleIndex(T value, int source, Mask mask) {
+  return shuffle(KG_SIM_WAVE_INDEX, mask, value, source, Width);
+}
 
 template <class T, int Width = 0>
 class WarpReduce {
@@ -83,9 +102,14 @@ class WarpScan {
   }
   template <class... Total>
   KG_SIM_INLINE void ExclusiveSum(T value, T& result, Total&... total) {
-    InclusiveSum(value, value, total...);
+    ExclusiveScan(value, result, T{}, Sum(), total...);
+  }
+  template <class Combine, class... Total>
+    requires std::is_invocable_v<Combine, T, T>
+  KG_SIM_INLINE void ExclusiveScan(T value, T& result, T first, Combine combine, Total&... total) {
+    InclusiveScan(value, value, combine, total...);
     const T below = kg::sim::shuffle(KG_SIM_WAVE_UP, kg::sim::group_mask(width_), value, 1, warpSize);
-    result = kg::sim::lane() % width_ == 0 ? T{} : below;
+    result = kg::sim::lane() % width_ == 0 ? first : static_cast<T>(combine(first, below));
   }
   KG_SIM_INLINE T Broadcast(T value, unsigned source) {
     const int lane = kg::sim::lane() / width_ * width_ + source;
@@ -103,7 +127,7 @@ class BlockReduce {
  public:
   struct TempStorage : kg::sim::Slots<T, (kThreads + 31) / 32> {};
   KG_SIM_INLINE explicit BlockReduce(TempStorage& storage) : waves_(storage) {}
-  KG_SIM_INLINE BlockReduce() : waves_(own_storage()) {}
+  KG_SIM_INLINE BlockReduce() : waves_(private_storage<TempStorage>()) {}
 
   /// Only thread 0 gets the result.
   template <class Combine>
@@ -131,10 +155,6 @@ class BlockReduce {
   }
 
  private:
-  static KG_SIM_INLINE TempStorage& own_storage() {
-    __shared__ TempStorage storage;
-    return storage;
-  }
   TempStorage& waves_;
 };
 
@@ -147,7 +167,7 @@ class BlockScan {
 
  public:
   struct TempStorage : kg::sim::Slots<T, kMostWaves + 1> {};
-  KG_SIM_INLINE explicit BlockScan(TempStorage& storage) : waves_(storage) {}
+  KG_SIM_INLINE explicit BlockScan(TempStorage& storage = private_storage<TempStorage>()) : waves_(storage) {}
 
   template <class In, class Out, class Combine, class... Last>
   KG_SIM_INLINE void InclusiveScan(const In& values, Out& results, Combine combine, Last&... last) {

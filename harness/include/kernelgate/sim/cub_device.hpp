@@ -1,4 +1,4 @@
-// CUB's device-wide algorithms, with its signatures.
+// CUB's device-wide algorithms other than the sorts, with its signatures.
 #pragma once
 
 #include <kernelgate/sim/cub_serial.hpp>
@@ -106,6 +106,47 @@ struct DeviceScan {
   static cudaError_t InclusiveSum(KG_SIM_STORAGE, Data data, int64_t count, KG_SIM_STREAM) {
     return InclusiveSum(storage, bytes, data, data, count, stream);
   }
+
+  template <class Keys, class In, class Out, class Combine, class T, class Same = Equality>
+  static cudaError_t ExclusiveScanByKey(KG_SIM_STORAGE, Keys keys, In in, Out out, Combine combine, T start,
+                                        int64_t count, Same same = {}, KG_SIM_STREAM) {
+    return serially(storage, bytes, 0, stream,
+                    [=] { scan_runs<false>(keys, in, out, count, combine, start, same); });
+  }
+  template <class Keys, class In, class Out, class Combine, class Same = Equality>
+  static cudaError_t InclusiveScanByKey(KG_SIM_STORAGE, Keys keys, In in, Out out, Combine combine,
+                                        int64_t count, Same same = {}, KG_SIM_STREAM) {
+    return serially(storage, bytes, 0, stream,
+                    [=] { scan_runs<true>(keys, in, out, count, combine, ValueOf<In>{}, same); });
+  }
+  template <class Keys, class In, class Out, class Same = Equality>
+  static cudaError_t ExclusiveSumByKey(KG_SIM_STORAGE, Keys keys, In in, Out out, int64_t count,
+                                       Same same = {}, KG_SIM_STREAM) {
+    return ExclusiveScanByKey(storage, bytes, keys, in, out, Sum(), ValueOf<In>{}, count, same, stream);
+  }
+  template <class Keys, class In, class Out, class Same = Equality>
+  static cudaError_t InclusiveSumByKey(KG_SIM_STORAGE, Keys keys, In in, Out out, int64_t count,
+                                       Same same = {}, KG_SIM_STREAM) {
+    return InclusiveScanByKey(storage, bytes, keys, in, out, Sum(), count, same, stream);
+  }
+};
+
+/// The items that are not selected go to the end, in reverse order.
+struct DevicePartition {
+  template <class In, class Flags, class Out, class Kept>
+  static cudaError_t Flagged(KG_SIM_STORAGE, In in, Flags flags, Out out, Kept kept, int64_t count,
+                             KG_SIM_STREAM) {
+    return serially(storage, bytes, 0, stream, [=] {
+      int64_t front = 0, back = count;
+      for (int64_t i = 0; i < count; ++i) out[flags[i] ? front++ : --back] = in[i];
+      kept[0] = front;
+    });
+  }
+  template <class In, class Out, class Kept, class Test>
+  static cudaError_t If(KG_SIM_STORAGE, In in, Out out, Kept kept, int64_t count, Test test, KG_SIM_STREAM) {
+    return Flagged(storage, bytes, in, TransformInputIterator<bool, Test, In>(in, test), out, kept, count,
+                   stream);
+  }
 };
 
 struct DeviceSelect {
@@ -123,6 +164,16 @@ struct DeviceSelect {
   static cudaError_t Unique(KG_SIM_STORAGE, In in, Out out, Kept kept, int64_t count, KG_SIM_STREAM) {
     return keep(storage, bytes, in, out, kept, count, stream,
                 [=](int64_t i) { return i == 0 || !(in[i] == in[i - 1]); });
+  }
+  template <class Keys, class In, class Unique, class Out, class Kept>
+  static cudaError_t UniqueByKey(KG_SIM_STORAGE, Keys keys, In in, Unique unique, Out out, Kept kept,
+                                 int64_t count, KG_SIM_STREAM) {
+    return serially(storage, bytes, 0, stream, [=] {
+      kept[0] = for_each_run(keys, count, [&](int64_t run, int64_t first, int64_t) {
+        unique[run] = keys[first];
+        out[run] = in[first];
+      });
+    });
   }
 
  private:
@@ -166,70 +217,6 @@ struct DeviceHistogram {
       }
     });
   }
-};
-
-#define KG_SIM_BITS int first_bit = 0, int last_bit = 8 * sizeof(K)
-
-#define KG_SIM_CUB_SORTS(order, descending)                                                                 \
-  template <class K, class V>                                                                               \
-  static cudaError_t SortPairs##order(KG_SIM_STORAGE, const K* keys, K* sorted_keys, const V* values,       \
-                                      V* sorted_values, int64_t count, KG_SIM_BITS, KG_SIM_STREAM) {        \
-    return kg::sim::serially(storage, bytes, kg::sim::sort_storage<K, V>(count), stream, [=] {              \
-      kg::sim::sort_range(storage, keys, sorted_keys, values, sorted_values, 0, count, first_bit, last_bit, \
-                          descending);                                                                      \
-    });                                                                                                     \
-  }                                                                                                         \
-  template <class K>                                                                                        \
-  static cudaError_t SortKeys##order(KG_SIM_STORAGE, const K* keys, K* sorted, int64_t count, KG_SIM_BITS,  \
-                                     KG_SIM_STREAM) {                                                       \
-    return SortPairs##order<K, NullType>(storage, bytes, keys, sorted, nullptr, nullptr, count, first_bit,  \
-                                         last_bit, stream);                                                 \
-  }                                                                                                         \
-  template <class K, class V>                                                                               \
-  static cudaError_t SortPairs##order(KG_SIM_STORAGE, DoubleBuffer<K>& keys, DoubleBuffer<V>& values,       \
-                                      int64_t count, KG_SIM_BITS, KG_SIM_STREAM) {                          \
-    const cudaError_t error =                                                                               \
-        SortPairs##order(storage, bytes, keys.Current(), keys.Alternate(), values.Current(),                \
-                         values.Alternate(), count, first_bit, last_bit, stream);                           \
-    keys.selector ^= storage != nullptr;                                                                    \
-    values.selector ^= storage != nullptr;                                                                  \
-    return error;                                                                                           \
-  }                                                                                                         \
-  template <class K>                                                                                        \
-  static cudaError_t SortKeys##order(KG_SIM_STORAGE, DoubleBuffer<K>& keys, int64_t count, KG_SIM_BITS,     \
-                                     KG_SIM_STREAM) {                                                       \
-    DoubleBuffer<NullType> none;                                                                            \
-    return SortPairs##order(storage, bytes, keys, none, count, first_bit, last_bit, stream);                \
-  }
-
-struct DeviceRadixSort {
-  KG_SIM_CUB_SORTS(, false)
-  KG_SIM_CUB_SORTS(Descending, true)
-};
-
-#define KG_SIM_CUB_SEGMENTED_SORTS(order, descending)                                                     \
-  template <class K, class V, class Begins, class Ends>                                                   \
-  static cudaError_t SortPairs##order(KG_SIM_STORAGE, const K* keys, K* sorted_keys, const V* values,     \
-                                      V* sorted_values, int64_t count, int64_t segments, Begins begins,   \
-                                      Ends ends, KG_SIM_BITS, KG_SIM_STREAM) {                            \
-    return kg::sim::serially(storage, bytes, kg::sim::sort_storage<K, V>(count), stream, [=] {            \
-      for (int64_t i = 0; i < segments; ++i) {                                                            \
-        kg::sim::sort_range(storage, keys, sorted_keys, values, sorted_values, begins[i], ends[i],        \
-                            first_bit, last_bit, descending);                                             \
-      }                                                                                                   \
-    });                                                                                                   \
-  }                                                                                                       \
-  template <class K, class Begins, class Ends>                                                            \
-  static cudaError_t SortKeys##order(KG_SIM_STORAGE, const K* keys, K* sorted, int64_t count,             \
-                                     int64_t segments, Begins begins, Ends ends, KG_SIM_BITS,             \
-                                     KG_SIM_STREAM) {                                                     \
-    return SortPairs##order<K, NullType>(storage, bytes, keys, sorted, nullptr, nullptr, count, segments, \
-                                         begins, ends, first_bit, last_bit, stream);                      \
-  }
-
-struct DeviceSegmentedRadixSort {
-  KG_SIM_CUB_SEGMENTED_SORTS(, false)
-  KG_SIM_CUB_SEGMENTED_SORTS(Descending, true)
 };
 
 }  // namespace kg::sim::cub

@@ -3,12 +3,19 @@
 #pragma once
 
 #include <kernelgate/sim/cub_common.hpp>
+#include <kernelgate/sim/heap.hpp>
 #include <kernelgate/sim/launch.hpp>
 
 namespace kg::sim {
 
+/// What an iterator reads. Thrust's give a proxy for it, and so are asked.
 template <class Iterator>
-using ValueOf = std::remove_cvref_t<decltype(std::declval<Iterator>()[0])>;
+struct Element : std::remove_cvref<decltype(std::declval<Iterator>()[0])> {};
+template <class Iterator>
+  requires requires { typename Iterator::value_type; }
+struct Element<Iterator> : std::remove_cv<typename Iterator::value_type> {};
+template <class Iterator>
+using ValueOf = typename Element<Iterator>::type;
 
 /// CUB's convention: with no storage, say how much is needed and do nothing.
 template <class Body>
@@ -66,16 +73,64 @@ int64_t for_each_run(Keys keys, int64_t count, const Emit& emit) {
   return runs;
 }
 
+/// Scans each run of equal keys on its own.
+template <bool Inclusive, class T, class Keys, class In, class Out, class Combine, class Same>
+void scan_runs(Keys keys, In in, Out out, int64_t count, const Combine& combine, T start, Same same) {
+  for (int64_t first = 0, last = 1; first < count; first = last++) {
+    while (last < count && same(keys[last - 1], keys[last])) ++last;
+    scan_range<Inclusive>(in + first, out + first, last - first, combine, start);
+  }
+}
+
+/// Fills `order` with the indices below `count`, stably sorted by `before`. It has room for twice as many.
+template <class Before>
+const int64_t* sorted_order(int64_t* order, int64_t count, Before before) {
+  int64_t* spare = order + count;
+  for (int64_t i = 0; i < count; ++i) order[i] = i;
+  for (int64_t run = 1; run < count; run *= 2, std::swap(order, spare)) {
+    for (int64_t first = 0; first < count; first += 2 * run) {
+      const int64_t middle = first + run < count ? first + run : count;
+      const int64_t last = middle + run < count ? middle + run : count;
+      for (int64_t left = first, right = middle, to = first; to < last; ++to) {
+        const bool from_right = left == middle || (right < last && before(order[right], order[left]));
+        spare[to] = order[from_right ? right++ : left++];
+      }
+    }
+  }
+  return order;
+}
+
+/// A stable sort in place, of `keys` and of any other arrays with them. For a kernel, whose heap it uses.
+template <class Before, class Keys, class... Others>
+void sort_together(int64_t count, Before before, Keys keys, Others... others) {
+  if (count < 2) return;
+  auto* room = new int64_t[2 * count];
+  const int64_t* order = sorted_order(room, count, [&](int64_t a, int64_t b) {
+    ValueOf<Keys> left = keys[a], right = keys[b];
+    return before(left, right);
+  });
+  const auto permute = [&]<class Items>(Items items) {
+    auto* copy = static_cast<ValueOf<Items>*>(malloc(count * sizeof(ValueOf<Items>)));
+    for (int64_t i = 0; i < count; ++i) new (copy + i) ValueOf<Items>(items[order[i]]);
+    for (int64_t i = 0; i < count; ++i) items[i] = copy[i];
+    free(copy);
+  };
+  (permute(keys), ..., permute(others));
+  delete[] room;
+}
+
 /// Bits that sort as the key does. As in CUB, -0 and +0 are equal.
 template <class Key>
 uint64_t sort_bits(Key key) {
-  constexpr uint64_t kSign = uint64_t{1} << (8 * sizeof(Key) - 1);
-  const uint64_t bits = to_bits(key);
-  if constexpr (std::is_integral_v<Key>) {
-    return std::is_signed_v<Key> ? bits ^ kSign : bits;
-  } else {
-    return bits > kSign ? ~bits & (2 * kSign - 1) : bits | kSign;
-  }
+  const bool negative_zero = !std::is_integral_v<Key> && to_bits(key) == cub::Traits<Key>::HIGH_BIT;
+  return cub::Traits<Key>::TwiddleIn(negative_zero ? 0 : to_bits(key));
+}
+
+/// Orders keys of the user's own type by the fields that `decompose` gives, the most significant first.
+template <class Key, class Decompose>
+bool fields_before(Key a, Key b, Decompose decompose) {
+  const auto bits = [](auto... fields) { return std::array{sort_bits(fields)...}; };
+  return std::apply(bits, decompose(a)) < std::apply(bits, decompose(b));
 }
 
 template <class Key, class Value>

@@ -1,6 +1,7 @@
-// The simulator has only the handle of cuBLASLt.
+// The simulator has only the handle of cuBLASLt and hipBLASLt.
 #pragma once
 
 #include <cublas_v2.h>
 
-using cublasLtHandle_t = struct cublasLtContext*;
+KG_BLAS_LT_NAMES(cublas)
+KG_BLAS_LT_NAMES(hipblas)

@@ -1,0 +1,4 @@
+// The simulator knows both vendors' names.
+#pragma once
+
+#include <cublasLt.h>
