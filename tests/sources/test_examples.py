@@ -71,6 +71,9 @@ def test_the_stand_ins_views_refusals_and_failures(kernelgate, root):
         "unsupported",
         "no shape [6, 4] today",
     )
+    assert found["helpers"]["status"] == "pass", found["helpers"]["reason"]
+    assert found["over_bounds"]["status"] == "fail"
+    assert "__launch_bounds__ allows 6" in found["over_bounds"]["reason"]
     assert found["bad_launch"]["status"] == "fail"
     assert found["assembly"]["status"] == "unsupported"
     assert "v_mov_b32" in found["assembly"]["reason"]

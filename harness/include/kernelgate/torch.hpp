@@ -8,13 +8,17 @@
 #pragma once
 
 #include <kernelgate/kernel.hpp>
+#include <kernelgate/torch/checks.hpp>
+#include <kernelgate/torch/complex.hpp>
 #include <kernelgate/torch/dispatch.hpp>
-#include <kernelgate/torch/factories.hpp>
+#include <kernelgate/torch/host_ops.hpp>
+#include <kernelgate/torch/indexing.hpp>
 #include <kernelgate/torch/stable.hpp>
 
 // Launchers rely on PyTorch's headers to include these.
 #include <array>
 #include <cassert>
+#include <cfloat>
 #include <cmath>
 #include <deque>
 #include <functional>

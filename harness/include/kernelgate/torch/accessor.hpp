@@ -47,6 +47,9 @@ class GenericPackedTensorAccessor {
 template <class T, std::size_t N, template <class> class Traits = DefaultPtrTraits,
           class Index = std::int64_t>
 using TensorAccessor = GenericPackedTensorAccessor<T, N, Traits, Index>;
+template <class T, std::size_t N, template <class> class Traits = DefaultPtrTraits,
+          class Index = std::int64_t>
+using PackedTensorAccessor = GenericPackedTensorAccessor<T, N, Traits, Index>;
 template <class T, std::size_t N, template <class> class Traits = DefaultPtrTraits>
 using PackedTensorAccessor32 = GenericPackedTensorAccessor<T, N, Traits, std::int32_t>;
 template <class T, std::size_t N, template <class> class Traits = DefaultPtrTraits>

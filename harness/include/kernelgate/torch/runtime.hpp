@@ -9,15 +9,15 @@
 
 #if defined(KG_BACKEND_HIP)
 #include <hip/hip_fp16.h>
-#if __has_include(<hipblas/hipblas.h>)
 #include <hipblas/hipblas.h>
-#endif
 #define KG_RUNTIME(name) hip##name
+#define KG_BLAS(name) hipblas##name
 #else
 #include <cublas_v2.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #define KG_RUNTIME(name) cuda##name
+#define KG_BLAS(name) cublas##name
 #endif
 
 #define C10_HOST_DEVICE __host__ __device__
@@ -154,6 +154,11 @@ class CUDAStream {
 inline CUDAStream getCurrentCUDAStream(int = -1) { return CUDAStream(kg::torch_detail::state().stream); }
 inline CUDAStream getDefaultCUDAStream(int = -1) { return CUDAStream(nullptr); }
 inline DeviceIndex current_device() { return static_cast<DeviceIndex>(kg::torch_detail::state().device); }
+inline DeviceIndex device_count() { return static_cast<DeviceIndex>(current_device() + 1); }
+inline kg::torch_detail::RuntimeError MaybeSetDevice(int) { return KG_RUNTIME(Success); }
+inline KG_BLAS(Handle_t) getCurrentCUDABlasHandle() {
+  throw kg::Unsupported("the PyTorch stand-ins have no BLAS handle");
+}
 inline void device_synchronize() { kg::torch_detail::require(KG_RUNTIME(DeviceSynchronize)()); }
 
 inline kg::torch_detail::Properties* getDeviceProperties(int) {
@@ -234,6 +239,7 @@ namespace kg::torch_detail {
 #define AT_ASSERT TORCH_INTERNAL_ASSERT
 #define C10_CUDA_CHECK(...) ::kg::torch_detail::require(__VA_ARGS__)
 #define C10_CUDA_KERNEL_LAUNCH_CHECK() C10_CUDA_CHECK(kg_take_last_error())
+#define TORCH_CUDABLAS_CHECK(...) TORCH_INTERNAL_ASSERT((__VA_ARGS__) == 0)
 #define AT_CUDA_CHECK C10_CUDA_CHECK
 #define C10_HIP_CHECK C10_CUDA_CHECK
 #define C10_HIP_KERNEL_LAUNCH_CHECK C10_CUDA_KERNEL_LAUNCH_CHECK

@@ -1,10 +1,14 @@
-// at::Tensor: shape, views, copies and fills. It has no arithmetic.
+// at::Tensor: shape, views, copies, fills and a few reductions. It has no elementwise arithmetic.
 #pragma once
 
 #include <kernelgate/torch/accessor.hpp>
 #include <kernelgate/torch/memory.hpp>
 
 namespace at {
+
+namespace indexing {
+struct TensorIndex;
+}
 
 class Tensor {
  public:
@@ -84,6 +88,11 @@ class Tensor {
   PackedTensorAccessor64<T, N, Traits> packed_accessor64() const {
     return accessor<T, N, Traits>();
   }
+  template <class T, std::size_t N, template <class> class Traits = DefaultPtrTraits,
+            class Index = std::int64_t>
+  PackedTensorAccessor<T, N, Traits, Index> packed_accessor() const {
+    return accessor<T, N, Traits, Index>();
+  }
 
   // Views.
   Tensor as_strided(IntArrayRef sizes, IntArrayRef strides) const;
@@ -99,10 +108,12 @@ class Tensor {
   Tensor narrow(std::int64_t d, std::int64_t start, std::int64_t length) const;
   Tensor select(std::int64_t d, std::int64_t index) const;
   Tensor operator[](std::int64_t index) const { return select(0, index); }
+  Tensor index(std::initializer_list<indexing::TensorIndex> indices) const;
   Tensor permute(const IntArrayRef& order) const;
   Tensor transpose(std::int64_t a, std::int64_t b) const;
   Tensor t() const { return transpose(0, -1); }
   Tensor expand(const IntArrayRef& sizes) const;
+  Tensor expand_as(const Tensor& other) const { return expand(other.sizes()); }
   Tensor detach() const { return *this; }
 
   // Copies and fills, on the current stream. A change of type goes through the host, and so waits.
@@ -110,12 +121,18 @@ class Tensor {
   Tensor new_zeros(const IntArrayRef& sizes, const TensorOptions& changes = {}) const {
     return new_empty(sizes, changes).zero_();
   }
+  Tensor new_full(const IntArrayRef& sizes, double value, const TensorOptions& changes = {}) const {
+    return new_empty(sizes, changes).fill_(value);
+  }
   const Tensor& copy_(const Tensor& from, bool non_blocking = false) const;
   const Tensor& fill_(double value) const;
   const Tensor& zero_() const;
   Tensor clone() const { return new_empty(sizes_).copy_(*this); }
-  Tensor contiguous(MemoryFormat = MemoryFormat::Contiguous) const {
-    return is_contiguous() ? *this : clone();
+  Tensor contiguous(MemoryFormat format = MemoryFormat::Contiguous) const {
+    if (is_contiguous(format)) return *this;
+    if (format < MemoryFormat::ChannelsLast) return clone();
+    TORCH_CHECK(dim() == (format == MemoryFormat::ChannelsLast ? 4 : 5), "the wrong rank for channels last");
+    return rotated(1).clone().rotated(dim() - 2);
   }
   Tensor to(const TensorOptions& changes, bool non_blocking = false) const;
   Tensor toType(ScalarType type) const { return to(type); }
@@ -127,6 +144,14 @@ class Tensor {
     return *to(TensorOptions(kCPU).dtype<T>()).template data_ptr<T>();
   }
 
+  // Computed on the host.
+  Tensor cumsum(std::int64_t d, std::optional<ScalarType> type = {}) const;
+  Tensor sum(std::int64_t d, bool keep = false, std::optional<ScalarType> type = {}) const;
+  Tensor sum() const { return reshape({numel()}).sum(0); }
+  Tensor max() const;
+  Tensor min() const;
+  Tensor argsort(std::int64_t d = -1, bool descending = false) const;
+
  private:
   /// A negative dimension counts from the last.
   std::size_t place(std::int64_t d, std::int64_t extra = 0) const {
@@ -135,6 +160,13 @@ class Tensor {
     return d < 0 ? d + rank : d;
   }
   std::optional<Tensor> try_view(IntArrayRef sizes) const;
+  /// With the `count` dimensions after the first moved to the end.
+  Tensor rotated(std::int64_t count) const {
+    Tensor shown = *this;
+    for (IntArrayRef* list : {&shown.sizes_, &shown.strides_})
+      std::rotate(list->begin() + 1, list->begin() + 1 + count, list->end());
+    return shown;
+  }
 
   std::shared_ptr<void> owner_;
   char* origin_ = nullptr;
@@ -173,7 +205,9 @@ inline std::int64_t Tensor::numel() const {
   return count;
 }
 
-inline bool Tensor::is_contiguous(MemoryFormat) const {
+inline bool Tensor::is_contiguous(MemoryFormat format) const {
+  if (format >= MemoryFormat::ChannelsLast)
+    return dim() == (format == MemoryFormat::ChannelsLast ? 4 : 5) && rotated(1).is_contiguous();
   const IntArrayRef dense = contiguous_strides(sizes_);
   for (std::size_t d = 0; d < sizes_.size(); ++d) {
     if (sizes_[d] != 1 && strides_[d] != dense[d]) return numel() == 0;

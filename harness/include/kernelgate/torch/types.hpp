@@ -141,8 +141,26 @@ class ArrayRef : public std::vector<T> {
 };
 using IntArrayRef = ArrayRef<std::int64_t>;
 
+template <class List>
+std::int64_t multiply_integers(const List& factors) {
+  std::int64_t product = 1;
+  for (const auto factor : factors) product *= factor;
+  return product;
+}
+
+template <class T>
+std::vector<T> irange(std::type_identity_t<T> first, T last) {
+  std::vector<T> numbers;
+  for (; first < last; ++first) numbers.push_back(first);
+  return numbers;
+}
+template <class T>
+std::vector<T> irange(T count) {
+  return irange<T>(0, count);
+}
+
 enum class Layout : std::int8_t { Strided };
-enum class MemoryFormat : std::int8_t { Contiguous, Preserve };
+enum class MemoryFormat : std::int8_t { Contiguous, Preserve, ChannelsLast, ChannelsLast3d };
 inline constexpr Layout kStrided = Layout::Strided;
 
 class TensorOptions {
@@ -169,7 +187,10 @@ class TensorOptions {
   }
   TensorOptions device(DeviceType type, int index = -1) const { return device(Device(type, index)); }
   TensorOptions layout(Layout) const { return *this; }
-  TensorOptions memory_format(MemoryFormat) const { return *this; }
+  TensorOptions memory_format(MemoryFormat format) const {
+    TORCH_CHECK(format < MemoryFormat::ChannelsLast, "the PyTorch stand-ins do not allocate channels last");
+    return *this;
+  }
   TensorOptions pinned_memory(bool) const { return *this; }
   TensorOptions requires_grad(bool) const { return *this; }
 
