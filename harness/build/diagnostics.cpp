@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <utility>
 
 #include "build/vendor_names.hpp"
 #include "support/error.hpp"
@@ -15,7 +16,8 @@ constexpr auto npos = std::string::npos;
 struct Diagnostic {
   bool error = false;
   std::string message;
-  std::vector<std::string> places;  ///< "FILE:LINE": its own, then those that led to it.
+  std::vector<std::string> places;     ///< "FILE:LINE": its own, then those that led to it.
+  std::vector<std::string> includers;  ///< The lines that include its file, where the compiler names them.
 };
 
 /// The "FILE:LINE" that a line starts with; nvcc writes FILE(LINE).
@@ -54,8 +56,16 @@ std::optional<Diagnostic> heading(std::string_view line) {
 std::vector<Diagnostic> parse(const std::string& log) {
   std::vector<Diagnostic> all;
   std::vector<std::string> context;  // g++ prints the steps of an instantiation before the message.
+  std::vector<std::string> includers;
   for (const std::string& line : split(log, '\n')) {
-    if (std::optional<Diagnostic> next = heading(line)) {
+    if (line.starts_with("In file included from ") || trim(line).starts_with("from ")) {
+      const std::size_t start = line.find("from ") + 5;
+      includers.push_back(line.substr(start, line.size() - start - 1));
+    } else if (line.find(": note: ") != npos && !includers.empty() && !heading(line)) {
+      includers.clear();
+      if (!all.empty() && line.find(": note: in ") != npos) all.back().places.push_back(place_of(line));
+    } else if (std::optional<Diagnostic> next = heading(line)) {
+      next->includers = std::exchange(includers, {});
       next->places.insert(next->places.end(), context.begin(), context.end());
       context.clear();
       all.push_back(std::move(*next));
@@ -73,6 +83,18 @@ std::string own_place(const Diagnostic& diagnostic, const std::set<std::string>&
     if (own.contains(place.substr(0, place.rfind(':')))) return place;
   }
   return diagnostic.places.front();
+}
+
+/// For an error in a library's header that none of the user's code led to: the line that includes it.
+std::optional<Remark> failed_include(const Diagnostic& diagnostic, const std::set<std::string>& own) {
+  const auto is_own = [&](const std::string& place) {
+    return own.contains(place.substr(0, place.rfind(':')));
+  };
+  const auto line = std::ranges::find_if(diagnostic.includers, is_own);
+  if (line == diagnostic.includers.end() || std::ranges::any_of(diagnostic.places, is_own))
+    return std::nullopt;
+  return Remark{*line, fmt::format("the header that this includes does not compile here: {}: {}",
+                                   diagnostic.places.front(), diagnostic.message)};
 }
 
 std::string missing_header(const std::string& message) {
@@ -128,6 +150,9 @@ std::vector<Remark> errors_in(const std::string& log, const std::set<std::string
     if (!diagnostic.error || diagnostic.message.starts_with("ld returned")) continue;
     const std::string place = own_place(diagnostic, own);
     const Remark remark{place, explained(diagnostic.message, place)};
+    // All that follows comes of it.
+    if (const std::optional<Remark> foreign = errors.empty() ? failed_include(diagnostic, own) : std::nullopt)
+      return {*foreign};
     if (std::ranges::count(errors, remark) == 0) errors.push_back(remark);
   }
   if (!errors.empty()) return errors;

@@ -71,10 +71,35 @@ void ignore_registration(const Tokens& tokens, Edits& edits) {
   }
 }
 
+std::string torch_stand_in(std::string_view header) {
+  if (header.ends_with("DeviceUtils.cuh")) return "kernelgate/torch/wave_helpers.hpp";
+  return header.ends_with(".cuh") ? "kernelgate/torch/kernel_helpers.hpp" : "kernelgate/torch.hpp";
+}
+
+/// The SDK needs C++20, whose <math.h> has a lerp that clashes with the one that older sources define.
+bool defines_lerp(const Closure& closure) {
+  bool defined = false;
+  for_each_mention(closure, "lerp", [&](const SourceFile& file, int i) {
+    defined = defined || (file.tokens()[i - 1] == "float" && function_body(file.tokens(), i) >= 0);
+  });
+  return defined;
+}
+
+void rename_lerp(const Tokens& tokens, Edits& edits) {
+  for (int i = 0; i < tokens.size(); ++i) {
+    if (tokens[i] == "lerp" && (tokens[i - 1] != "::" || tokens[i - 2] != "std"))
+      edits.replace(i, "kg_own_lerp");
+  }
+}
+
 class Translator {
  public:
   Translator(const Closure& closure, const Destination& destination, bool to_keep)
-      : closure_(closure), to_(destination), to_keep_(to_keep), torch_(!to_keep && closure.uses_torch()) {
+      : closure_(closure),
+        to_(destination),
+        to_keep_(to_keep),
+        torch_(!to_keep && closure.uses_torch()),
+        own_lerp_(!to_keep && defines_lerp(closure)) {
     if (!to_keep && (to_.simulated || to_.vendor == Vendor::kAmd)) find_replaced_bodies();
   }
 
@@ -90,10 +115,12 @@ class Translator {
     if (to_.simulated && to_.vendor == Vendor::kAmd && (closure_.is_hip() || !to_.translate))
       hide_cuda(file, edits);
     rewrite_includes(member, port, edits);
+    if (own_lerp_) rename_lerp(file.tokens(), edits);
     if (torch_) rewrite_for_torch(file, port, edits);
     if (to_.simulated) {
       rewrite_launches(file.tokens(), edits);
       rewrite_shared_memory(file.tokens(), edits);
+      carry_launch_bounds(file.tokens(), edits);
       rewrite_vector_types(file.tokens(), edits);
       if (to_.vendor == Vendor::kAmd) hide_host_twins(file.tokens(), edits);
     }
@@ -156,6 +183,8 @@ class Translator {
         if (amd)
           result_.rejected.insert({fmt::format("{}:{}", file.path().string(), tokens[i].line),
                                    "on ROCm a tensor's device is kDLROCM"});
+      } else if (tokens[i] == (amd ? "cuda" : "hip") && tokens[i - 2] == "thrust" && tokens[i - 1] == "::") {
+        edits.replace(i, amd ? "hip" : "cuda");
       } else if (tokens[i].is_name() && !to_.simulated) {
         std::string name = amd ? hip_name(tokens[i].text) : cuda_name(tokens[i].text);
         if (!name.empty()) edits.replace(i, std::move(name));
@@ -172,20 +201,26 @@ class Translator {
     }
   }
 
-  void rewrite_includes(const Member& member, bool port, Edits& edits) const {
+  void rewrite_includes(const Member& member, bool port, Edits& edits) {
     const bool amd = to_.vendor == Vendor::kAmd;
     for (const Include& include : member.file->includes()) {
       const std::string other = amd ? hip_header(include.name) : cuda_header(include.name);
       if (const auto own = member.resolved.find(include.token); own != member.resolved.end()) {
         if (!to_keep_) edits.replace(include.token, c_literal(name_of(own->second)));
       } else if (is_torch_header(include.name) && !to_keep_ && to_.vendor != Vendor::kNone) {
-        edits.replace(include.token, "<kernelgate/torch.hpp>");
-      } else if (to_.simulated && hip_header(include.name).ends_with("no_nvtx.hpp") && (port || !amd)) {
-        edits.replace(include.token, "<" + hip_header(include.name) + ">");
-      } else if (port && !to_.simulated && !other.empty()) {
-        edits.replace(include.token, "<" + other + ">");
+        edits.replace(include.token, "<" + torch_stand_in(include.name) + ">");
       } else if (to_.simulated && amd && !to_.translate && !other.empty()) {
         edits.replace(include.token, "<not in ROCm: " + include.name + ">");
+      } else if (const std::string whole = simulated_header(include.name); to_.simulated && !whole.empty()) {
+        edits.replace(include.token, "<" + whole + ">");
+      } else if (port && !to_.simulated && !other.empty()) {
+        edits.replace(include.token, "<" + other + ">");
+      }
+      const bool certain = member.certain && !include.conditional && !member.resolved.contains(include.token);
+      if (port && certain && other.ends_with("cuda_std.hpp")) {
+        result_.rejected.insert(
+            {fmt::format("{}:{}", member.file->path().string(), member.file->tokens()[include.token].line),
+             "ROCm has no " + include.name});
       }
     }
   }
@@ -253,6 +288,7 @@ class Translator {
   Destination to_;
   bool to_keep_;
   bool torch_;
+  bool own_lerp_;
   std::map<const SourceFile*, std::vector<int>> bodies_;
   Translation result_;
 };

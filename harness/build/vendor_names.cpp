@@ -43,7 +43,12 @@ constexpr Pair kIrregular[] = {
     {"nv_bfloat162", "__hip_bfloat162"},
     {"__nv_bfloat16", "hip_bfloat16"},
     {"CUBLAS_STATUS_LICENSE_ERROR", "HIPBLAS_STATUS_UNKNOWN"},
+    {"__CUDA_RUNTIME_H__", "HIP_INCLUDE_HIP_HIP_RUNTIME_H"},
+    {"__CUDA_RUNTIME_API_H__", "HIP_INCLUDE_HIP_HIP_RUNTIME_API_H"},
+    {"__DRIVER_TYPES_H__", "HIP_INCLUDE_HIP_DRIVER_TYPES_H"},
     {"cub", "hipcub"},
+    {"curand", "hiprand"},
+    {"curand4", "hiprand4"},
     {"CUstream_st", "ihipStream_t"},
     // The driver's types, which headers name far more often than files call the driver.
     {"CUresult", "hipError_t"},
@@ -88,7 +93,9 @@ constexpr Pair kHeaders[] = {
     {"cuda_runtime_api.h", "hip/hip_runtime_api.h"},
     {"cuda_profiler_api.h", "hip/hip_runtime_api.h"},
     {"cuda_fp16.h", "hip/hip_fp16.h"},
+    {"cuda_fp16.hpp", "hip/hip_fp16.h"},
     {"cuda_bf16.h", "hip/hip_bf16.h"},
+    {"cuda_bf16.hpp", "hip/hip_bf16.h"},
     {"cuda_bf16.h", "hip/hip_bfloat16.h"},
     {"cuda_fp8.h", "hip/hip_fp8.h"},
     {"cuComplex.h", "hip/hip_complex.h"},
@@ -153,7 +160,18 @@ std::string cuda_name(std::string_view hip) {
   return own ? "" : respell(hip, &Pair::hip, &Pair::cuda);
 }
 
+std::string simulated_header(std::string_view name) {
+  if (name.starts_with("cub/")) return "cub/cub.cuh";
+  if (name.starts_with("hipcub/")) return "hipcub/hipcub.hpp";
+  if (name.starts_with("thrust/")) return "kernelgate/sim/thrust.hpp";
+  const std::string ported = hip_header(name);
+  return ported.starts_with("kernelgate/") ? ported : "";
+}
+
 std::string hip_header(std::string_view cuda) {
+  if (cuda.starts_with("cuda/std/") || cuda == "cuda/atomic" || cuda == "cuda/functional" ||
+      cuda == "cuda/cmath")
+    return "kernelgate/port/cuda_std.hpp";
   return cuda.starts_with("cub/") ? "hipcub/hipcub.hpp" : exact(kHeaders, cuda, &Pair::cuda, &Pair::hip);
 }
 

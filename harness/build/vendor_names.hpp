@@ -12,4 +12,7 @@ std::string cuda_name(std::string_view hip);
 std::string hip_header(std::string_view cuda);
 std::string cuda_header(std::string_view hip);
 
+/// The simulator's one header for a whole library that `name` is part of; empty for any other name.
+std::string simulated_header(std::string_view name);
+
 }  // namespace kg::build

@@ -52,9 +52,20 @@ TEST(Launch, LeavesTextAndOperatorsAlone) {
   EXPECT_EQ(translated(text, kSimulatedCuda), text);
 }
 
-TEST(SharedMemory, BecomesAPointerInAFunctionAndASymbolOutside) {
+TEST(LaunchBounds, AreRepeatedInTheBodyThatTheyCertainlyBelongTo) {
+  EXPECT_EQ(translated("void __launch_bounds__(1<<N, //why\n2) k(P p={}){}", kSimulatedCuda),
+            "void__launch_bounds__(1<<N,//why\n2)k(Pp={}){KG_SIM_BOUNDS(1<<N,2)}");
+  EXPECT_EQ(Tokens("(1<<N, /*why*/\n2)").spelling(0, 7), "(1<<N, 2)");
+  for (const char* text :
+       {"#if(A)\n__launch_bounds__(64)\n#endif\nvoid(k)(){}", "__launch_bounds__(64)void(k)();\nvoid(f)(){}"})
+    EXPECT_EQ(translated(text, kSimulatedCuda), text);
+}
+
+TEST(SharedMemory, BecomesAReferenceInAFunctionAndASymbolOutside) {
   EXPECT_EQ(translated("void f(){extern __shared__ __align__(16) float t[][33];}", kSimulatedCuda),
-            "voidf(){float(*constt)[33]=::kg::sim::DynamicShared{};}");
+            "voidf(){float(&t)[][33]=::kg::sim::DynamicShared{};}");
+  EXPECT_EQ(translated("void f(){extern __shared__ int t[];g([=]{t[0]=1;});}", kSimulatedCuda),
+            "voidf(){int(*constt)=::kg::sim::DynamicShared{};g([=]{t[0]=1;});}");
   EXPECT_EQ(translated("namespace n{extern __shared__ int s[];}", kSimulatedCuda),
             "namespacen{extern__threadints[]KG_SIM_DYNAMIC_SHARED;}");
 }
@@ -132,6 +143,31 @@ TEST(Diagnostics, BlameTheUsersLineForAnErrorInALibrary) {
                           "\"f\" at line 7 of /a b/k.cu\n"}) {
     EXPECT_EQ(errors_in(log, {"/a b/k.cu"}), wanted) << log;
   }
+}
+
+TEST(Diagnostics, BlameTheIncludeOfAHeaderThatDoesNotCompile) {
+  const std::vector<Remark> wanted = {
+      {"/k.cu:4", "the header that this includes does not compile here: /sdk/b.h:9: no type"}};
+  for (const char* between : {",\n                 from ", ":\nIn file included from "}) {
+    const std::string log = std::string("In file included from /sdk/a.h:1") + between +
+                            "/k.cu:4:\n/sdk/b.h:9:1: error: no type\n/k.cu:8:1: error: what follows\n";
+    EXPECT_EQ(errors_in(log, {"/k.cu"}), wanted) << log;
+  }
+}
+
+TEST(Libraries, HaveOneHeaderEachOnTheSimulator) {
+  EXPECT_EQ(
+      translated(
+          "#include <cub/block/block_load.cuh>\n#include <thrust/sort.h>\n#include <cuda/std/limits>\n",
+          kSimulatedCuda),
+      "#include<cub/cub.cuh>\n#include<kernelgate/sim/thrust.hpp>\n#include<kernelgate/port/cuda_std.hpp>\n");
+  EXPECT_EQ(translated("thrust::cuda::par;cuda::x;", kAmd), "thrust::hip::par;cuda::x;");
+}
+
+TEST(Names, ASourcesOwnLerpDoesNotClashWithTheStandardOne) {
+  EXPECT_EQ(translated("float lerp(){return std::lerp()+lerp();}", kSimulatedCuda),
+            "floatkg_own_lerp(){returnstd::lerp()+kg_own_lerp();}");
+  EXPECT_EQ(translated("x=lerp(a,b,t);", kSimulatedCuda), "x=lerp(a,b,t);");
 }
 
 TEST(Recipe, GivesMacrosOnlyToUnitsThatMentionThem) {
