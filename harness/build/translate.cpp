@@ -115,6 +115,7 @@ class Translator {
     if (to_.simulated && to_.vendor == Vendor::kAmd && (closure_.is_hip() || !to_.translate))
       hide_cuda(file, edits);
     rewrite_includes(member, port, edits);
+    if (to_.simulated || port) drop_register(file, port && to_.vendor == Vendor::kAmd, edits);
     if (own_lerp_) rename_lerp(file.tokens(), edits);
     if (torch_) rewrite_for_torch(file, port, edits);
     if (to_.simulated) {
@@ -192,6 +193,18 @@ class Translator {
     }
   }
 
+  /// nvcc and g++ still take this keyword, and clang does not.
+  void drop_register(const SourceFile& file, bool rejected, Edits& edits) {
+    const Tokens& tokens = file.tokens();
+    for (int i = 0; i < tokens.size() && file.mentions("register"); ++i) {
+      if (tokens[i] != "register" || i < tokens.first_of_code(i)) continue;
+      edits.erase(i, i);
+      if (rejected)
+        result_.rejected.insert(
+            {fmt::format("{}:{}", file.path().string(), tokens[i].line), "clang has no `register`"});
+    }
+  }
+
   /// Without translation, the simulator must refuse CUDA's names as ROCm would.
   static void hide_cuda(const SourceFile& file, Edits& edits) {
     const Tokens& tokens = file.tokens();
@@ -231,6 +244,9 @@ class Translator {
     for (int i = 0; i < tokens.size(); ++i) {
       const bool either = tokens[i] == "cudaGetLastError" || tokens[i] == "hipGetLastError";
       if (port ? either : tokens[i] == native) edits.replace(i, "kg_take_last_error");
+      // As PyTorch's own translator has it.
+      if (port && to_.vendor == Vendor::kAmd && tokens[i] == "CUDA_VERSION")
+        edits.replace(i, "TORCH_HIP_VERSION");
     }
     ignore_registration(tokens, edits);
   }

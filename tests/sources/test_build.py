@@ -104,6 +104,22 @@ def test_what_cannot_be_carried_over_is_named(kernelgate, tmp_path, hip):
     assert "k.cu:1" not in built.stdout
 
 
+def test_what_hip_lacks_is_supplied_and_listed(kernelgate, tmp_path, hip):
+    (tmp_path / "k.cu").write_text(
+        "#include <cuda_fp16.h>\n"
+        "#include <cuda/atomic>\n"
+        "float scale(int n) { return rsqrtf(n); }\n"
+        "__global__ void __launch_bounds__(64) k(half2* x, int* flag) {\n"
+        "  register cuda::atomic_ref<int, cuda::thread_scope_device> word(*flag);\n"
+        "  while (word.load(cuda::memory_order_acquire) == 0) __nanosleep(32);\n"
+        "  x[word.fetch_add(1)] = __hmax2(x[0], x[1]);\n"
+        "}\n"
+    )
+    built = kernelgate("build", "k.cu", "--json").json
+    assert {plugin["status"] for plugin in built["plugins"]} == {"compiled_only"}
+    assert {int(line["where"].split(":")[-1]) for line in built["rejected"]} >= {2, 3, 5, 6}
+
+
 def test_nvcc_takes_hip_source_from_an_odd_folder(kernelgate, root, tmp_path, nvcc):
     shutil.copytree(root / "examples/hip", tmp_path / ODD)
     words = ["--plugin", "cuda", "--arch", "sm_90", "-I", ODD, "-D", 'TEXT="a, b"', "--out", "libs", "--json"]

@@ -164,6 +164,12 @@ TEST(Libraries, HaveOneHeaderEachOnTheSimulator) {
   EXPECT_EQ(translated("thrust::cuda::par;cuda::x;", kAmd), "thrust::hip::par;cuda::x;");
 }
 
+TEST(Names, APyTorchExtensionsVersionTestBecomesHips) {
+  EXPECT_EQ(translated("#include <torch/all.h>\nCUDA_VERSION", kAmd),
+            "#include<kernelgate/torch.hpp>\nTORCH_HIP_VERSION");
+  EXPECT_EQ(translated("CUDA_VERSION", kAmd), "CUDA_VERSION");
+}
+
 TEST(Names, ASourcesOwnLerpDoesNotClashWithTheStandardOne) {
   EXPECT_EQ(translated("float lerp(){return std::lerp()+lerp();}", kSimulatedCuda),
             "floatkg_own_lerp(){returnstd::lerp()+kg_own_lerp();}");

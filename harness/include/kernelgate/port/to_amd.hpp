@@ -57,6 +57,37 @@ __device__ Sum __dp4a(Word a, Word b, Sum sum) {
   return sum;
 }
 
+/// s_sleep counts in 64 cycles. Like CUDA's, the time is only a hint.
+template <class = void>
+KG_PORTED("this HIP has no __nanosleep")
+__device__ void __nanosleep(unsigned nanoseconds) {
+  for (unsigned slept = 0; slept < nanoseconds && slept < 1000000; slept += 32) __builtin_amdgcn_s_sleep(1);
+}
+
+/// Only inline PTX can use the result.
+template <class = void>
+KG_PORTED("this HIP has no __cvta_generic_to_shared")
+__device__ size_t __cvta_generic_to_shared(const void* address) {
+  return reinterpret_cast<size_t>(address);
+}
+
+template <class = void>
+KG_PORTED("this HIP has no rsqrtf for the host")
+__host__ float rsqrtf(float x) {
+  return 1 / __builtin_sqrtf(x);
+}
+
+struct __half2;
+
+#define KG_PORTED_PAIRWISE(name, single)                                                                 \
+  template <class Pair, class = std::enable_if_t<std::is_same_v<Pair, __half2>>>                         \
+  KG_PORTED("this HIP has no " #name " for half2")                                                       \
+  __device__ Pair name(Pair a, Pair b) {                                                                 \
+    return __halves2half2(single(__low2half(a), __low2half(b)), single(__high2half(a), __high2half(b))); \
+  }
+KG_PORTED_PAIRWISE(__hmax2, __hmax)
+KG_PORTED_PAIRWISE(__hmin2, __hmin)
+
 // Cache hints change no result.
 #define KG_PORTED_LOAD(name)                     \
   template <class T, class... None>              \
