@@ -186,7 +186,8 @@ class Translator {
                                    "on ROCm a tensor's device is kDLROCM"});
       } else if (tokens[i] == (amd ? "cuda" : "hip") && tokens[i - 2] == "thrust" && tokens[i - 1] == "::") {
         edits.replace(i, amd ? "hip" : "cuda");
-      } else if (tokens[i].is_name() && !to_.simulated) {
+      } else if (tokens[i].is_name() && !to_.simulated &&
+                 (tokens[i - 1] != "namespace" || tokens[i + 1] != "=")) {
         std::string name = amd ? hip_name(tokens[i].text) : cuda_name(tokens[i].text);
         if (!name.empty()) edits.replace(i, std::move(name));
       }

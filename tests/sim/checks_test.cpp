@@ -196,8 +196,8 @@ TEST_P(Checks, CubGivesTheRightResults) {
 }
 
 TEST_P(Checks, TheLibrariesStandInsGiveTheRightResults) {
-  for (const char* kernel :
-       {"right_block_sorts", "right_device_wide", "right_thrust", "right_philox", "right_groups"})
+  for (const char* kernel : {"right_block_sorts", "right_device_wide", "right_thrust", "right_philox",
+                             "right_groups", "right_overloads"})
     EXPECT_EQ(said({kernel}), "") << kernel;
 }
 

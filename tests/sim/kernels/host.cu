@@ -74,7 +74,7 @@ HOST_PROBE(copy_through_host_and_symbols) {
   cudaMalloc(&device, sizeof host);
   cudaMemcpy(host, b.in, sizeof host, cudaMemcpyDeviceToHost);
   cudaMemcpyToSymbol(table, host, sizeof host);
-  KG_SIM_LAUNCH(through_variables)(1, 1024)(device);
+  KG_SIM_LAUNCH(through_variables)(1, 1024, 0, cudaStreamDefault)(device);
   cudaMemcpy(b.out, device, sizeof host, cudaMemcpyDeviceToDevice);
   cudaFree(device);
 }

@@ -13,7 +13,15 @@
 
 namespace cg = cooperative_groups;
 
+// As a port defines them for ROCm. They are wrong, to show that they are the ones that run.
+__device__ int __dp4a(int, int, int) { return -1; }  // NOLINT(bugprone-reserved-identifier)
+__device__ int __vsub4(int, int) { return -2; }      // NOLINT(bugprone-reserved-identifier)
+
 namespace {
+
+PROBE(right_overloads, 1, 1) {
+  assert(__dp4a(1, 2, 3) == -1 && __vsub4(3U, 1) == -2 && __vadd4(0x01FF, 1) == 0x0100);
+}
 
 template <cub::BlockLoadAlgorithm Load, cub::BlockStoreAlgorithm Store>
 __device__ void copy_tile(const float* from, float* to, int count) {

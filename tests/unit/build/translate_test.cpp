@@ -161,6 +161,7 @@ TEST(Libraries, HaveOneHeaderEachOnTheSimulator) {
           "#include <cub/block/block_load.cuh>\n#include <thrust/sort.h>\n#include <cuda/std/limits>\n",
           kSimulatedCuda),
       "#include<cub/cub.cuh>\n#include<kernelgate/sim/thrust.hpp>\n#include<kernelgate/port/cuda_std.hpp>\n");
+  EXPECT_EQ(translated("namespace cub=hipcub;cub::Sum;", kAmd), "namespacecub=hipcub;hipcub::Sum;");
   EXPECT_EQ(translated("thrust::cuda::par;cuda::x;", kAmd), "thrust::hip::par;cuda::x;");
 }
 

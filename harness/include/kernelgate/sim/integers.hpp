@@ -96,38 +96,51 @@ KG_SIM_INLINE int saturate(int value) {
 
 }  // namespace kg::sim
 
-// ROCm has neither dot products nor packed arithmetic by these names, and ports define their own.
-#if defined(KG_SIM_HIP)
-
+// ROCm has neither dot products nor packed arithmetic by these names, and ports define their own. For AMD
+// these take their arguments by a conversion, so that a port's own overload is chosen instead, right or
+// wrong.
 namespace kg::sim {
 
-/// Takes a T by a conversion, so that a port's own overload is chosen instead, right or wrong.
+#if defined(KG_SIM_CUDA)
+
 template <class T>
-struct Yielding {
-  template <class Same>
-    requires std::is_same_v<Same, T>
-  KG_SIM_INLINE Yielding(Same word) : word(word) {}
-  T word;
-};
-
-struct Converted {
-  KG_SIM_INLINE Converted(unsigned word) : word(word) {}
-  unsigned word;
-};
-
-}  // namespace kg::sim
-
-KG_SIM_INLINE int __dp4a(kg::sim::Yielding<int> a, kg::sim::Yielding<int> b, kg::sim::Converted sum) {
-  return static_cast<int>(kg::sim::dot<int8_t, int8_t>(a.word, b.word, sum.word));
-}
-KG_SIM_INLINE unsigned __dp4a(kg::sim::Yielding<unsigned> a, kg::sim::Converted b, kg::sim::Converted sum) {
-  return kg::sim::dot<uint8_t, uint8_t>(a.word, b.word, sum.word);
-}
+using Exactly = T;
+template <class T>
+using Converted = T;
 
 #else
 
+template <class T>
+struct Converted {
+  KG_SIM_INLINE Converted(T word) : word(word) {}
+  KG_SIM_INLINE operator T() const { return word; }
+  T word;
+};
+
+/// Tells the signed overload from the unsigned one.
+template <class T>
+struct Exactly : Converted<T> {
+  template <class Same>
+    requires std::is_same_v<decltype(+Same{}), T>
+  KG_SIM_INLINE Exactly(Same word) : Converted<T>(word) {}
+};
+
+#endif
+
+using Packed = Converted<unsigned>;
+
+}  // namespace kg::sim
+
+KG_SIM_INLINE int __dp4a(kg::sim::Exactly<int> a, kg::sim::Exactly<int> b, kg::sim::Converted<int> sum) {
+  return static_cast<int>(kg::sim::dot<int8_t, int8_t>(a, b, sum));
+}
+KG_SIM_INLINE unsigned __dp4a(kg::sim::Exactly<unsigned> a, kg::sim::Packed b, kg::sim::Packed sum) {
+  return kg::sim::dot<uint8_t, uint8_t>(a, b, sum);
+}
+
+#if !defined(KG_SIM_HIP)
+
 #define KG_SIM_DOTS(T, Byte, Short, Bytes, Shorts)                                                  \
-  KG_SIM_INLINE T __dp4a(T a, T b, T sum) { return kg::sim::dot<Byte, Byte>(a, b, sum); }           \
   KG_SIM_INLINE T __dp2a_lo(T a, T b, T sum) { return kg::sim::dot<Short, Byte>(a, b, sum); }       \
   KG_SIM_INLINE T __dp2a_hi(T a, T b, T sum) { return kg::sim::dot<Short, Byte>(a, b >> 16, sum); } \
   KG_SIM_INLINE T __dp4a(Bytes a, Bytes b, T sum) {                                                 \
@@ -145,7 +158,7 @@ KG_SIM_DOTS(unsigned, uint8_t, uint16_t, uchar4, ushort2)
 
 #define KG_SIM_PACKED_AS(name, Type, result)                                   \
   template <class Part = Type>                                                 \
-  KG_SIM_INLINE unsigned name(unsigned x, unsigned y) {                        \
+  KG_SIM_INLINE unsigned name(kg::sim::Packed x, kg::sim::Packed y) {          \
     return kg::sim::by_parts<Part>(x, y, [](int a, int b) { return result; }); \
   }
 #define KG_SIM_PACKED(name, sign, result) \
@@ -175,11 +188,11 @@ KG_SIM_PACKED_ORDER(ge, a >= b)
 KG_SIM_PACKED_ORDER(lt, a < b)
 KG_SIM_PACKED_ORDER(le, a <= b)
 
-KG_SIM_INLINE unsigned __vneg4(unsigned x) { return __vsub4(0, x); }
-KG_SIM_INLINE unsigned __vneg2(unsigned x) { return __vsub2(0, x); }
-KG_SIM_INLINE unsigned __vabs4(unsigned x) { return __vabsdiffs4(x, 0); }
-KG_SIM_INLINE unsigned __vabs2(unsigned x) { return __vabsdiffs2(x, 0); }
-KG_SIM_INLINE unsigned __vsadu4(unsigned x, unsigned y) {
+KG_SIM_INLINE unsigned __vneg4(kg::sim::Packed x) { return __vsub4(0, x); }
+KG_SIM_INLINE unsigned __vneg2(kg::sim::Packed x) { return __vsub2(0, x); }
+KG_SIM_INLINE unsigned __vabs4(kg::sim::Packed x) { return __vabsdiffs4(x, 0); }
+KG_SIM_INLINE unsigned __vabs2(kg::sim::Packed x) { return __vabsdiffs2(x, 0); }
+KG_SIM_INLINE unsigned __vsadu4(kg::sim::Packed x, kg::sim::Packed y) {
   return __dp4a(__vabsdiffu4(x, y), 0x01010101U, 0U);
 }
 

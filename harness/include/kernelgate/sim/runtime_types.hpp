@@ -53,7 +53,9 @@ using cudaTextureObject_t = unsigned long long;
 #define cudaStreamLegacy (reinterpret_cast<cudaStream_t>(1))
 #define cudaStreamPerThread (reinterpret_cast<cudaStream_t>(2))
 
-constexpr unsigned cudaStreamDefault = 0, cudaStreamNonBlocking = 1;
+// A literal, as in both runtimes: sources pass this flag for the null stream.
+#define cudaStreamDefault 0x00
+constexpr unsigned cudaStreamNonBlocking = 1;
 constexpr unsigned cudaEventDefault = 0, cudaEventBlockingSync = 1, cudaEventDisableTiming = 2;
 constexpr unsigned cudaHostAllocDefault = 0, cudaHostAllocPortable = 1, cudaHostAllocMapped = 2;
 constexpr unsigned cudaHostRegisterDefault = 0, cudaHostRegisterPortable = 1, cudaHostRegisterMapped = 2;
