@@ -79,14 +79,20 @@ __host__ float rsqrtf(float x) {
 
 struct __half2;
 
-#define KG_PORTED_PAIRWISE(name, single)                                                                 \
-  template <class Pair, class = std::enable_if_t<std::is_same_v<Pair, __half2>>>                         \
-  KG_PORTED("this HIP has no " #name " for half2")                                                       \
-  __device__ Pair name(Pair a, Pair b) {                                                                 \
-    return __halves2half2(single(__low2half(a), __low2half(b)), single(__high2half(a), __high2half(b))); \
+#define KG_PORTED_PAIRWISE(name, builtin)                                        \
+  template <class Pair, class = std::enable_if_t<std::is_same_v<Pair, __half2>>> \
+  KG_PORTED("this HIP has no " #name " for half2")                               \
+  __device__ Pair name(Pair a, Pair b) {                                         \
+    using Halves = _Float16 __attribute__((ext_vector_type(2)));                 \
+    Halves left, right;                                                          \
+    __builtin_memcpy(&left, &a, sizeof a);                                       \
+    __builtin_memcpy(&right, &b, sizeof b);                                      \
+    left = builtin(left, right);                                                 \
+    __builtin_memcpy(static_cast<void*>(&a), &left, sizeof a);                   \
+    return a;                                                                    \
   }
-KG_PORTED_PAIRWISE(__hmax2, __hmax)
-KG_PORTED_PAIRWISE(__hmin2, __hmin)
+KG_PORTED_PAIRWISE(__hmax2, __builtin_elementwise_max)
+KG_PORTED_PAIRWISE(__hmin2, __builtin_elementwise_min)
 
 // Cache hints change no result.
 #define KG_PORTED_LOAD(name)                     \
