@@ -120,6 +120,12 @@ def test_what_hip_lacks_is_supplied_and_listed(kernelgate, tmp_path, hip):
     assert {int(line["where"].split(":")[-1]) for line in built["rejected"]} >= {2, 3, 5, 6}
 
 
+def test_pytorchs_headers_give_the_toolkits_version(kernelgate, tmp_path, nvcc):
+    (tmp_path / "k.cu").write_text("#include <torch/all.h>\nstatic_assert(CUDA_VERSION > 10000);\n")
+    (plugin,) = kernelgate("build", "k.cu", "--plugin", "cuda", "--arch", "sm_90", "--json").json["plugins"]
+    assert plugin["status"] == "compiled_only"
+
+
 def test_nvcc_takes_hip_source_from_an_odd_folder(kernelgate, root, tmp_path, nvcc):
     shutil.copytree(root / "examples/hip", tmp_path / ODD)
     words = ["--plugin", "cuda", "--arch", "sm_90", "-I", ODD, "-D", 'TEXT="a, b"', "--out", "libs", "--json"]

@@ -31,10 +31,10 @@ auto run_under(Policy policy, Body body) {
   } else {
     Result* cell = nullptr;
     throw_unless_success(cudaMallocAsync(&cell, sizeof(Result), policy.stream));
-    throw_unless_success(submit_call(one, nullptr, [=] { new (cell) Result(body()); }));
+    throw_unless_success(submit_call(one, nullptr, [=] { new (static_cast<void*>(cell)) Result(body()); }));
     throw_unless_success(cudaStreamSynchronize(policy.stream));
     Result result = *cell;
-    throw_unless_success(cudaFreeAsync(cell, policy.stream));
+    throw_unless_success(cudaFreeAsync(static_cast<void*>(cell), policy.stream));
     return result;
   }
 }
@@ -171,7 +171,9 @@ class device_vector {
     swap(other);
     return *this;
   }
-  ~device_vector() { cudaFree(items_); }
+  ~device_vector() {
+    if (items_ != nullptr) kg_sim_table()->release(items_, nullptr, 0);
+  }
 
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }

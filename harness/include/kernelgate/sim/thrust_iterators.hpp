@@ -118,6 +118,10 @@ struct Indexed {
   bool operator<(const Self& other) const { return *this - other < 0; }
 
   difference_type position = 0;
+
+ private:
+  Indexed() = default;
+  friend Self;
 };
 
 }  // namespace kg::sim
@@ -170,8 +174,9 @@ struct constant_iterator : kg::sim::Indexed<constant_iterator<T>, T, kg::sim::Si
   T value;
 };
 
-template <class = void>
-struct discard_iterator : kg::sim::Indexed<discard_iterator<>, int, kg::sim::Side::kEither> {
+template <class T = void>
+struct discard_iterator : kg::sim::Indexed<discard_iterator<T>, int, kg::sim::Side::kEither> {
+  discard_iterator() = default;
   kg::sim::cub::DiscardOutputIterator<>::Nowhere at(int64_t) const { return {}; }
   std::ptrdiff_t place() const { return this->position; }
 };

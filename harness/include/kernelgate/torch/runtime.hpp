@@ -14,6 +14,7 @@
 #define KG_BLAS(name) hipblas##name
 #else
 #include <cublas_v2.h>
+#include <cuda.h>
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 #define KG_RUNTIME(name) cuda##name
