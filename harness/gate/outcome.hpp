@@ -23,7 +23,7 @@ struct CaseResult {
   double base_us = 0;
   double head_us = 0;
   double floor = 0;
-  std::string reason;  ///< Why it is missing or inconclusive.
+  std::string reason;  ///< Why it is missing or inconclusive, or how it was decided.
   std::vector<std::string> differs;
   std::string accepted;     ///< The reason from the file of accepted changes.
   bool is_finding = false;  ///< It is among the new findings, and is shown and counted only there.

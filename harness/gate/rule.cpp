@@ -40,7 +40,9 @@ double margin(const Sides& sides, CriticalT& critical) {
 double must_not_hide(double floor) { return floor < kHiddenSlowdown ? kHiddenSlowdown : 2 * floor; }
 
 Rule::Rule(double false_alarms, std::int64_t cases)
-    : alarm_(false_alarms / static_cast<double>(std::max<std::int64_t>(cases, 1))), miss_(kChanceToMissIt) {}
+    : alarm_chance_(false_alarms / static_cast<double>(std::max<std::int64_t>(cases, 1))),
+      alarm_(alarm_chance_),
+      miss_(kChanceToMissIt) {}
 
 CaseVerdict Rule::decide(const Sides& sides, double floor) {
   constexpr double kRounding = 1e-12;  // Keeps a change of exactly the floor from being past it.
@@ -75,6 +77,28 @@ int Rule::runs_needed(Sides sides, double floor) {
   return enough;
 }
 
+/// A shared machine has spells in which everything is far slower. The few pairs that straddle the edge of one
+/// swamp a mean, and hardly move a median. Nothing, if that gives no verdict either.
+std::optional<Judgement> Rule::judge_by_median(const Sides& sides, double floor) const {
+  // Slow runs that the base does not have are the head's own, and a median would hide them.
+  if (sides.differences.empty() || sides.head.variance > 2 * sides.base.variance) return std::nullopt;
+  std::vector<double> sorted = sides.differences;
+  std::sort(sorted.begin(), sorted.end());
+  const double change = median(sorted);
+  const auto [low, high] = median_bounds(sorted, alarm_chance_);
+  const double limit = std::log1p(must_not_hide(floor));
+  Judgement result{
+      .ratio = std::exp(change), .low = std::exp(low), .high = std::exp(high), .by_median = true};
+  if (std::abs(change) > std::log1p(floor) && (low > 0 || high < 0)) {
+    result.verdict = change > 0 ? CaseVerdict::kSlower : CaseVerdict::kFaster;
+  } else if (change - low < limit && median_bounds(sorted, kChanceToMissIt).high < limit) {
+    result.verdict = CaseVerdict::kSame;
+  } else {
+    return std::nullopt;
+  }
+  return result;
+}
+
 Judgement Rule::judge(const Sides& sides, double floor) {
   const double change = sides.head.mean - sides.base.mean;
   Judgement result{.ratio = std::exp(change), .noise = std::sqrt(pooled_variance(sides.base, sides.head))};
@@ -88,7 +112,12 @@ Judgement Rule::judge(const Sides& sides, double floor) {
   result.low = std::exp(change - width);
   result.high = std::exp(change + width);
   result.verdict = decide(sides, floor);
-  if (result.verdict == CaseVerdict::kInconclusive) result.runs_needed = runs_needed(sides, floor);
+  if (result.verdict != CaseVerdict::kInconclusive) return result;
+  if (std::optional<Judgement> robust = judge_by_median(sides, floor)) {
+    robust->noise = result.noise;
+    return *robust;
+  }
+  result.runs_needed = runs_needed(sides, floor);
   return result;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "gate/statistics.hpp"
 
@@ -20,6 +21,7 @@ struct Sides {
   Sample head;
   /// Where the sides took turns: the variance of the difference between each run and its partner.
   std::optional<double> paired_variance;
+  std::vector<double> differences;  ///< Those differences, if they are enough for a test of their median.
 };
 
 struct Judgement {
@@ -28,8 +30,9 @@ struct Judgement {
   /// `low` is above 1 exactly when the test finds a slowdown. Both are 0 with too few runs.
   double low = 0;
   double high = 0;
-  double noise = 0;     ///< The relative standard deviation between runs.
-  int runs_needed = 0;  ///< On each side, if inconclusive.
+  double noise = 0;        ///< The relative standard deviation between runs.
+  int runs_needed = 0;     ///< On each side, if inconclusive.
+  bool by_median = false;  ///< The ratio and its bounds are those of the median pair.
 };
 
 /// The slowdown that a pass rules out: 10%, unless the floor itself allows that much.
@@ -46,7 +49,9 @@ class Rule {
  private:
   CaseVerdict decide(const Sides& sides, double floor);
   int runs_needed(Sides sides, double floor);
+  std::optional<Judgement> judge_by_median(const Sides& sides, double floor) const;
 
+  double alarm_chance_;
   CriticalT alarm_;
   CriticalT miss_;
 };

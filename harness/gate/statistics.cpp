@@ -1,5 +1,6 @@
 #include "gate/statistics.hpp"
 
+#include <boost/math/distributions/binomial.hpp>
 #include <boost/math/distributions/students_t.hpp>
 
 #include <algorithm>
@@ -31,6 +32,14 @@ double neighbour_noise(std::span<const double> values) {
   std::vector<double> distances(values.size() - 1);
   for (std::size_t i = 0; i < distances.size(); ++i) distances[i] = std::abs(values[i + 1] - values[i]);
   return median(std::move(distances)) / kMedianDistance;
+}
+
+Bounds median_bounds(std::span<const double> sorted, double probability) {
+  const boost::math::binomial below(static_cast<double>(sorted.size()), 0.5);
+  Bounds bounds{-HUGE_VAL, HUGE_VAL};
+  for (std::size_t k = 0; 2 * k < sorted.size() && cdf(below, static_cast<double>(k)) <= probability; ++k)
+    bounds = {sorted[k], sorted[sorted.size() - 1 - k]};
+  return bounds;
 }
 
 double CriticalT::operator()(double freedom) {

@@ -22,6 +22,15 @@ double median(std::vector<double> values);
 /// spikes hardly move. 0 for fewer than two values.
 double neighbour_noise(std::span<const double> values);
 
+struct Bounds {
+  double low = 0;
+  double high = 0;
+};
+
+/// Bounds on the median of whatever distribution the sorted values come from, each wrong with at most this
+/// probability: the sign test's. They are infinite if the values are too few.
+Bounds median_bounds(std::span<const double> sorted, double probability);
+
 /// The value of Student's t that chance exceeds with a fixed probability.
 class CriticalT {
  public:

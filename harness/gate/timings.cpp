@@ -27,14 +27,17 @@ std::vector<Timing> by_card(const results::Catalog& catalog, Rows rows) {
   return sorted;
 }
 
-/// Nothing unless every run has a partner. Pairs that all differ by the very same amount are what a coarse
-/// timer gives by chance, so they are no evidence of a quiet machine.
-std::optional<double> paired_variance(Rows base, Rows head) {
-  if (base.size() != head.size()) return std::nullopt;
+/// Adds nothing unless every run has a partner. Pairs that all differ by the very same amount are what a
+/// coarse timer gives by chance, so they are no evidence of a quiet machine.
+void add_pairs(Rows base, Rows head, Sides& sides) {
+  if (base.size() != head.size()) return;
   std::vector<double> differences(base.size());
   for (std::size_t i = 0; i < base.size(); ++i) differences[i] = std::log(head[i].time_us / base[i].time_us);
   const double variance = summarise(differences).variance;
-  return variance > 0 ? std::optional(variance) : std::nullopt;
+  if (variance == 0) return;
+  sides.paired_variance = variance;
+  constexpr std::size_t kTooFewForSigns = 20;  // The test would have no power, and still take its share.
+  if (differences.size() > kTooFewForSigns) sides.differences = std::move(differences);
 }
 
 /// The step of a coarse timer, for each target and timer whose runs of one case both repeat and differ.
@@ -111,9 +114,11 @@ std::vector<CaseResult> compare_timings(const ResultSet& base, const ResultSet& 
     cases.push_back({.series = series, .base_runs = base_runs, .head_runs = head_runs});
   }
 
-  // With pairs, the narrower of two margins is taken, so each gets half of the false alarms.
-  Rule rule(policy.false_alarms / (policy.paired ? 2 : 1),
-            std::count_if(cases.begin(), cases.end(), [](auto& c) { return c.compared(); }));
+  // Each test that can find a slowdown gets an equal share of the false alarms. Pairs bring a second test,
+  // and many pairs a third.
+  const auto compared = std::count_if(cases.begin(), cases.end(), [](auto& c) { return c.compared(); });
+  Rule rule(policy.false_alarms / (policy.paired ? 2 : 1), compared);
+  Rule rule_with_median(policy.false_alarms / 3, compared);
   const Ticks ticks(base, head);
   for (CaseResult& result : cases) {
     const Rows before = base.timings(result.series);
@@ -133,9 +138,8 @@ std::vector<CaseResult> compare_timings(const ResultSet& base, const ResultSet& 
       old_times.variance = new_times.variance = std::pow((new_times.mean - old_times.mean) / 2, 2);
     }
     Sides sides{old_times, new_times};
-    if (policy.paired)
-      sides.paired_variance = paired_variance(by_card(catalog, before), by_card(catalog, after));
-    result.judgement = rule.judge(sides, result.floor);
+    if (policy.paired) add_pairs(by_card(catalog, before), by_card(catalog, after), sides);
+    result.judgement = (sides.differences.empty() ? rule : rule_with_median).judge(sides, result.floor);
     result.differs = setup_differences(catalog, before, after);
     if (std::any_of(after.begin(), after.end(), is_fallback) &&
         !std::all_of(before.begin(), before.end(), is_fallback)) {
@@ -144,6 +148,8 @@ std::vector<CaseResult> compare_timings(const ResultSet& base, const ResultSet& 
       result.reason = "now a fallback";
     } else if (result.verdict() == CaseVerdict::kInconclusive) {
       result.reason = why_inconclusive(result);
+    } else if (result.judgement.by_median) {
+      result.reason = "by the median of the pairs";
     }
   }
   return cases;

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
+
 #include "made_up.hpp"
 #include "support/text.hpp"
 
@@ -106,6 +108,42 @@ TEST(Ab, PairsSeeThroughAMachineThatDriftsAndRaiseNoAlarm) {
     EXPECT_EQ(gate(base, head, {.paired = true}).summary(), "1 slower, 3 same.");
   }
   EXPECT_LE(alarms, 10);  // At most 5 are expected.
+}
+
+/// Both sides' times, taken in turn on a machine with spells of some eight runs that are 70% slower.
+std::pair<Times, Times> with_slow_spells(std::mt19937& random, int runs) {
+  Times sides[] = {noisy(random, 3, runs, 0.02), noisy(random, 3, runs, 0.02)};
+  bool slow = false;
+  for (int run = 0; run < runs; ++run) {
+    for (const int turn : {run % 2, 1 - run % 2}) {
+      if (random() % 8 == 0) slow = !slow;
+      for (std::vector<double>& series : sides[turn]) series[run] *= slow ? 1.7 : 1;
+    }
+  }
+  return {sides[0], sides[1]};
+}
+
+TEST(Ab, SlowSpellsOfTheMachineHideNothingAndRaiseNoAlarm) {
+  std::mt19937 random = seeded(2);
+  std::map<Exit, int> identical;
+  int found = 0;
+  for (int draw = 0; draw < 300; ++draw) {
+    auto [base, head] = with_slow_spells(random, 40);
+    ++identical[gate(base, head, {.floor = 0, .paired = true}).exit()];
+    scale(head[1], 1.1);
+    found += gate(base, head, {.paired = true}).count(CaseVerdict::kSlower) == 1 ? 1 : 0;
+  }
+  EXPECT_LE(identical[Exit::kFailed], 3);
+  EXPECT_GE(identical[Exit::kPassed], 285);
+  EXPECT_GE(found, 285);
+}
+
+TEST(Ab, AHeadThatIsSlowInSomeRunsOnlyDoesNotPass) {
+  std::mt19937 random = seeded(3);
+  const Times base = noisy(random, 1, 40, 0.01);
+  Times head = noisy(random, 1, 40, 0.01);
+  scale(head[0], 3, 36);
+  EXPECT_NE(gate(base, head, {.paired = true}).exit(), Exit::kPassed);
 }
 
 /// Two cards of one model, the second 20% slower, whose rows come in either order.
