@@ -72,7 +72,9 @@ void describe_floats(kg::Problem& p, std::int64_t n, std::string_view operation,
     return p.reference(1, [=](kg::Check& io, std::int64_t) {
       kg::Sum sum;
       for_each_chunk(n, [&](const kg::Range& chunk) {
-        for (const double x : io.numbers(chunk)) sum.add(x);
+        for (const double x : io.numbers(chunk)) {
+          if (x != 0) sum.add(x);  // Nearly all of a long exact input is zeros.
+        }
       });
       io.expect(io.all("y"), {sum.total()});
     });

@@ -95,7 +95,14 @@ class Builder {
     const Case base = found != plain_.rend() ? *found : plain_[0];
     const std::vector<std::size_t> counts = keys_of_kind(suite_, KG_KEY_COUNT);
     for (const std::size_t k : counts.empty() ? size_keys(suite_) : counts) {
-      if (const auto problem = grown(shaped(base, 64, 5120), k, kHugeElements)) add_problem(*problem);
+      const auto problem = grown(shaped(base, 64, 5120), k, kHugeElements);
+      if (!problem) continue;
+      // One result from so many terms has a bound that admits anything, unless they add up exactly.
+      const std::vector<std::uint32_t> sets = value_sets(*problem);
+      Case c = problem->source;
+      if (problem->work.items == 1 && std::count(sets.begin(), sets.end(), KG_VALUES_EXACT) > 0)
+        c.values = KG_VALUES_EXACT;
+      add_all({c});
     }
     // Short rows that lie far apart overflow a 32-bit offset with little work.
     if (auto problem = fitted(shaped(base, 65'600, 64), HUGE_VAL); problem && !counts.empty()) {

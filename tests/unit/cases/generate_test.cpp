@@ -28,10 +28,20 @@ KG_SUITE("mix", "", describe_mix)
     .flag("pairs")
     .option("style", {"p", "q", "r"});
 
-const loader::Suite& mix() {
-  static const loader::Plugin loaded = loader::read_plugin(kernelgate_plugin(), "");
-  return loaded.suites.at(0);
+void describe_total(const kg::Case& c, kg::Problem& p) {
+  p.input("x", c.dtype(), {c.size("n")}).values(KG_VALUES_EXACT);
+  p.output("y", c.dtype(), {1});
+  p.reference(1, [](Check&, std::int64_t) {});
 }
+
+KG_SUITE("total", "", describe_total).floats().width("n");
+
+const loader::Suite& suite_at(std::size_t index) {
+  static const loader::Plugin loaded = loader::read_plugin(kernelgate_plugin(), "");
+  return loaded.suites.at(index);
+}
+
+const loader::Suite& mix() { return suite_at(0); }
 
 /// Whether some case has all of the words.
 bool any_has(const std::vector<Case>& cases, const std::vector<std::string>& words) {
@@ -98,6 +108,12 @@ TEST(Generate, HugePassesTwoToThe31) {
     EXPECT_GT(span, 1LL << 31) << c.name();
     EXPECT_LT(span, 1LL << 32) << c.name();
   }
+}
+
+TEST(Generate, AHugeSumAddsUpExactly) {
+  const std::vector<Case> cases = generate(suite_at(1), Level::kHuge);
+  ASSERT_EQ(cases.size(), 1U);
+  EXPECT_EQ(cases[0].name(), "dtype=bf16 n=2164260864 values=exact");
 }
 
 TEST(Layout, FusedRowsInterleaveAndAnAliasFollowsItsInput) {
