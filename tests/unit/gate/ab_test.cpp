@@ -2,7 +2,9 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "made_up.hpp"
 #include "support/text.hpp"
@@ -27,7 +29,8 @@ struct Rehearsal {
   std::vector<std::string> calls;
 };
 
-Rehearsal rehearse(const Times& base, const Times& head) {
+/// With no `most_runs`, it may take as many as there are.
+Rehearsal rehearse(const Times& base, const Times& head, int most_runs = 0) {
   const ScratchFolder scratch;
   const std::string script = scratch.path() / "bench";
   write_file(script, kBench);
@@ -42,7 +45,7 @@ Rehearsal rehearse(const Times& base, const Times& head) {
                                   {"sh", script, "head"},
                                   scratch.path() / "runs",
                                   kUsualRuns,
-                                  static_cast<int>(base[0].size())},
+                                  most_runs > 0 ? most_runs : static_cast<int>(base[0].size())},
                                  {});
   return {outcome, split(trim(read_file(script + ".log")), '\n')};
 }
@@ -86,6 +89,27 @@ TEST(Ab, EachLookSpendsAThirdOfTheFalseAlarms) {
   EXPECT_EQ(
       rehearse(times, times).outcome.cases.at(0).judgement.high,
       gate(first_five, first_five, {.false_alarms = 0.01 / 3, .paired = true}).cases.at(0).judgement.high);
+}
+
+TEST(Ab, RealH100RunsPassAtTheFirstLookAndThreePercentFails) {
+  const Times all = h100("graph");
+  std::mt19937 random = seeded(4);
+  std::vector<std::size_t> order(all[0].size());
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t draw = 0; draw < 10; ++draw) {
+    std::shuffle(order.begin(), order.end(), random);
+    Times base(all.size());
+    Times head(all.size());
+    for (std::size_t c = 0; c < all.size(); ++c) {
+      for (std::size_t run = 0; run < order.size(); ++run)
+        (run % 2 == 0 ? base : head)[c].push_back(all[c][order[run]]);
+    }
+    const Rehearsal same = rehearse(base, head, kMostRunsFactor * kUsualRuns);
+    EXPECT_EQ(same.outcome.exit(), Exit::kPassed);
+    EXPECT_EQ(same.calls.size(), 2U * kUsualRuns);
+    scale(head[4 * draw], 1.03);
+    EXPECT_EQ(rehearse(base, head, kMostRunsFactor * kUsualRuns).outcome.exit(), Exit::kFailed);
+  }
 }
 
 TEST(Ab, PairsSeeThroughAMachineThatDriftsAndRaiseNoAlarm) {
