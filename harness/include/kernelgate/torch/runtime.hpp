@@ -8,6 +8,7 @@
 #include <utility>
 
 #if defined(KG_BACKEND_HIP)
+#include <hip/hip_bf16.h>
 #include <hip/hip_fp16.h>
 #include <hipblas/hipblas.h>
 #define KG_RUNTIME(name) hip##name
