@@ -51,9 +51,11 @@ void describe(const kg::Case& c, kg::Problem& p) {
   if (kv_heads > 0)
     p.input("k", dtype, {tokens, kv_heads, dim}).values(kg::kFiniteValues, limit).may_fuse("q");
   p.input("positions", kg::i32, {tokens}).integers(0, c.size("context") - 1);
-  p.input("inv_freq", kg::f32, {pairs}).generated<float>([=](auto, std::int64_t first, std::span<float> out) {
-    for (std::size_t j = 0; j < out.size(); ++j) out[j] = std::pow(kBase, -1.0 * (first + j) / pairs);
-  });
+  p.input("inv_freq", kg::f32, {pairs})
+      .generated<float>([=](auto, std::int64_t first, std::span<float> out) {
+        for (std::size_t j = 0; j < out.size(); ++j) out[j] = std::pow(kBase, -1.0 * (first + j) / pairs);
+      })
+      .within(0, 1);
   if (norm) p.input("q_weight", dtype, {dim}).normal(0.5, 1);
   if (norm && kv_heads > 0) p.input("k_weight", dtype, {dim}).normal(0.5, 1);
   p.output("q_out", dtype, {tokens, heads, dim}).may_alias("q");

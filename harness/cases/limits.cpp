@@ -60,7 +60,8 @@ std::string in_words(const Need& need) {
 std::pair<double, double> extent(const Tensor& tensor) {
   const kg_fill& fill = tensor.fill;
   std::pair<double, double> range{-HUGE_VAL, HUGE_VAL};
-  if (fill.kind == KG_FILL_NORMAL || fill.kind == KG_FILL_UNIFORM) range = {fill.low, fill.high};
+  const bool stated = fill.kind == KG_FILL_SUITE && fill.low < fill.high;
+  if (fill.kind == KG_FILL_NORMAL || fill.kind == KG_FILL_UNIFORM || stated) range = {fill.low, fill.high};
   if (fill.kind == KG_FILL_INTEGERS || fill.kind == KG_FILL_DISTINCT) range = {fill.first, fill.last};
   const auto with = [&](double low, double high) {
     return std::pair{std::min(range.first, low), std::max(range.second, high)};

@@ -43,6 +43,15 @@ def test_excluding_every_case_gives_no_verdict(on, variant, text):
     assert text in on("check", "limited", f"{variant} in_place", code=3).stdout.split("No verdict:")[1]
 
 
+@pytest.mark.parametrize(
+    ("variant", "reason"), [("wide_range", "not on a Friday"), ("narrow_range", "in [-0.5, 0.5]")]
+)
+def test_a_range_is_held_against_what_a_generated_input_states(on, variant, reason):
+    words = ["--filter", "rope/dtype=f32 tokens=1 heads=1 dim=8", "--json"]
+    (case,) = on("check", "limited", variant, *words, code=3).json["cases"]
+    assert reason in case["reason"]
+
+
 def test_a_limit_on_nothing_is_an_error(on):
     assert "did you mean 'cols'?" in on("check", "limited", "misspelt", "--filter", "vague", code=2).stderr
 

@@ -33,14 +33,15 @@ void rounds_twice(const Call& call) {
 }
 
 /// As PyTorch's eager form and vLLM's kernel do, it rounds silu(x) to the tensors' type before the product.
-void rounds_silu(const Call& call, bool flush) {
+template <bool Flush>
+void rounds_silu(const Call& call) {
   const test::Matrix x(call, "x");
   const test::Matrix y(call, "y");
   const test::Matrix z(call, "z");
   for (std::int64_t row = 0; row < x.rows; ++row) {
     for (std::int64_t col = 0; col < x.cols; ++col) {
       const double silu = kg::round_to(z.dtype(), x.get(row, col) / (1 + std::exp(-x.get(row, col))));
-      z.set(row, col, (flush && std::fabs(silu) < 0x1p-14 ? 0 : silu) * y.get(row, col));
+      z.set(row, col, (Flush && std::fabs(silu) < 0x1p-14 ? 0 : silu) * y.get(row, col));
     }
   }
 }
@@ -61,14 +62,14 @@ KG_KERNEL("scale", "three_widths", test::right).only("cols", {48, 80, 112});
 KG_KERNEL("scale", "rounds_twice", rounds_twice);
 KG_KERNEL("scale", "rounds_twice_openly", rounds_twice)
     .extra_roundings(1, "keeps a third in the output's type");
-KG_KERNEL("silu_mul", "rounds_silu", [](const Call& call) {
+KG_KERNEL("silu_mul", "rounds_silu", rounds_silu<false>)
     .only("limit", {0})
-  rounds_silu(call, false);
-}).extra_roundings(1, "keeps silu(x) in the output's type");
-KG_KERNEL("silu_mul", "flushes_silu", [](const Call& call) {
+    .extra_roundings(1, "keeps silu(x) in the output's type");
+KG_KERNEL("silu_mul", "flushes_silu", rounds_silu<true>)
     .only("limit", {0})
-  rounds_silu(call, true);
-}).extra_roundings(1, "keeps silu(x) in the output's type");
+    .extra_roundings(1, "keeps silu(x) in the output's type");
+KG_KERNEL("rope", "wide_range", refuse).range(-1000, 1000);
+KG_KERNEL("rope", "narrow_range", refuse).range(-0.5, 0.5);
 KG_KERNEL("scale", "excludes_all", test::right).only("dtype", {"f64"});
 KG_KERNEL("scale", "refuses", refuse);
 KG_KERNEL("scale", "elsewhere", test::right).archs({"gfx9*"});

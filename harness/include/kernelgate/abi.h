@@ -110,7 +110,7 @@ enum {
   KG_FILL_DISTINCT = 5, /* a permutation of [first, last] that starts with `last` */
   KG_FILL_BITS = 6,     /* any bit pattern */
   KG_FILL_SEQUENCE = 7, /* the low bits of first + i */
-  KG_FILL_SUITE = 8     /* from the suite's `generate`; never passed to a device */
+  KG_FILL_SUITE = 8     /* from the suite's `generate`, in [low, high] if low < high; never for a device */
 };
 
 /* Sets of hard values, laid over a fill. A suite names those for which its op is defined. */

@@ -78,7 +78,12 @@ class TensorSpec {
     generate_ = [make](std::uint64_t key, std::int64_t first, std::int64_t count, void* to) {
       make(key, first, std::span<T>(static_cast<T*>(to), count));
     };
-    return whole(KG_FILL_SUITE, 0, 0).exact();
+    return reals(KG_FILL_SUITE, 0, 0).exact();
+  }
+  /// After `generated`: where its elements lie. Without this, it meets no kernel's declared range.
+  TensorSpec& within(double low, double high) {
+    if (fill_.kind != KG_FILL_SUITE) throw Failure(name_ + " is not generated, so `within` does not apply");
+    return reals(KG_FILL_SUITE, low, high);
   }
 
   /// The KG_VALUES_ sets for which the op is defined, and the largest magnitude that keeps its fp32
