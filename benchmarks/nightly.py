@@ -68,9 +68,7 @@ def tuner(kernelgate: Kernelgate, scratch: Path) -> None:
         search, check = (
             sum(entry[key] for entry in result["tuned"]) / 1e3 for key in ("search_ms", "check_ms")
         )
-        print(
-            f"{name}: {seconds:.1f} s, of which {search:.1f} s to search and {check:.1f} s to check the winners"
-        )
+        print(f"{name}: {seconds:.1f} s, with {search:.1f} s to search and {check:.1f} s to check winners")
     # Each choice is timed afresh: the search's own figure for its winner leans low.
     chosen = {}
     for name in ("usual", "exhaustive", "default"):
@@ -97,7 +95,8 @@ def level_line(result: Any, seconds: float) -> str:
     evidence = sum(case["evidence"] for case in result["cases"])
     return (
         f"{', '.join(f'{count} {status}' for status, count in statuses.most_common())}; "
-        f"{evidence} with a result that is not all zeros; {seconds:.1f} s, {statuses['pass'] / seconds:.0f} a second"
+        f"{evidence} with a result that is not all zeros; "
+        f"{seconds:.1f} s, {statuses['pass'] / seconds:.0f} a second"
     )
 
 
@@ -114,9 +113,8 @@ def huge(kernelgate: Kernelgate, scratch: Path) -> None:
     for case in result["cases"]:
         if case["status"] != "pass":
             print(f"  {case['status']}: {'/'.join(series(case))}: {case['reason']}")
-    print(
-        f"the largest process held {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 1e9:.2f} GB"
-    )
+    peak_bytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
+    print(f"the largest process held {peak_bytes / 1e9:.2f} GB")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""A case's name is its key in stored results, and the gate fails a night that lacks one of the last night's."""
+"""A case's name is its key in stored results, and the gate fails a night that has lost one."""
 
 import json
 

@@ -361,12 +361,14 @@ static_assert(+KG_FLOAT8_E4M3FNUZ == kDLFloat8_e4m3fnuz && +KG_FLOAT8_E5M2 == kD
 namespace kg::loader {
 namespace {
 
-TEST(Tables, ALaterMinorVersionLoads) {
+TEST(Tables, ALongerTableLoadsAndALaterMinorVersionDoesNot) {
   struct {
     kg_plugin plugin;
     char later[64];
-  } longer{{sizeof longer, KG_ABI_MAJOR, KG_ABI_MINOR + 7, "cpu"}};
-  EXPECT_STREQ(read_plugin(&longer.plugin, "later.so").table.backend, "cpu");
+  } longer{{sizeof longer, KG_ABI_MAJOR, KG_ABI_MINOR, "cpu"}};
+  EXPECT_STREQ(read_plugin(&longer.plugin, "longer.so").table.backend, "cpu");
+  ++longer.plugin.abi_minor;
+  EXPECT_THROW(read_plugin(&longer.plugin, "later.so"), Unusable);
 }
 
 TEST(Tables, ALooserBoundNeedsAReason) {
