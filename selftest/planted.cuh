@@ -37,6 +37,7 @@ enum class Mistake {
   kTruncation,
   kDefaultStream,
   kEscapesCapture,
+  kReadsBeforeWaiting,
   kInputAsScratch,
   // copies.cuh
   kMaskedRowUnwritten,

@@ -33,6 +33,7 @@ __device__ inline bool arch_is_listed() {
 template <Mistake M>
 __global__ void silu_mul(SiluMul a) {
   if (M == kArchNotCompiled && !arch_is_listed()) return;
+  if (M == kNone) await_previous_kernel();
   const std::int64_t row = M == kRowsOnGridY ? blockIdx.y : thread_index() / a.pairs;
   const std::int64_t j = 2 * (M == kRowsOnGridY ? thread_index() : thread_index() % a.pairs);
   const bool both = j + 1 < a.cols;
@@ -44,6 +45,7 @@ __global__ void silu_mul(SiluMul a) {
   };
   Vec<BFloat16, 2> pair = {{silu_mul_element<M>(at(a.x)[0], at(a.y)[0])}};
   if (both) pair[1] = silu_mul_element<M>(at(a.x)[1], at(a.y)[1]);
+  if (M == kReadsBeforeWaiting) await_previous_kernel();
 
   const bool aligned =
       reinterpret_cast<std::uintptr_t>(at(M == kDestinationAssumedAligned ? a.x : a.z)) % 4 == 0;
@@ -68,6 +70,11 @@ void add_silu_mul(const char* variant) {
     if (M != kEmptyGrid && x.count() == 0) return;
     const Extent blocks = M == kRowsOnGridY ? Extent(ceil_div(a.pairs, kThreads), a.rows)
                                             : Extent(ceil_div(a.rows * a.pairs, kThreads));
+    if constexpr (M == kNone || M == kReadsBeforeWaiting) {
+      const bool early = can_start_early(call.device());
+      if (M != kNone && !early) throw Unsupported("no kernel starts early here");
+      if (early) return launch(silu_mul<M>, {blocks, kThreads, 0, early}, call.stream(), a);
+    }
     const bool elsewhere = M == kDefaultStream || (M == kEscapesCapture && is_capturing(call.stream()));
     bare_launch(silu_mul<M>, {blocks, kThreads}, elsewhere ? Stream{} : call.stream(), a);
   };
@@ -86,6 +93,7 @@ inline void add_silu_mul_bugs() {
   add_silu_mul<kTruncation>("bf16-truncated");
   add_silu_mul<kDefaultStream>("default-stream");
   add_silu_mul<kEscapesCapture>("escapes-capture");
+  add_silu_mul<kReadsBeforeWaiting>("reads-before-waiting");
   add_silu_mul<kInputAsScratch>("overwrites-input");
 }
 

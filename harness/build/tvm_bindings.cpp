@@ -44,6 +44,7 @@ std::string declaration(const TvmFunction& function, const std::string& callee) 
       throw bad_input("{}: '{}' in `only` is not like \"cols=1024|4096\"", function.where, printable(limit));
     text += fmt::format(".only({}, {})", c_literal(trim(sides[0])), literals(split(sides[1], '|')));
   }
+  for (const std::string& tensor : function.settled) text += fmt::format(".settled({})", c_literal(tensor));
   if (function.contiguous) text += ".contiguous()";
   if (function.aligned > 0) text += fmt::format(".aligned({})", function.aligned);
   if (function.capturable) text += ".capturable()";

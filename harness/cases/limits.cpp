@@ -48,6 +48,8 @@ std::string in_words(const Need& need) {
       return fmt::format("{} at most {}", subject, need.amount);
     case KG_NEEDS_ELEMENTS:
       return fmt::format("{} within {} elements", subject, need.amount);
+    case KG_NEEDS_SETTLED:
+      return subject + " not written by the previous kernel";
     case KG_NEEDS_DTYPE:
     case KG_NEEDS_ONE_OF:
       return fmt::format("{} to be {}", subject, join(split(text_of(need.text), '|'), " or "));
@@ -107,6 +109,8 @@ bool tensor_meets(const Need& need, const Problem& problem, const Tensor& tensor
       return lists(need, name_of(tensor.dtype));
     case KG_NEEDS_ELEMENTS:
       return tensor.span() <= need.amount;
+    case KG_NEEDS_SETTLED:
+      return true;  // The check sees to that.
     case KG_NEEDS_RANGE: {
       const auto [low, high] = extent(tensor);
       return low >= need.low && high <= need.high && std::isfinite(high - low);
@@ -271,6 +275,14 @@ std::string excluded_by(const loader::Kernel& kernel, const Problem& problem) {
     if (fp32_subnormals && kernel.has(KG_FLUSHES_SUBNORMALS)) return "flushes subnormals";
   }
   return "";
+}
+
+bool is_settled(const loader::Kernel& kernel, const Problem& problem, std::size_t buffer) {
+  return std::ranges::any_of(kernel.preconditions, [&](const Need& need) {
+    return need.kind == KG_NEEDS_SETTLED && std::ranges::any_of(problem.tensors, [&](const Tensor& tensor) {
+             return tensor.buffer == buffer && covers(need, tensor);
+           });
+  });
 }
 
 std::optional<Case> nearest_allowed(const loader::Kernel& kernel, Case c) {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "check/outcome.hpp"
+#include "cases/limits.hpp"
 #include "check/resident.hpp"
 
 namespace kg::check {
@@ -18,7 +18,7 @@ bool is_wrong_result(const Outcome& outcome) {
   return outcome.check == "bound" || outcome.check == "exact" || outcome.check == "unwritten";
 }
 
-Stop blamed(const Outcome& symptom, const char* check, const char* title, const char* condition) {
+Stop blamed(const Outcome& symptom, const char* check, const char* title, std::string_view condition) {
   return fault(check, title, fmt::format("{}: {}", condition, symptom.detail));
 }
 
@@ -106,6 +106,37 @@ void Trial::verify_new_data(const Packed& inputs, const std::vector<Bytes>& imag
   subject_.verified.bound_used = std::max(subject_.verified.bound_used, verified.bound_used);
 }
 
+std::optional<Outcome> Trial::wrong_while_pending(const Packed& inputs, const std::vector<Bytes>& images,
+                                                  const std::set<std::size_t>& late) {
+  // The buffers keep their old, valid data until the held stream copies the new in from a stage.
+  Bytes joined;
+  std::vector<std::int64_t> offsets;
+  for (const Bytes& image : images) {
+    offsets.push_back(std::ssize(joined));
+    joined.insert(joined.end(), image.begin(), image.end());
+  }
+  char* const stage = subject_.arenas.stage(std::ssize(joined));
+  device_.upload(stage, joined.data(), std::ssize(joined));
+  upload(images_);
+  try {
+    verify_new_data(inputs, images, [&] {
+      device_.held([&] {
+        for (std::size_t b = 0; b < regions_.size(); ++b) {
+          if (!late.contains(b))
+            device_.copy(regions_[b].window, stage + offsets[b], regions_[b].window_bytes);
+        }
+        for (const std::size_t b : late)
+          device_.copy_late(regions_[b].window, stage + offsets[b], regions_[b].window_bytes);
+        launcher_.launch();
+      });
+    });
+  } catch (const Stop& stop) {
+    if (!is_wrong_result(stop.outcome)) throw;
+    return stop.outcome;
+  }
+  return std::nullopt;
+}
+
 void Trial::call_with_new_data() {
   const Packed inputs = generate_inputs(problem_, subject_.seed, 1);
   const std::vector<Bytes> images = make_images(problem_, regions_, inputs, Poison::kNaN);
@@ -125,31 +156,30 @@ void Trial::call_with_new_data() {
   };
   if (!device_.can_hold() || subject_.kernel.has(KG_HOST_FUNCTION)) return call_at_once();
 
-  // The buffers keep their old, valid data until the held stream copies the new in from a stage.
-  std::int64_t total = 0;
-  for (const Region& region : regions_) total += region.window_bytes;
-  char* const stage = subject_.arenas.stage(total);
-  Bytes joined;
-  for (const Bytes& image : images) joined.insert(joined.end(), image.begin(), image.end());
-  device_.upload(stage, joined.data(), total);
-  upload(images_);
-  try {
-    verify_new_data(inputs, images, [&] {
-      device_.held([&] {
-        const char* from = stage;
-        for (const Region& region : regions_) {
-          device_.copy(region.window, from, region.window_bytes);
-          from += region.window_bytes;
-        }
-        launcher_.launch();
-      });
-    });
-  } catch (const Stop& stop) {
-    if (!is_wrong_result(stop.outcome)) throw;
-    call_at_once();
-    throw blamed(stop.outcome, "stream", "the given stream is not used",
+  std::set<std::size_t> late;
+  for (std::size_t b = 0; b < regions_.size() && device_.services().copy_late != nullptr; ++b) {
+    if (!cases::is_settled(subject_.kernel, problem_, b)) late.insert(b);
+  }
+  const std::optional<Outcome> wrong = wrong_while_pending(inputs, images, late);
+  if (!wrong) return;
+
+  // Three faults look alike so far. Each further call takes one hardship away.
+  call_at_once();
+  if (const auto still = late.empty() ? wrong : wrong_while_pending(inputs, images, {})) {
+    throw blamed(*still, "stream", "the given stream is not used",
                  "right when its inputs are ready, wrong while they are pending on that stream");
   }
+  for (const std::size_t b : late) {
+    const std::optional<Outcome> alone = wrong_while_pending(inputs, images, {b});
+    if (!alone) continue;
+    const cases::Buffer& buffer = problem_.buffers[b];
+    const std::string advice = fmt::format(" (if none ever does, declare settled(\"{}\"))", buffer.name);
+    throw blamed(
+        *alone, "early-start", "starts early, and does not wait for the previous kernel",
+        fmt::format("wrong while that kernel still writes {}{}", buffer.name, buffer.written ? "" : advice));
+  }
+  throw blamed(*wrong, "early-start", "wrong once, while the previous kernel still ran",
+               "an early start that does not wait, or else a race");
 }
 
 void Trial::call_again() {

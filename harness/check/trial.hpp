@@ -1,7 +1,10 @@
 // The calls of one case in one configuration, each under other conditions.
 #pragma once
 
+#include <set>
+
 #include "check/host_data.hpp"
+#include "check/outcome.hpp"
 
 namespace kg::check {
 
@@ -44,6 +47,10 @@ class Trial {
   void verify_first_data(const Packed& results, Poison poison);
   void verify_new_data(const Packed& inputs, const std::vector<Bytes>& images,
                        const std::function<void()>& work);
+  /// The wrong result, if any, of a call enqueued behind the copies of its data. Those of the buffers in
+  /// `late` are still under way for a kernel that starts early.
+  std::optional<Outcome> wrong_while_pending(const Packed& inputs, const std::vector<Bytes>& images,
+                                             const std::set<std::size_t>& late);
 
   Subject& subject_;
   const loader::Device& device_;

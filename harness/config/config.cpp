@@ -37,8 +37,8 @@ Compilation read_compilation(const Section& section, const fs::path& folder) {
 }
 
 TvmFunction read_tvm_function(const Section& section, const fs::path& folder) {
-  section.allow({"module", "function", "op", "variant", "backend", "arguments", "only", "contiguous",
-                 "aligned", "capturable"});
+  section.allow({"module", "function", "op", "variant", "backend", "arguments", "only", "settled",
+                 "contiguous", "aligned", "capturable"});
   const std::string function = section.required_text("function");
   if (!section.has("arguments")) throw section.error("arguments", "is required");
   if (section.has("backend")) check_backend(section, "backend", section.text("backend"));
@@ -49,6 +49,7 @@ TvmFunction read_tvm_function(const Section& section, const fs::path& folder) {
           section.text("backend"),
           section.texts("arguments"),
           section.texts("only"),
+          section.texts("settled"),
           section.flag("contiguous").value_or(false),
           section.flag("capturable").value_or(false),
           static_cast<int>(section.number("aligned", 1, 256).value_or(0)),

@@ -32,6 +32,7 @@ struct TvmFunction {
   std::string function, op, variant, backend;
   std::vector<std::string> arguments;
   std::vector<std::string> only;  ///< The values that it takes: "cols=1024|4096".
+  std::vector<std::string> settled;
   bool contiguous = false, capturable = false;
   int aligned = 0;  ///< In bytes.
   std::string where;

@@ -62,6 +62,10 @@ void Device::copy(void* to, const void* from, std::int64_t bytes) const {
   if (bytes > 0) call(services_.copy, to, from, bytes, KG_COPY_ON_DEVICE, stream_);
 }
 
+void Device::copy_late(void* to, const void* from, std::int64_t bytes) const {
+  if (!call_optional(services_.copy_late, to, from, bytes, stream_)) copy(to, from, bytes);
+}
+
 bool Device::fill(const kg_tensor& tensor, const kg_fill& fill) const {
   return call_optional(services_.fill, &tensor, &fill, stream_);
 }

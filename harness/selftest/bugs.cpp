@@ -30,6 +30,7 @@ constexpr Bug kBugs[] = {
     {21, "fast-sine", "rope", "the fast sine of an unreduced angle"},
     {22, "ocp-for-fnuz", "cast", "OCP fp8 where the format is fnuz"},
     {23, "default-stream", "silu_mul", "launched on the default stream"},
+    {23, "reads-before-waiting", "silu_mul", "starts early, and reads before it waits", kEarlyStart},
     {24, "escapes-capture", "silu_mul", "the launch escapes graph capture"},
     {25, "padding-times-zero", "rms_norm", "padding is multiplied by zero, which keeps NaN"},
     {26, "masked-row-unwritten", "index", "rows that should be zero are never written"},

@@ -15,6 +15,7 @@ enum class Shown {
   kNvidiaRules,  ///< An NVIDIA GPU or the simulator: AMD GPUs forgive it.
   kSimulator,
   kGpu,
+  kEarlyStart,
   kCpu
 };
 

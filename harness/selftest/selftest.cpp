@@ -26,6 +26,8 @@ std::string_view needs(Shown shown) {
       return "the simulator";
     case Shown::kGpu:
       return "a GPU with memory for tensors past 2^31 elements";
+    case Shown::kEarlyStart:
+      return "the cuda plugin, with CUDA 12.3 and sm_90";
     case Shown::kCpu:
       break;
   }

@@ -134,6 +134,9 @@ Sighting sighting_of(const Bug& planted, const Device& device, const Json& answe
   if (const Json* failure = bug.failure()) sighting.case_name = failure->at("case");
   if (!sighting.caught) sighting.reason = bug.passed() ? "it passed" : bug.excuse();
 
+  // Its launcher declines every case where no kernel can start early.
+  if (planted.shown == Shown::kEarlyStart) sighting.able = sighting.caught || bug.passed();
+
   if (const Json* failure = twin.failure()) {
     sighting.twin_fault = fmt::format("{}: {}", failure->at("case").get<std::string>(),
                                       failure->at("reason").get<std::string>());
@@ -154,6 +157,7 @@ bool Device::shows(const Bug& bug) const {
   if (backend == "cpu" || bug.shown == Shown::kCpu) return backend == "cpu" && bug.shown == Shown::kCpu;
   if (bug.shown == Shown::kWave32) return wave_size == 32;
   if (bug.shown == Shown::kWave64) return wave_size == 64;
+  if (bug.shown == Shown::kEarlyStart) return backend == "cuda";
   if (bug.shown == Shown::kNvidiaRules) return simulated || arch.starts_with("sm_");
   return bug.shown == Shown::kAnyWave || simulated == (bug.shown == Shown::kSimulator);
 }

@@ -154,12 +154,6 @@ Grid grid_for(std::int64_t items, int blocks_per_processor) {
   return {std::min(ceil_div(items, kThreads), most), kThreads};
 }
 
-template <class Kernel>
-void load_kernel(Kernel* kernel) {
-  KG_RUNTIME(FuncAttributes) attributes{};
-  throw_on_error(KG_RUNTIME(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(kernel)));
-}
-
 }  // namespace
 
 void fill(const kg_tensor& tensor, const kg_fill& fill, Stream stream) {

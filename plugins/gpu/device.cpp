@@ -71,6 +71,7 @@ void open(std::int32_t index) {
   }
   try {
     load_data_kernels();
+    load_late_copy();
   } catch (const Failure& failure) {
     throw no_code(device, failure.what());  // Such as PTX that is newer than the driver.
   }

@@ -16,6 +16,13 @@ namespace kg::services {
 /// The device that this process opened.
 const kg_device_info& opened_device();
 
+/// A first launch would load the kernel too, but that waits for a stream that is held.
+template <class Kernel>
+void load_kernel(Kernel* kernel) {
+  KG_RUNTIME(FuncAttributes) attributes{};
+  throw_on_error(KG_RUNTIME(FuncGetAttributes)(&attributes, reinterpret_cast<const void*>(kernel)));
+}
+
 // device.cpp
 std::int32_t device_count();
 kg_device_info device_info(std::int32_t index);
@@ -24,8 +31,11 @@ void open(std::int32_t index);
 // data.cu
 void fill(const kg_tensor& tensor, const kg_fill& fill, Stream stream);
 std::uint64_t checksum(const void* memory, std::uint64_t bytes, Stream stream);
-/// Loads the kernels behind those two. A first launch would, but it waits for a stream that is held.
 void load_data_kernels();
+
+// late_copy.cu
+void copy_late(void* to, const void* from, std::uint64_t bytes, Stream stream);
+void load_late_copy();
 
 // hold.cu
 void hold(Stream stream, std::uint64_t most_us);

@@ -88,6 +88,10 @@ void copy(void* to, const void* from, std::uint64_t bytes, std::int32_t directio
   if (direction != KG_COPY_ON_DEVICE) synchronize(stream);
 }
 
+void copy_bytes_late(void* to, const void* from, std::uint64_t bytes, void* stream) {
+  copy_late(to, from, bytes, as_stream(stream));
+}
+
 void fill_tensor(const kg_tensor* tensor, const kg_fill* with, void* stream) {
   fill(*tensor, *with, as_stream(stream));
 }
@@ -173,6 +177,7 @@ const kg_services kServices{
     .launch_graph = entry<launch_graph>,
     .release_graph = [](void* graph) { ignore(KG_RUNTIME(GraphExecDestroy)(static_cast<Graph>(graph))); },
     .peak_work = entry<peak_work>,
+    .copy_late = entry<copy_bytes_late>,
 };
 
 [[maybe_unused]] const bool kRegistered = [] {

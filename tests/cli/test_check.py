@@ -114,6 +114,27 @@ def test_sentinels_serve_where_there_are_no_guards(on):
     assert causes(on("check", "mock_gpu", "escapes", "--fail-fast", "--json", code=1)) == {"graph"}
 
 
+EARLY_STARTS = {"MOCK_EARLY": "1"}
+
+
+@pytest.mark.parametrize(
+    ("variant", "text"),
+    [
+        ("reads_early", 'still writes x (if none ever does, declare settled("x")): y['),
+        ("writes_early", "still writes y: y["),
+    ],
+)
+def test_an_early_start_must_wait_for_the_previous_kernel(on, variant, text):
+    result = on("check", "mock_gpu", variant, "--fail-fast", "--json", code=1, env=EARLY_STARTS)
+    assert causes(result) == {"early-start"}
+    assert text in result.json["failures"][0]["reason"]
+
+
+def test_a_settled_input_may_be_read_before_the_wait(on):
+    summary = on("check", "mock_gpu", "reads_early_openly tunable", env=EARLY_STARTS).stdout
+    assert "needs x not written by the previous kernel" in summary
+
+
 def test_a_case_too_big_is_skipped_visibly(on):
     assert "too big for the device" in on("check", "mock_gpu", "tunable", "--level", "huge", code=3).stdout
 

@@ -16,7 +16,25 @@ using Work = std::vector<std::function<void()>>;
 double now_us = 0;
 Work* capture = nullptr;
 
+/// Late copies that are still under way.
+struct LateCopy {
+  char* to;
+  const void* from;
+  std::uint64_t bytes;
+};
+std::vector<LateCopy> late_copies;
+
+/// Finishes them, but for the one that writes to `overtaken`.
+void await_late_copies(const char* overtaken = nullptr) {
+  std::erase_if(late_copies, [&](const LateCopy& late) {
+    if (overtaken >= late.to && overtaken < late.to + late.bytes) return false;
+    std::memcpy(late.to, late.from, late.bytes);
+    return true;
+  });
+}
+
 void enqueue(std::function<void()> work) {
+  await_late_copies();
   if (capture == nullptr) return work();
   capture->push_back(std::move(work));
 }
@@ -52,7 +70,7 @@ kg_status checksum(const void* memory, std::uint64_t bytes, std::uint64_t* sum, 
   return KG_OK;
 }
 
-const kg_services kServices{
+kg_services services{
     .size = sizeof(kg_services),
     .device_count = [](std::int32_t* count, kg_message* why) -> kg_status {
       *count = setting("MOCK_DEVICES").empty() ? 1 : setting("MOCK_DEVICES")[0] - '0';
@@ -140,6 +158,27 @@ void refuse_1024(const kg::Call& call) {
   if (call.config("threads") == 1024) throw kg::Unsupported("too many threads");
 }
 
+/// Starts early, and gets to `tensor` before it waits.
+void overtake(const kg::Call& call, const char* tensor) {
+  await_late_copies(call.tensor(tensor).data<char>());
+  scaling(call, 10)();
+}
+
+void add_early_starts() {
+  services.hold = [](void*, std::uint64_t, kg_message*) -> kg_status { return KG_OK; };
+  services.resume = [] {};
+  services.copy_late = [](void* to, const void* from, std::uint64_t bytes, void*, kg_message*) -> kg_status {
+    late_copies.push_back({static_cast<char*>(to), from, bytes});
+    return KG_OK;
+  };
+  const auto add = [](const char* variant, kg::Kernel::Function launch) -> kg::Kernel& {
+    return kg::Kernel::add("scale", variant, launch, {KG_FINGERPRINT});
+  };
+  add("reads_early", [](const kg::Call& call) { overtake(call, "x"); });
+  add("reads_early_openly", [](const kg::Call& call) { overtake(call, "x"); }).settled("x");
+  add("writes_early", [](const kg::Call& call) { overtake(call, "y"); }).settled("x");
+}
+
 KG_KERNEL("scale", "tunable", tunable)
     .tune("threads", {256, 128, 512, 1024, 2048})
     .supports(refuse_1024)
@@ -152,8 +191,9 @@ KG_KERNEL("scale", "escapes", escapes_capture).capturable();
 KG_KERNEL("scale", "impossible", impossible).capturable();
 
 [[maybe_unused]] const bool kRegistered = [] {
-  kg::plugin().services = &kServices;
+  kg::plugin().services = &services;
   kg::plugin().backend = "cuda";
+  if (!setting("MOCK_EARLY").empty()) add_early_starts();
   if (!setting("MOCK_COMPILER").empty()) kg::plugin().compiler = setting("MOCK_COMPILER").data();
   return true;
 }();

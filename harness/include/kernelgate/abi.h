@@ -273,6 +273,10 @@ typedef struct kg_services {
 
   /* Optional. A further table by name, such as the simulator's, or null. */
   const void* (*extension)(const char* name);
+
+  /* Optional. A copy on the device that dawdles, and lets a later kernel start before it is done if that one
+   * asks to, as in NVIDIA's programmatic dependent launch. Addresses and size are multiples of 16. */
+  kg_status (*copy_late)(void* to, const void* from, uint64_t bytes, void* stream, kg_message* why);
 } kg_services;
 
 /* ---- Kernels --------------------------------------------------------------------------------------- */
@@ -309,7 +313,8 @@ enum {
   KG_NEEDS_AT_LEAST = 6,   /* key: `amount` */
   KG_NEEDS_AT_MOST = 7,    /* key: `amount` */
   KG_NEEDS_ONE_OF = 8,     /* key: one of `text` */
-  KG_NEEDS_ELEMENTS = 9    /* tensor: spans at most `amount` elements */
+  KG_NEEDS_ELEMENTS = 9,   /* tensor: spans at most `amount` elements */
+  KG_NEEDS_SETTLED = 10    /* tensor: the stream's previous kernel does not write it */
 };
 
 typedef struct kg_precondition {

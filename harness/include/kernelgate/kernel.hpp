@@ -103,6 +103,8 @@ class Kernel {
   Kernel& max_elements(std::int64_t count, const char* tensor = nullptr) {
     return needs(KG_NEEDS_ELEMENTS, tensor, count);
   }
+  /// An input, such as weights, that a kernel which starts early may read before it waits.
+  Kernel& settled(const char* tensor) { return needs(KG_NEEDS_SETTLED, tensor); }
   /// Finite values in [low, high]; without a name, in every float input.
   Kernel& range(double low, double high, const char* tensor = nullptr) {
     return needs(KG_NEEDS_RANGE, tensor, 0, nullptr, low, high);

@@ -48,6 +48,7 @@ TEST_F(ConfigTest, ReadsEveryKeyOfTheFirstFormat) {
   EXPECT_EQ(config.backends, (std::vector<std::string>{"sim", "hip"}));
   EXPECT_FALSE(config.translate);
   EXPECT_EQ(config.tvm_functions.at(0).op, "index");
+  EXPECT_EQ(config.tvm_functions.at(0).settled, std::vector<std::string>{"table"});
   EXPECT_TRUE(config.shapes.at(0).replace);
   EXPECT_EQ(config.gate.floor_pct, 2.0);
   EXPECT_EQ(config.gate.floors.at(0).match, "gemm/*");

@@ -136,7 +136,7 @@ AT(detail, 392);
 
 namespace kg_services_layout {
 using Struct = kg_services;
-static_assert(sizeof(Struct) >= 224);
+static_assert(sizeof(Struct) >= 232);
 AT(reserved, 4);
 AT(device_count, 8);
 AT(device_info, 16);
@@ -165,6 +165,7 @@ AT(peak_work, 192);
 AT(watch, 200);
 AT(next_finding, 208);
 AT(extension, 216);
+AT(copy_late, 224);
 }  // namespace kg_services_layout
 
 namespace kg_call_layout {

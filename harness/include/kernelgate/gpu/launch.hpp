@@ -43,10 +43,17 @@ inline bool can_start_early([[maybe_unused]] const kg_device_info& device) {
 #endif
 }
 
-/// Every thread calls this before it touches global memory or returns. It also lets the next kernel start.
-__device__ __forceinline__ void await_previous_kernel() {
+/// Once every block has called this, the stream's next kernel may start, if it was launched early.
+__device__ __forceinline__ void let_next_kernel_start() {
 #if defined(KG_STARTS_EARLY) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+/// Every thread calls this before it touches global memory or returns. It also lets the next kernel start.
+__device__ __forceinline__ void await_previous_kernel() {
+  let_next_kernel_start();
+#if defined(KG_STARTS_EARLY) && defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" : : : "memory");
 #endif
 }
