@@ -30,16 +30,12 @@ struct Ab {
       for (const std::string& suite : suites) bench->push_back("--suite=" + suite);
       if (!rules.config.empty()) bench->push_back("--config=" + rules.config);
     }
-    gate::Outcome outcome;
-    try {
-      outcome = gate::run_ab(experiment, policy);
-    } catch (const Error& error) {
-      if (error.code() != Exit::kBadInput) output.write(gate::stopped_by(error));
-      throw;
-    }
-    if (!timing.out.empty())
-      outcome.notes.push_back(fmt::format("The runs are in {}.", experiment.folder.string()));
-    return output.write(outcome);
+    return output.write_outcome_of([&] {
+      gate::Outcome outcome = gate::run_ab(experiment, policy);
+      if (!timing.out.empty())
+        outcome.notes.push_back(fmt::format("The runs are in {}.", experiment.folder.string()));
+      return outcome;
+    });
   }
 };
 

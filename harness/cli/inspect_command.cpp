@@ -2,6 +2,7 @@
 
 #include "cli/command.hpp"
 #include "inspect/output.hpp"
+#include "loader/locations.hpp"
 #include "support/files.hpp"
 #include "support/text.hpp"
 
@@ -35,7 +36,7 @@ struct Inspect {
   fs::path locate(const std::string& word) const {
     if (fs::is_regular_file(word) || (word != "cuda" && word != "hip" && word != "sim" && word != "cpu"))
       return word;
-    fs::path bundled = install_root() / "lib" / fmt::format("lib{}kernels.so", word);
+    fs::path bundled = loader::bundled_plugin(word);
     if (!fs::exists(bundled))
       throw undecided(fmt::format("this build has no {} plugin at {}", word, bundled.string()));
     return bundled;

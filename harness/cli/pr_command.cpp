@@ -39,16 +39,12 @@ struct Pr {
                       timing.experiment(scratch.path()),
                       [&](const config::Config& config) { return rules.policy(config); }};
     if (!timing.device.empty()) review.check.push_back("--device=" + timing.device);
-    gate::Outcome outcome;
-    try {
-      outcome = pr::run_review(review);
-    } catch (const Error& error) {
-      if (error.code() != Exit::kBadInput) output.write(gate::stopped_by(error));
-      throw;
-    }
-    if (!timing.out.empty())
-      outcome.notes.push_back(fmt::format("The runs are in {}.", review.experiment.folder.string()));
-    return output.write(outcome);
+    return output.write_outcome_of([&] {
+      gate::Outcome outcome = pr::run_review(review);
+      if (!timing.out.empty())
+        outcome.notes.push_back(fmt::format("The runs are in {}.", review.experiment.folder.string()));
+      return outcome;
+    });
   }
 };
 

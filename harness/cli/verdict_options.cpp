@@ -51,6 +51,17 @@ Exit VerdictOutput::write(const gate::Outcome& outcome) const {
   return outcome.exit();
 }
 
+Exit VerdictOutput::write_outcome_of(const std::function<gate::Outcome()>& judge) const {
+  gate::Outcome outcome;
+  try {
+    outcome = judge();
+  } catch (const Error& error) {
+    if (error.code() != Exit::kBadInput) write(gate::stopped_by(error));
+    throw;
+  }
+  return write(outcome);
+}
+
 void ExperimentOptions::declare(Options& options) {
   constexpr std::int64_t kMost = 10'000;
   options.text("--device", "DEVICE", device, "The device to time on");

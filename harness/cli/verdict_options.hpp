@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -29,6 +30,9 @@ struct VerdictOutput {
 
   void declare(Options& options);
   Exit write(const gate::Outcome& outcome) const;
+  /// Writes what `judge` returns. If it throws for any cause but bad input, writes that instead, and
+  /// rethrows.
+  Exit write_outcome_of(const std::function<gate::Outcome()>& judge) const;
 };
 
 struct ExperimentOptions {

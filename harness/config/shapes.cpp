@@ -1,7 +1,6 @@
 #include "config/shapes.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <set>
 
@@ -20,8 +19,7 @@ std::string respelt(std::string_view cell) {
       {"float32", "f32"},   {"fp32", "f32"},  {"float", "f32"}, {"float16", "f16"}, {"fp16", "f16"},
       {"half", "f16"},      {"int32", "i32"}, {"int64", "i64"}, {"true", "1"},      {"false", "0"},
       {"bfloat16", "bf16"}, {"f32", "f32"},   {"f16", "f16"},   {"bf16", "bf16"}};
-  std::string word(cell);
-  std::transform(word.begin(), word.end(), word.begin(), [](unsigned char c) { return std::tolower(c); });
+  const std::string word = lower_case(cell);
   const auto known = kNames.find(word.starts_with("torch.") ? word.substr(6) : word);
   return known != kNames.end() ? known->second : std::string(cell);
 }

@@ -92,7 +92,7 @@ Outcome run_ab(const Experiment& experiment, Policy policy) {
     outcome = compare_runs(experiment.folder, policy);
 
     // The late looks cost the most, so they serve only to get a verdict where there is none.
-    const bool late = done >= 4 * experiment.runs;
+    const bool late = done >= kLateRunsFactor * experiment.runs;
     if (late && outcome.exit() != Exit::kNoVerdict) break;
     const std::set<std::string> looked_at = std::exchange(open, {});
     for (const CaseResult& result : outcome.cases) {

@@ -10,6 +10,8 @@ namespace kg::gate {
 
 /// How many times its first runs a case may get. A shared CPU, with 10% of noise, needs that many.
 constexpr int kMostRunsFactor = 16;
+/// From this many times its first runs on, a comparison goes on only if it has no verdict.
+constexpr int kLateRunsFactor = 4;
 
 struct Experiment {
   /// For each side, a `kernelgate bench` command line without --runs, --out and --filter.

@@ -1,7 +1,6 @@
 #include "import/nvbench.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <map>
 #include <set>
@@ -16,11 +15,6 @@ namespace {
 std::string axis_value(const std::string& text) {
   const std::optional<double> number = parse_integer(text) ? std::nullopt : results::parse_number(text, '.');
   return number ? fmt::format("{:.12g}", *number) : text;
-}
-
-std::string lower_case(std::string text) {
-  std::transform(text.begin(), text.end(), text.begin(), [](unsigned char c) { return std::tolower(c); });
-  return text;
 }
 
 /// Whether a column is one of nvbench's own, or a measurement by its unit.

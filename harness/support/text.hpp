@@ -12,6 +12,8 @@ namespace kg {
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& pieces, std::string_view separator);
 std::string_view trim(std::string_view text);
+/// Only ASCII letters change.
+std::string lower_case(std::string_view text);
 
 /// The whole of `text` as a decimal integer, or nothing.
 std::optional<std::int64_t> parse_integer(std::string_view text);

@@ -9,8 +9,6 @@ namespace {
 
 constexpr std::int64_t kMaxSegments = 128;
 constexpr int kUsualCachePct = 40;
-/// The counter of turns has a cache line to itself.
-constexpr std::size_t kCounterBytes = 128;
 
 template <class T, int N>
 __global__ void __launch_bounds__(kMaxThreads) softmax_kernel(Tiling tiling, Rows<const T> x, Rows<T> y) {
@@ -65,7 +63,7 @@ void supports(const Call& call) {
 
 std::size_t workspace(const Call& call) {
   return call.tensor("x").size(0) * cut_rows(call).segments * sizeof(Summary) +
-         (reads_once(call) ? kCounterBytes : 0);
+         (reads_once(call) ? primitives::kCounterBytes : 0);
 }
 
 std::int64_t rows_per_batch(const Call& call) {
@@ -82,7 +80,7 @@ void read_once(const Call& call, const Cut& cut, std::int64_t rows, Rows<const T
   set_bytes(call.workspace(), 0, workspace(call), call.stream());
   launch(once_read_softmax_kernel<T, N>, {rows * cut.segments, call.config("threads")}, call.stream(),
          Tiling(rows, cut.packs, cut.tile), x, y, call.workspace<unsigned>(),
-         reinterpret_cast<Published*>(call.workspace<char>() + kCounterBytes));
+         reinterpret_cast<Published*>(call.workspace<char>() + primitives::kCounterBytes));
 }
 
 template <class T, int N>

@@ -3,6 +3,7 @@
 
 #include <kernelgate/generator.hpp>
 #include <kernelgate/plugin.hpp>
+#include <kernelgate/real.hpp>
 
 #include <cmath>
 #include <cstring>
@@ -200,6 +201,7 @@ class Problem {
   std::vector<kg_value> scalars_;
   kg_work work_{sizeof(kg_work), KG_PEAK_FMA};
   std::function<void(Check&, std::int64_t)> reference_;
+  detail::Underflow underflow_;
 };
 
 }  // namespace kg

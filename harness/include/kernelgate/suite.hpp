@@ -80,6 +80,7 @@ class Suite {
       auto problem = std::make_unique<Problem>();
       static_cast<const Suite*>(self->user)->describe_(Case({values, self->key_count}), *problem);
       if (!problem->reference_) throw Failure("the suite gives no reference");
+      problem->underflow_ = underflow_of(*problem);
       for (const TensorSpec& tensor : problem->tensors_) {
         const kg_tensor_spec spec = tensor.table();
         sink->tensor(sink->host, &spec);
@@ -97,19 +98,20 @@ class Suite {
   }
 
   static detail::Underflow underflow_of(const Problem& problem) {
-    detail::Underflow narrowest;
+    DType narrowest = f32;
     for (const TensorSpec& tensor : problem.tensors_) {
-      if (tensor.spec_.dtype == f16) return {0x1p-14, 0x1p11};
-      if (tensor.spec_.dtype == bf16) narrowest.half_units = 0x1p8;
+      const DType dtype = tensor.spec_.dtype;
+      if (dtype == f16 || (dtype == bf16 && narrowest == f32)) narrowest = dtype;
     }
-    return narrowest;
+    const FloatFormat format = format_of(narrowest);
+    return {power_of_two(format.least_exponent), power_of_two(format.fraction_bits + 1)};
   }
 
   static kg_status reference(void* handle, std::int64_t item, const kg_reference_io* io, kg_message* why) {
     return guarded(why, [&] {
       const Problem& problem = *static_cast<const Problem*>(handle);
       detail::fast_math = (io->traits & KG_FAST_MATH) != 0;
-      detail::underflow = underflow_of(problem);
+      detail::underflow = problem.underflow_;
       Check check(problem, *io);
       problem.reference_(check, item);
     });

@@ -15,6 +15,9 @@ __device__ __forceinline__ Report report_of(unsigned state, unsigned sum) {
 }
 __device__ __forceinline__ unsigned state_of(Report report) { return static_cast<unsigned>(report >> 32); }
 
+/// The start of a workspace, where the counter of take_tile has a cache line to itself.
+inline constexpr std::size_t kCounterBytes = 128;
+
 /// Hands out tiles in the order in which blocks start, so a block only ever waits for one that is running.
 __device__ __forceinline__ unsigned take_tile(unsigned* next) {
   __shared__ unsigned taken;
@@ -26,13 +29,13 @@ __device__ __forceinline__ unsigned take_tile(unsigned* next) {
 
 class LookBack {
  public:
-  static std::size_t bytes(std::int64_t tiles) { return kHeader + tiles * sizeof(Report); }
+  static std::size_t bytes(std::int64_t tiles) { return kCounterBytes + tiles * sizeof(Report); }
 
   /// Enqueues the clearing of `bytes(tiles)` of the workspace, which a lone tile does not use.
   LookBack(void* workspace, std::int64_t tiles, Stream stream)
       : next_(static_cast<unsigned*>(workspace)),
         // NOLINTNEXTLINE(bugprone-sizeof-expression): a division, from bytes to reports
-        reports_(static_cast<Report*>(workspace) + kHeader / sizeof(Report)) {
+        reports_(static_cast<Report*>(workspace) + kCounterBytes / sizeof(Report)) {
     if (tiles > 1) set_bytes(workspace, 0, bytes(tiles), stream);
   }
 
@@ -58,9 +61,6 @@ class LookBack {
 
  private:
   enum State : unsigned { kPending, kOwn, kRunning };
-
-  /// The counter has a cache line to itself.
-  static constexpr std::size_t kHeader = 128;
 
   __device__ __forceinline__ unsigned look_back(int tile) const {
     unsigned sum = 0;

@@ -26,6 +26,14 @@ TEST(Formats, EveryCodeSurvivesAndEveryTieGoesToEven) {
   }
 }
 
+TEST(Allowance, AnUnknownMagnitudeEarnsNothingAndAnUnknownErrorBoundsNothing) {
+  const Allowance allowance{.factor = 2, .relative = 0.25, .absolute = 1};
+  EXPECT_EQ(allowance.widen({.value = 5, .error = 3, .magnitude = 8}), 9);
+  EXPECT_EQ(allowance.widen({.value = 5, .error = 3, .magnitude = NAN}), 7);
+  EXPECT_EQ(allowance.widen({.value = 5, .error = NAN, .magnitude = 8}), HUGE_VAL);
+  EXPECT_EQ(Allowance{}.widen({.value = 5, .error = 3, .magnitude = HUGE_VAL}), 3);
+}
+
 TEST(Formats, KnownValues) {
   EXPECT_EQ(largest_finite(f16), 65504);
   EXPECT_EQ(largest_finite(e4m3fn), 448);
