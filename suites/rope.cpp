@@ -7,6 +7,7 @@
 namespace {
 
 constexpr double kBase = 1e7;
+constexpr std::int64_t kElementsPerItem = 8192;
 
 struct Names {
   const char* in;
@@ -62,7 +63,11 @@ void describe(const kg::Case& c, kg::Problem& p) {
   if (kv_heads > 0) p.output("k_out", dtype, {tokens, kv_heads, dim}).may_alias("k");
   p.flops(1.0 * tokens * (heads + kv_heads) * (6 * pairs + (norm ? 4 * dim : 0)));
 
-  p.reference(tokens, [=](kg::Check& io, std::int64_t token) {
+  // An item is some of a token's heads, so that a case of few tokens still uses every core.
+  const std::int64_t heads_per_item = std::max<std::int64_t>(kElementsPerItem / dim, 2);
+  const std::int64_t items_per_token = (heads + kv_heads + heads_per_item - 1) / heads_per_item;
+  p.reference(tokens * items_per_token, [=](kg::Check& io, std::int64_t item) {
+    const std::int64_t token = item / items_per_token;
     const auto position = static_cast<float>(io.integer("positions", token));
     kg::Reals cosines;
     kg::Reals sines;
@@ -71,16 +76,15 @@ void describe(const kg::Case& c, kg::Problem& p) {
       cosines.push_back(kg::cos(angle));
       sines.push_back(kg::sin(angle));
     }
-    const auto expect = [&](const Names& names, std::int64_t count) {
-      for (std::int64_t row = token * count; row < (token + 1) * count; ++row) {
-        kg::Reals head = io.read(io.row(names.in, row));
-        if (norm) head = normalised(head, io.read(io.all(names.weight)), eps);
-        rotate(head, cosines, sines, neox);
-        io.expect(io.row(names.out, row), head);
-      }
-    };
-    expect(kQ, heads);
-    expect(kK, kv_heads);
+    const std::int64_t first = item % items_per_token * heads_per_item;
+    for (std::int64_t h = first; h < std::min(first + heads_per_item, heads + kv_heads); ++h) {
+      const Names& names = h < heads ? kQ : kK;
+      const std::int64_t row = h < heads ? token * heads + h : token * kv_heads + h - heads;
+      kg::Reals head = io.read(io.row(names.in, row));
+      if (norm) head = normalised(head, io.read(io.all(names.weight)), eps);
+      rotate(head, cosines, sines, neox);
+      io.expect(io.row(names.out, row), head);
+    }
   });
 }
 

@@ -10,14 +10,28 @@
 namespace kg::check {
 namespace {
 
+/// Enough to repay waking a thread. A multiple of any word.
+constexpr std::int64_t kBytesPerThread = 1 << 19;
+
 /// Calls `visit(packed, placed, bytes)` with the offsets of each run of a tensor, packed and in its window.
+/// Parts of `part_bytes` go to different threads.
 template <class Visit>
-void for_each_place(const cases::Tensor& tensor, const Region& region, Visit visit) {
+void for_each_place(const cases::Tensor& tensor, const Region& region, std::int64_t part_bytes, Visit visit) {
   const std::int64_t size = size_of(tensor.dtype);
-  for_each_run(tensor.view(nullptr), 0, tensor.count(),
-               [&](std::int64_t index, std::int64_t offset, std::int64_t length) {
-                 visit(index * size, region.lead + tensor.start + offset * size, length * size);
-               });
+  parallel_for(tensor.count(), part_bytes / size, [&](std::int64_t first, std::int64_t last) {
+    for_each_run(tensor.view(nullptr), first, last - first,
+                 [&](std::int64_t index, std::int64_t offset, std::int64_t length) {
+                   visit(index * size, region.lead + tensor.start + offset * size, length * size);
+                 });
+  });
+}
+
+bool are_equal(const Bytes& one, const Bytes& other) {
+  std::atomic<bool> equal = one.size() == other.size();
+  parallel_for(equal ? std::ssize(one) : 0, kBytesPerThread, [&](std::int64_t first, std::int64_t last) {
+    if (std::memcmp(&one[first], &other[first], last - first) != 0) equal = false;
+  });
+  return equal;
 }
 
 /// Says what lies at a byte of a window that should not have changed.
@@ -37,13 +51,14 @@ Stop stray_write(const cases::Problem& problem, std::size_t buffer, const Region
   for (const cases::Tensor& tensor : problem.tensors) {
     if (tensor.buffer != buffer) continue;
     const std::int64_t size = size_of(tensor.dtype);
-    for_each_place(tensor, region, [&](std::int64_t packed, std::int64_t placed, std::int64_t bytes) {
-      const std::int64_t last = std::min(byte, placed + bytes - 1);
-      if (placed > byte || last <= nearest) return;
-      owner = &tensor;
-      element = (packed + last - placed) / size;
-      nearest = last;
-    });
+    for_each_place(tensor, region, INT64_MAX,
+                   [&](std::int64_t packed, std::int64_t placed, std::int64_t bytes) {
+                     const std::int64_t last = std::min(byte, placed + bytes - 1);
+                     if (placed > byte || last <= nearest) return;
+                     owner = &tensor;
+                     element = (packed + last - placed) / size;
+                     nearest = last;
+                   });
   }
   if (owner == nullptr)
     return fault("guard", "write out of bounds", "padding of " + name + " was overwritten", name);
@@ -94,13 +109,17 @@ std::vector<Bytes> make_images(const cases::Problem& problem, const std::vector<
   for (std::size_t b = 0; b < problem.buffers.size(); ++b) {
     Bytes& image = images.emplace_back(regions[b].window_bytes);
     const std::uint64_t words = sentinel(b) * std::uint64_t{0x0001000100010001};
-    for (std::size_t i = 0; i < image.size(); i += sizeof words) std::memcpy(&image[i], &words, sizeof words);
+    parallel_for(std::ssize(image), kBytesPerThread,
+                 [words, start = image.data()](std::int64_t first, std::int64_t last) {
+                   for (std::int64_t i = first; i < last; i += sizeof words)
+                     std::memcpy(start + i, &words, sizeof words);
+                 });
   }
   for (std::size_t t = 0; t < problem.tensors.size(); ++t) {
     const cases::Tensor& tensor = problem.tensors[t];
     if (tensor.aliases) continue;
     char* image = images[tensor.buffer].data();
-    for_each_place(tensor, regions[tensor.buffer],
+    for_each_place(tensor, regions[tensor.buffer], kBytesPerThread,
                    [&](std::int64_t packed, std::int64_t placed, std::int64_t bytes) {
                      if (tensor.is_read()) {
                        std::memcpy(image + placed, &inputs[t][packed], bytes);
@@ -125,12 +144,13 @@ Packed collect_results(const loader::Device& device, const cases::Problem& probl
       if (tensor.buffer != b || !tensor.is_written()) continue;
       results[t].resize(tensor.count() * size_of(tensor.dtype));
       // Undoing what the kernel was meant to write leaves what it was not.
-      for_each_place(tensor, regions[b], [&](std::int64_t packed, std::int64_t placed, std::int64_t bytes) {
-        std::memcpy(&results[t][packed], &after[placed], bytes);
-        std::memcpy(&after[placed], &before[placed], bytes);
-      });
+      for_each_place(tensor, regions[b], kBytesPerThread,
+                     [&](std::int64_t packed, std::int64_t placed, std::int64_t bytes) {
+                       std::memcpy(&results[t][packed], &after[placed], bytes);
+                       std::memcpy(&after[placed], &before[placed], bytes);
+                     });
     }
-    if (after == before) continue;
+    if (are_equal(after, before)) continue;
     throw stray_write(problem, b, regions[b],
                       std::mismatch(after.begin(), after.end(), before.begin()).first - after.begin());
   }
@@ -146,7 +166,7 @@ Reader packed_reader(const cases::Problem& problem, const Packed& inputs, const 
 std::string first_difference(const cases::Problem& problem, const Verified& verified, const Packed& one,
                              const Packed& other) {
   for (std::size_t t = 0; t < one.size(); ++t) {
-    if (one[t] == other[t]) continue;
+    if (are_equal(one[t], other[t])) continue;
     const cases::Tensor& tensor = problem.tensors[t];
     for (std::int64_t i = 0; i < std::ssize(verified.cover[t]); ++i) {
       if (verified.cover[t][i] == Cover::kOpen) continue;

@@ -4,11 +4,10 @@
 #include <functional>
 
 #include "cases/problem.hpp"
+#include "check/bytes.hpp"
 #include "check/placement.hpp"
 
 namespace kg::check {
-
-using Bytes = std::vector<char>;
 
 /// Gives packed elements of a tensor, as they were before the call or as its result. They may be put in
 /// `scratch`.
