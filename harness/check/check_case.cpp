@@ -77,8 +77,8 @@ double patience_for(const loader::Device& device, const cases::Problem& problem)
 void require_memory(const loader::Device& device, double bytes) {
   // A device that shares the host's memory must leave room for the harness, and the system would sooner
   // kill the process than refuse.
-  const bool shared = (device.info().flags & (KG_DEVICE_HOST_MEMORY | KG_DEVICE_SIMULATED)) != 0;
-  const double spare = static_cast<double>(device.info().memory_bytes) * (shared ? 0.5 : 0.95);
+  const double spare =
+      static_cast<double>(device.info().memory_bytes) * (device.has_own_memory() ? 0.95 : 0.5);
   if (spare == 0 || bytes <= spare) return;
   throw not_run(Status::kSkipped,
                 fmt::format("too big for the device: needs {:.1f} GB, and {:.1f} GB can be spared",

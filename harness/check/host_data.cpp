@@ -131,14 +131,12 @@ std::vector<Bytes> make_images(const cases::Problem& problem, const std::vector<
   return images;
 }
 
-Packed collect_results(const loader::Device& device, const cases::Problem& problem,
-                       const std::vector<Region>& regions, const std::vector<Bytes>& images) {
+Packed collect_results(const cases::Problem& problem, const std::vector<Region>& regions,
+                       const std::vector<Bytes>& images, std::vector<Bytes> downloaded) {
   Packed results(problem.tensors.size());
-  Bytes after;
   for (std::size_t b = 0; b < images.size(); ++b) {
     const Bytes& before = images[b];
-    after.resize(before.size());
-    device.download(after.data(), regions[b].window, regions[b].window_bytes);
+    Bytes& after = downloaded[b];
     for (std::size_t t = 0; t < results.size(); ++t) {
       const cases::Tensor& tensor = problem.tensors[t];
       if (tensor.buffer != b || !tensor.is_written()) continue;

@@ -31,6 +31,7 @@ class Device {
   const kg_services& services() const { return services_; }
   void* stream() const { return stream_; }
   bool simulated() const { return (info_.flags & KG_DEVICE_SIMULATED) != 0; }
+  bool has_own_memory() const { return (info_.flags & (KG_DEVICE_HOST_MEMORY | KG_DEVICE_SIMULATED)) == 0; }
 
   Memory allocate(std::int64_t bytes) const;
   /// Plain memory where the device has no guards.

@@ -29,7 +29,7 @@ struct RopeArguments {
   const float* inv_freq;
   std::int64_t tokens, q_groups, dim;
   std::int64_t units, turning;  ///< Pairs of packs in a head, and those of them that turn.
-  int group_size;
+  int group_size, tokens_ahead;
   bool interleaved;
   float inverse_dim, eps;
 };
@@ -64,8 +64,8 @@ __device__ __forceinline__ float norm_factor(const RopeArguments<T>& a, float sq
 }
 
 template <class T, int N>
-__device__ __forceinline__ void normalise(Vec<float, N>& values, const T* weights, float factor) {
-  const Vec<float, N> gains = to_float(load<N>(weights));
+__device__ __forceinline__ void normalise(Vec<float, N>& values, const Vec<T, N>& weights, float factor) {
+  const Vec<float, N> gains = to_float(weights);
 #pragma unroll
   for (int i = 0; i < N; ++i) values[i] *= gains[i] * factor;
 }
@@ -146,8 +146,8 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
       if (Norm || unit < a.turning) {
         Vec<float, N> values[2] = {to_float(held[head][0]), to_float(held[head][1])};
         if constexpr (Norm) {
-          normalise(values[0], side.weights + at.first, factors[head]);
-          if (at.second < a.dim) normalise(values[1], side.weights + at.second, factors[head]);
+          normalise(values[0], load<N>(side.weights + at.first), factors[head]);
+          if (at.second < a.dim) normalise(values[1], load<N>(side.weights + at.second), factors[head]);
         }
         if (unit < a.turning) rotate(values, turns + threadIdx.x, blockDim.x, a.interleaved);
         held[head][0] = from_float<T>(values[0]);
@@ -179,6 +179,9 @@ __global__ void __launch_bounds__(kMaxThreads) direct_rope_kernel(RopeArguments<
   const bool turning = threadIdx.x < a.turning;
   const Columns at = columns_of<N>(a, threadIdx.x);
   const auto apart = static_cast<int>(at.second - at.first);
+  // A norm keeps a thread busy for so long that its own loads would leave the memory idle.
+  const bool looks_ahead =
+      Norm && token + a.tokens_ahead < a.tokens && threadIdx.x % (kPrefetchBytes / sizeof(Vec<T, N>)) == 0;
   float position = 0;
   Vec<T, N> held[kDirectHeads][2] = {};
   if (!idle) {
@@ -188,40 +191,43 @@ __global__ void __launch_bounds__(kMaxThreads) direct_rope_kernel(RopeArguments<
     for (auto& head : held) {
       head[0] = load<N>(in);
       head[1] = load<N>(in + apart);
+      if (looks_ahead) {
+        prefetch(in + a.tokens_ahead * side.in_token);
+        prefetch(in + a.tokens_ahead * side.in_token + apart);
+      }
       in += side.in_head;
     }
   }
 
-  float factors[kDirectHeads] = {};
-  if constexpr (Norm) {
+  Turn turns[N] = {};
+  if (turning) {
 #pragma unroll
-    for (int head = 0; head < kDirectHeads; ++head) factors[head] = norm_factor(a, add_both(0, held[head]));
-    if (idle) return;
+    for (int i = 0; i < N; ++i) turns[i] = turn_by(position * a.inv_freq[threadIdx.x * N + i]);
   }
-
-  if (Norm || turning) {
-    Turn turns[N] = {};
-    if (turning) {
-#pragma unroll
-      for (int i = 0; i < N; ++i) turns[i] = turn_by(position * a.inv_freq[threadIdx.x * N + i]);
-    }
-#pragma unroll
-    for (int head = 0; head < kDirectHeads; ++head) {
-      Vec<float, N> values[2] = {to_float(held[head][0]), to_float(held[head][1])};
-      if constexpr (Norm) {
-        normalise(values[0], side.weights + at.first, factors[head]);
-        normalise(values[1], side.weights + at.second, factors[head]);
-      }
-      if (turning) rotate(values, turns, 1, a.interleaved);
-      held[head][0] = from_float<T>(values[0]);
-      held[head][1] = from_float<T>(values[1]);
-    }
+  Vec<T, N> weights[2] = {};
+  if (Norm && !idle) {
+    weights[0] = load<N>(side.weights + at.first);
+    weights[1] = load<N>(side.weights + at.second);
   }
+  // One head at a time, so that only that one is ever in registers as floats.
   T* out = side.out + token * side.out_token + first_head * side.out_head + at.first;
 #pragma unroll
-  for (const auto& head : held) {
-    store(out, head[0]);
-    store(out + apart, head[1]);
+  for (auto& head : held) {
+    if (Norm || turning) {
+      Vec<float, N> values[2] = {to_float(head[0]), to_float(head[1])};
+      if constexpr (Norm) {
+        const float factor = norm_factor(a, add_both(0, head));
+        normalise(values[0], weights[0], factor);
+        normalise(values[1], weights[1], factor);
+      }
+      if (turning) rotate(values, turns, 1, a.interleaved);
+      head[0] = from_float<T>(values[0]);
+      head[1] = from_float<T>(values[1]);
+    }
+    if (!idle) {
+      store(out, head[0]);
+      store(out + apart, head[1]);
+    }
     out += side.out_head;
   }
 }
@@ -277,6 +283,9 @@ void run(const Call& call) {
 
     const std::int64_t groups = a.q_groups + ceil_div(a.k.count, a.group_size);
     if (groups == 0) return;
+    // A twentieth of the cache.
+    a.tokens_ahead =
+        1 + static_cast<int>(call.device().cache_bytes / 20 / ((a.q.count + a.k.count) * dim * sizeof(T)));
     const bool norm = call.flag("norm");
     auto* kernel = norm ? rope_kernel<T, N, true> : rope_kernel<T, N, false>;
     if constexpr (N > 1) {

@@ -41,10 +41,11 @@ Cut cut_rows(const Call& call) {
   const bool whole = in_whole_packs(call, {"x", "y"});
   const std::int64_t packs = whole ? x.size(1) * size_of(x.dtype()) / 16 : x.size(1);
   if (packs <= kMaxThreads * kItems) return {whole, packs};
-  const int items = reads_once(call) ? kItems : items_for(call, x.size(0) * packs, call.config("items"));
+  constexpr int kHeldTile = kHeldThreads * kHeldItems;
+  if (reads_once(call)) return {whole, packs, ceil_div(packs, kHeldTile), 1, kHeldTile};
+  const int items = items_for(call, x.size(0) * packs, call.config("items"));
   const int tile = call.config("threads") * std::min(items, kItems);
-  const std::int64_t segment =
-      reads_once(call) ? 1 : std::max(ceil_div(items, kItems), ceil_div(packs, tile * kMaxSegments));
+  const std::int64_t segment = std::max(ceil_div(items, kItems), ceil_div(packs, tile * kMaxSegments));
   return {whole, packs, ceil_div(packs, segment * tile), static_cast<int>(segment), tile};
 }
 
@@ -57,7 +58,8 @@ void supports(const Call& call) {
   const bool in_batches = segments > 0 && !reads_once(call);
   const bool idle_tunable =
       (!in_batches && (call.config("cache_pct") != kUsualCachePct || call.config("items") > kItems)) ||
-      (reads_once(call) && (segments == 0 || call.config("early") != 0));
+      (reads_once(call) &&
+       (segments == 0 || call.config("early") != 0 || call.config("threads") != kHeldThreads));
   if (idle_tunable) throw Unsupported("the same as another configuration");
 }
 
@@ -77,10 +79,13 @@ std::int64_t rows_per_batch(const Call& call) {
 
 template <class T, int N>
 void read_once(const Call& call, const Cut& cut, std::int64_t rows, Rows<const T> x, Rows<T> y) {
+  // An eighth of the cache is on its way.
+  const std::int64_t rows_ahead =
+      1 + static_cast<std::int64_t>(call.device().cache_bytes / 8 / (cut.packs * sizeof(Vec<T, N>)));
   set_bytes(call.workspace(), 0, workspace(call), call.stream());
-  launch(once_read_softmax_kernel<T, N>, {rows * cut.segments, call.config("threads")}, call.stream(),
+  launch(once_read_softmax_kernel<T, N>, {rows * cut.segments, kHeldThreads}, call.stream(),
          Tiling(rows, cut.packs, cut.tile), x, y, call.workspace<unsigned>(),
-         reinterpret_cast<Published*>(call.workspace<char>() + primitives::kCounterBytes));
+         reinterpret_cast<Published*>(call.workspace<char>() + primitives::kCounterBytes), rows_ahead);
 }
 
 template <class T, int N>

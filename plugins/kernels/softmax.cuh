@@ -14,9 +14,9 @@ __device__ __forceinline__ float inverse_or_zero(float total) {
   return total == 0 ? 0 : fast_reciprocal(total);
 }
 
-template <class T, int N>
-__device__ __forceinline__ float largest(const Share& share, const Vec<T, N> (&packs)[kItems], float top) {
-  share.each([&](int item) {
+template <class T, int N, int Items>
+__device__ __forceinline__ float largest(const Share& share, const Vec<T, N> (&packs)[Items], float top) {
+  share.each<Items>([&](int item) {
     const Vec<float, N> values = to_float(packs[item]);
 #pragma unroll
     for (int i = 0; i < N; ++i) top = fmaxf(top, values[i]);

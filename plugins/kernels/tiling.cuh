@@ -20,8 +20,9 @@ inline constexpr std::int64_t kMostRows = 4'000'000'000;
 struct Share {
   std::int64_t first;
   int reach;  ///< Packs from `first` to the end of the tile.
+  unsigned team;
 
-  __device__ unsigned step(int item) const { return item * blockDim.x; }
+  __device__ unsigned step(int item) const { return item * team; }
   __device__ bool has(int item) const { return static_cast<int>(step(item)) < reach; }
 
   template <int N, class T>
@@ -44,10 +45,10 @@ struct Share {
   }
 
   /// Calls `body(item)` for the items that the thread has. Unrolled, so that arrays stay in registers.
-  template <class Body>
+  template <int Items = kItems, class Body>
   __device__ __forceinline__ void each(Body body) const {
 #pragma unroll
-    for (int item = 0; item < kItems; ++item) {
+    for (int item = 0; item < Items; ++item) {
       if (has(item)) body(item);
     }
   }
@@ -70,7 +71,7 @@ struct Tiling {
   __device__ Share share(unsigned index = blockIdx.x) const {
     const unsigned packs = row() >= rows ? 0 : index + 1 == tiles ? last_tile : tile;
     return {static_cast<std::int64_t>(std::uint64_t{index} * tile + threadIdx.x),
-            static_cast<int>(packs - threadIdx.x)};
+            static_cast<int>(packs - threadIdx.x), blockDim.x};
   }
 
   unsigned rows, tiles;

@@ -16,11 +16,11 @@ __device__ __forceinline__ void raise_top(Summary& summary, float top) {
   summary = {top, summary.total * fast_exp(summary.top - top)};
 }
 
-template <class T, int N>
+template <class T, int N, int Items>
 __device__ __forceinline__ void add_packs(Summary& summary, const Share& share,
-                                          const Vec<T, N> (&packs)[kItems]) {
+                                          const Vec<T, N> (&packs)[Items]) {
   raise_top(summary, largest(share, packs, summary.top));
-  share.each([&](int item) { exponentials(packs[item], summary.top, summary.total); });
+  share.each<Items>([&](int item) { exponentials(packs[item], summary.top, summary.total); });
 }
 
 /// From each thread's own. The whole block calls it, once.
@@ -44,16 +44,16 @@ __device__ __forceinline__ Summary merged(unsigned count, Part part_at) {
   return {all.top, wave_reduce(all.total, wave_size(), Plus())};
 }
 
-template <class T, int N>
-__device__ __forceinline__ void read_streaming(const Share& share, Vec<T, N> (&packs)[kItems], const T* row) {
-  share.each([&](int item) { packs[item] = load_streaming<N>(share.at<N>(row, item)); });
+template <class T, int N, int Items>
+__device__ __forceinline__ void read_streaming(const Share& share, Vec<T, N> (&packs)[Items], const T* row) {
+  share.each<Items>([&](int item) { packs[item] = load_streaming<N>(share.at<N>(row, item)); });
 }
 
-template <class T, int N>
-__device__ __forceinline__ void write_normalised(const Share& share, const Vec<T, N> (&packs)[kItems],
+template <class T, int N, int Items>
+__device__ __forceinline__ void write_normalised(const Share& share, const Vec<T, N> (&packs)[Items],
                                                  Summary of_row, T* row) {
   const float factor = inverse_or_zero(of_row.total);
-  share.each([&](int item) {
+  share.each<Items>([&](int item) {
     float unused = 0;
     store_streaming(share.at<N>(row, item), scaled<T>(exponentials(packs[item], of_row.top, unused), factor));
   });
@@ -94,19 +94,40 @@ __global__ void __launch_bounds__(kMaxThreads)
 /// A summary as one word, which needs no fence. It is never zero, since a top of 0 adds 1 to its total.
 using Published = unsigned long long;
 
+/// Packs for each thread. A block spends much of its life waiting, so the rate follows from how much the
+/// registers hold.
+inline constexpr int kHeldItems = 12;
+/// A constant, since offsets that are known when compiling take no registers.
+inline constexpr int kHeldThreads = 128;
+
+/// The block's tile of another row, so that the block which gets it need not wait for memory.
+template <int N, class T>
+__device__ __forceinline__ void prefetch_tile(const Share& share, const T* row) {
+  constexpr int kStep = kPrefetchBytes / sizeof(Vec<T, N>);
+  const auto thread = static_cast<int>(threadIdx.x);
+  const T* const tile = share.at<N>(row, 0) - thread * N;
+#pragma unroll
+  for (int i = 0; i * kStep < kHeldItems; ++i) {
+    const int pack = static_cast<int>(share.step(i) + thread) * kStep;
+    if (pack < share.reach + thread) prefetch(tile + pack * N);
+  }
+}
+
 /// A block holds one tile in registers until the row's other blocks have published theirs. So the device must
 /// be able to run a whole row at once. `next` and `published` start as zeros.
 template <class T, int N>
-__global__ void __launch_bounds__(kMaxThreads)
-    once_read_softmax_kernel(Tiling tiling, Rows<const T> x, Rows<T> y, unsigned* next,
-                             Published* published) {
+__global__ void __launch_bounds__(kHeldThreads)
+    once_read_softmax_kernel(Tiling tiling, Rows<const T> x, Rows<T> y, unsigned* next, Published* published,
+                             unsigned rows_ahead) {
   __shared__ Summary of_row;
   const unsigned turn = primitives::take_tile(next);
   const unsigned row = turn / tiling.tiles;
   const unsigned tile = turn % tiling.tiles;
-  const Share share = tiling.share(tile);
-  Vec<T, N> packs[kItems] = {};
+  Share share = tiling.share(tile);
+  share.team = kHeldThreads;
+  Vec<T, N> packs[kHeldItems];
   read_streaming(share, packs, x[row]);
+  if (rows_ahead < tiling.rows - row) prefetch_tile<N>(share, x[row + rows_ahead]);
   Summary own{kLowest, 0};
   add_packs(own, share, packs);
   own = of_block(own);

@@ -88,6 +88,16 @@ __device__ __forceinline__ void store_streaming(T* to, const Vec<T, N>& values) 
 #endif
 }
 
+inline constexpr int kPrefetchBytes = 64;
+
+/// Asks for the kPrefetchBytes around an address of global memory to be brought into the last-level cache.
+/// It is no access, and only NVIDIA GPUs act on it.
+__device__ __forceinline__ void prefetch([[maybe_unused]] const void* address) {
+#if defined(KG_TARGET_NVIDIA)
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(address)));
+#endif
+}
+
 /// An atomic read of global memory that sees other blocks' atomic writes. It orders nothing else: to
 /// pass further data, the writer calls __threadfence before its write, and the reader after this.
 template <class T>
