@@ -14,10 +14,9 @@ using loader::field_text;
 /// Throws the first finding, with the details of those in other places below it.
 void throw_findings(const loader::Device& device) {
   if (device.services().next_finding == nullptr) return;
-  constexpr std::size_t kShown = 4;
+  constexpr std::size_t kMostOthers = 3;
   std::optional<Outcome> failure;
   std::string unmodelled;
-  std::vector<std::string> places;
   for (kg_finding found{sizeof found}; device.services().next_finding(&found) != 0; found = {sizeof found}) {
     const std::string title = field_text(found.title);
     const std::string detail = field_text(found.detail);
@@ -26,10 +25,10 @@ void throw_findings(const loader::Device& device) {
       if (unmodelled.empty()) unmodelled = Outcome{.title = title, .detail = detail}.reason();
     } else if (!failure) {
       failure = {Status::kFail, field_text(found.kind), title, detail, where};
-      places.push_back(where);
-    } else if (places.size() < kShown && std::count(places.begin(), places.end(), where) == 0) {
+    } else if (failure->elsewhere.size() < kMostOthers && where != failure->where &&
+               std::ranges::count(failure->elsewhere, where) == 0) {
       failure->detail.append("\nalso ").append(title).append(": ").append(detail);
-      places.push_back(where);
+      failure->elsewhere.push_back(where);
     }
   }
   if (failure) throw Stop(*failure);

@@ -3,6 +3,7 @@
 
 #include <exception>
 #include <string>
+#include <vector>
 
 #include "results/rows.hpp"
 
@@ -20,6 +21,7 @@ struct Outcome {
   double bound_used = -1;  ///< The largest share of its bound that an element used; -1 if none had one.
   bool evidence = false;   ///< An output of all zeros would have failed.
   bool device_lost = false;
+  std::vector<std::string> elsewhere;  ///< The places of the further findings in `detail`.
 
   std::string reason() const { return detail.empty() ? title : title + ": " + detail; }
 };

@@ -11,14 +11,28 @@ namespace {
 /// A kernel that is wrong in many ways must not hold up the verdict for long.
 constexpr int kMostShrunk = 10;
 
-bool same_cause(const Outcome& a, const Outcome& b) {
-  return a.status == b.status && a.check == b.check && a.title == b.title && a.where == b.where;
+/// Whether showing `shown` says all that `other` would.
+bool stands_for(const Outcome& shown, const Outcome& other) {
+  const auto is_shown = [&](const std::string& place) {
+    return std::ranges::count(shown.elsewhere, place) > 0;
+  };
+  return shown.status == other.status && shown.check == other.check && shown.title == other.title &&
+         shown.where == other.where && std::ranges::all_of(other.elsewhere, is_shown);
+}
+
+/// The index of the first of `causes` that stands for a kernel's failure, or else their number.
+std::size_t cause_of(const std::vector<Failure>& causes, const Item& item, const Outcome& outcome) {
+  const auto found = std::ranges::find_if(causes, [&](const Failure& cause) {
+    return cause.first.item.kernel == item.kernel && stands_for(cause.first.outcome, outcome);
+  });
+  return found - causes.begin();
 }
 
 /// Takes the boldest step that still fails in the same way, until none does or the time is up.
-CaseResult shrink(const Job& job, CaseResult smallest, double seconds) {
+CaseResult shrink(const Job& job, const std::vector<Failure>& causes, CaseResult smallest, double seconds) {
   const Stopwatch watch;
   const Item item = smallest.item;
+  const std::size_t cause = cause_of(causes, item, smallest.outcome);
   worker::Worker& worker = *item.target->worker;
   const std::string configs = smallest.outcome.config.empty() ? "default" : smallest.outcome.config;
   std::set<std::string> tried;
@@ -30,7 +44,7 @@ CaseResult shrink(const Job& job, CaseResult smallest, double seconds) {
       if (!tried.insert(name).second) continue;
       const Outcome outcome =
           worker.check({item.kernel->index, name, static_cast<std::uint64_t>(job.settings.seed), configs});
-      if (!same_cause(outcome, smallest.outcome)) continue;
+      if (cause_of(causes, item, outcome) != cause) continue;
       // A case that a known failure excuses would not replay as a failure.
       const CaseResult step = job.judge({item.target, item.kernel, name}, smallest.level, outcome);
       if (step.known != nullptr) continue;
@@ -48,11 +62,8 @@ std::vector<Failure> find_causes(const Job& job, const std::vector<CaseResult>& 
   std::vector<CaseResult> cheapest;
   for (const CaseResult& result : results) {
     if (!results::is_failure(result.outcome.status)) continue;
-    const auto found = std::find_if(causes.begin(), causes.end(), [&](const Failure& cause) {
-      return cause.first.item.kernel == result.item.kernel && same_cause(cause.first.outcome, result.outcome);
-    });
-    const std::size_t index = found - causes.begin();
-    if (found == causes.end()) {
+    const std::size_t index = cause_of(causes, result.item, result.outcome);
+    if (index == causes.size()) {
       causes.push_back({result});
       cheapest.push_back(result);
     }
@@ -62,7 +73,7 @@ std::vector<Failure> find_causes(const Job& job, const std::vector<CaseResult>& 
   for (std::size_t i = 0; i < causes.size(); ++i) {
     // Each step on a hang would cost a whole timeout.
     const bool shrinks = i < kMostShrunk && cheapest[i].outcome.status != Status::kHang;
-    const CaseResult smallest = shrinks ? shrink(job, cheapest[i], seconds) : cheapest[i];
+    const CaseResult smallest = shrinks ? shrink(job, causes, cheapest[i], seconds) : cheapest[i];
     causes[i].smallest = smallest.item.name;
     causes[i].replay = job.replay(smallest.item, smallest.level, smallest.outcome);
   }

@@ -234,8 +234,12 @@ std::string verdict_line(const Job& job) {
 
   std::vector<std::string> caveats;
   const auto& targets = job.fleet.targets;
+  std::set<const Target*> used;
+  for (const CaseResult& result : job.cases) used.insert(result.item.target);
+  for (const TunedCase& tuned : job.tuned) used.insert(tuned.item.target);
+  for (const TimedCase& timed : job.timed) used.insert(timed.item.target);
   for (const Target& target : targets) {
-    const std::string& note = target.plugin.note;
+    const std::string note = used.contains(&target) ? target.plugin.note : "";
     if (!note.empty() && std::count(caveats.begin(), caveats.end(), note) == 0) caveats.push_back(note);
   }
   const auto on_gpu = [](const Target& target) { return target.device.gpu && target.unusable.empty(); };

@@ -30,6 +30,33 @@ def test_a_new_op_passes_anywhere_and_a_fault_replays(kernelgate, tmp_path):
     assert [case["case"] for case in again["cases"]] == [failure["smallest"]]
 
 
+TWO_FAULTS = """#include <kernelgate/kernel.hpp>
+__global__ void faulty(const float* x, float* z, int cols) {
+  __shared__ int slot;
+  slot = threadIdx.x;
+  __syncthreads();
+  if (cols == 9 && threadIdx.x == 0) z[0] = x[cols] + slot;
+}
+KG_KERNEL("silu_mul", "faulty", [](const kg::Call& call) {
+  const kg::Tensor x = call.tensor("x");
+  faulty<<<1, 2, 0, call.stream()>>>(x.data<float>(), call.tensor("z").data<float>(), x.size(1));
+});
+"""
+
+
+def test_a_fault_that_only_follows_another_is_shown_too(kernelgate, tmp_path):
+    (tmp_path / "k.cu").write_text(TWO_FAULTS)
+    cases = [f"--filter=silu_mul/dtype=f32 rows=1 cols={cols}" for cols in (8, 9, 10)]
+    result = kernelgate("check", "k.cu", "--plugin", "sim", "--variant", "*@cuda", *cases, code=1)
+    race, both = result.stdout.split("\nFAIL ")[1:]
+    assert "1 more case with this cause" in race
+    assert "k.cu:6" not in race
+    assert "also read out of bounds" in both
+    assert "k.cu:6" in both
+    assert "smallest failing case" not in both
+    assert both.endswith("3 failed (CUDA branch; no GPU was used)\n")
+
+
 def test_targets_come_from_options_then_variables_then_devices(kernelgate, tmp_path, devices, hip, nvcc):
     (tmp_path / "k.cu").write_text(SHUFFLE)
 
