@@ -19,7 +19,7 @@ import subprocess
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -100,19 +100,23 @@ def level_line(result: Any, seconds: float) -> str:
     )
 
 
-def full(kernelgate: Kernelgate, scratch: Path) -> None:
+def each_op(kernelgate: Kernelgate, scratch: Path, level: str) -> Iterator[Any]:
     """Each op in a process of its own, whose start counts towards its rate."""
     for entry in kernelgate("list")[0]["ops"]:
-        outcome = kernelgate("check", "--level", "full", "--out", scratch, op=entry["op"])
-        print(f"{entry['op']}: {level_line(*outcome)}", flush=True)
+        result, seconds = kernelgate("check", "--level", level, "--out", scratch, op=entry["op"])
+        print(f"{entry['op']}: {level_line(result, seconds)}", flush=True)
+        yield result
+
+
+def full(kernelgate: Kernelgate, scratch: Path) -> None:
+    print(f"{sum(len(result['cases']) for result in each_op(kernelgate, scratch, 'full'))} cases in all")
 
 
 def huge(kernelgate: Kernelgate, scratch: Path) -> None:
-    result, seconds = kernelgate("check", "--level", "huge", "--out", scratch)
-    print(f"{len({case['op'] for case in result['cases']})} ops: {level_line(result, seconds)}")
-    for case in result["cases"]:
-        if case["status"] != "pass":
-            print(f"  {case['status']}: {'/'.join(series(case))}: {case['reason']}")
+    for result in each_op(kernelgate, scratch, "huge"):
+        for case in result["cases"]:
+            if case["status"] != "pass":
+                print(f"  {case['status']}: {'/'.join(series(case))}: {case['reason']}")
     peak_bytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024
     print(f"the largest process held {peak_bytes / 1e9:.2f} GB")
 

@@ -7,7 +7,7 @@
 namespace {
 
 constexpr double kBase = 1e7;
-constexpr std::int64_t kElementsPerItem = 8192;
+constexpr std::int64_t kElementsPerItem = 2048;
 
 struct Names {
   const char* in;
@@ -64,7 +64,7 @@ void describe(const kg::Case& c, kg::Problem& p) {
   p.flops(1.0 * tokens * (heads + kv_heads) * (6 * pairs + (norm ? 4 * dim : 0)));
 
   // An item is some of a token's heads, so that a case of few tokens still uses every core.
-  const std::int64_t heads_per_item = std::max<std::int64_t>(kElementsPerItem / dim, 2);
+  const std::int64_t heads_per_item = std::max<std::int64_t>(kElementsPerItem / dim, 1);
   const std::int64_t items_per_token = (heads + kv_heads + heads_per_item - 1) / heads_per_item;
   p.reference(tokens * items_per_token, [=](kg::Check& io, std::int64_t item) {
     const std::int64_t token = item / items_per_token;

@@ -77,18 +77,20 @@ void generate_elements(const cases::Problem& problem, std::size_t tensor, const 
   if (count == 0) return;
   std::int64_t shape[] = {copies * declared.count() / cols, cols};
   const kg_tensor whole{nullptr, KG_DEVICE_CPU, 0, 2, declared.dtype, shape};
-  parallel_for(count, 1 << 13, [&](std::int64_t begin, std::int64_t end) {
-    char* part = to + begin * size_of(declared.dtype);
-    if (fill.kind != KG_FILL_SUITE) return generate_on_host(whole, fill, first + begin, end - begin, part);
-    try {
-      loader::call(problem.source.suite->table.generate, problem.handle.get(),
-                   static_cast<std::int32_t>(tensor), fill.key, first + begin, end - begin,
-                   static_cast<void*>(part));
-    } catch (const loader::CallError& error) {
-      throw fault("suite", "the suite is at fault",
-                  fmt::format("generating {} failed: {}", declared.name, error.what()));
-    }
-  });
+  parallel_for(count, std::clamp<std::int64_t>(count / 8, 1 << 10, 1 << 13),
+               [&](std::int64_t begin, std::int64_t end) {
+                 char* part = to + begin * size_of(declared.dtype);
+                 if (fill.kind != KG_FILL_SUITE)
+                   return generate_on_host(whole, fill, first + begin, end - begin, part);
+                 try {
+                   loader::call(problem.source.suite->table.generate, problem.handle.get(),
+                                static_cast<std::int32_t>(tensor), fill.key, first + begin, end - begin,
+                                static_cast<void*>(part));
+                 } catch (const loader::CallError& error) {
+                   throw fault("suite", "the suite is at fault",
+                               fmt::format("generating {} failed: {}", declared.name, error.what()));
+                 }
+               });
 }
 
 Packed generate_inputs(const cases::Problem& problem, std::uint64_t seed, int round) {
@@ -131,12 +133,14 @@ std::vector<Bytes> make_images(const cases::Problem& problem, const std::vector<
   return images;
 }
 
-Packed collect_results(const cases::Problem& problem, const std::vector<Region>& regions,
-                       const std::vector<Bytes>& images, std::vector<Bytes> downloaded) {
+Packed collect_results(const loader::Device& device, const cases::Problem& problem,
+                       const std::vector<Region>& regions, const std::vector<Bytes>& images) {
   Packed results(problem.tensors.size());
+  Bytes after;
   for (std::size_t b = 0; b < images.size(); ++b) {
     const Bytes& before = images[b];
-    Bytes& after = downloaded[b];
+    after.resize(before.size());
+    device.download(after.data(), regions[b].window, regions[b].window_bytes);
     for (std::size_t t = 0; t < results.size(); ++t) {
       const cases::Tensor& tensor = problem.tensors[t];
       if (tensor.buffer != b || !tensor.is_written()) continue;

@@ -19,9 +19,9 @@ Packed generate_inputs(const cases::Problem& problem, std::uint64_t seed, int ro
 std::vector<Bytes> make_images(const cases::Problem& problem, const std::vector<Region>& regions,
                                const Packed& inputs, Poison poison);
 
-/// The outputs, from the regions' bytes after a call. Throws Stop if any other byte differs from `images`.
-Packed collect_results(const cases::Problem& problem, const std::vector<Region>& regions,
-                       const std::vector<Bytes>& images, std::vector<Bytes> downloaded);
+/// Fetches the outputs. Throws Stop if any other byte differs from `images`.
+Packed collect_results(const loader::Device& device, const cases::Problem& problem,
+                       const std::vector<Region>& regions, const std::vector<Bytes>& images);
 
 /// Valid while its arguments are.
 Reader packed_reader(const cases::Problem& problem, const Packed& inputs, const Packed& results);

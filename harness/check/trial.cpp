@@ -6,7 +6,6 @@
 
 #include "cases/limits.hpp"
 #include "check/resident.hpp"
-#include "check/transfer.hpp"
 
 namespace kg::check {
 namespace {
@@ -49,7 +48,9 @@ void Trial::place(Edge edge, Poison poison) {
 }
 
 void Trial::upload(const std::vector<Bytes>& images) const {
-  upload_images(device_, subject_.arenas, regions_, images);
+  for (std::size_t b = 0; b < images.size(); ++b)
+    device_.upload(regions_[b].window, images[b].data(), std::ssize(images[b]));
+  device_.synchronize();
 }
 
 void Trial::watch() { launcher_.watch(subject_.seed * 8 + calls_++); }
@@ -70,7 +71,7 @@ void Trial::check_workspace_slack() const {
 
 Packed Trial::collect(const std::vector<Bytes>& images) const {
   check_workspace_slack();
-  return collect_results(problem_, regions_, images, download_images(device_, subject_.arenas, regions_));
+  return collect_results(device_, problem_, regions_, images);
 }
 
 void Trial::verify_first_data(const Packed& results, Poison poison) {
@@ -108,16 +109,24 @@ void Trial::verify_new_data(const Packed& inputs, const std::vector<Bytes>& imag
 std::optional<Outcome> Trial::wrong_while_pending(const Packed& inputs, const std::vector<Bytes>& images,
                                                   const std::set<std::size_t>& late) {
   // The buffers keep their old, valid data until the held stream copies the new in from a stage.
+  Bytes joined;
+  std::vector<std::int64_t> offsets;
+  for (const Bytes& image : images) {
+    offsets.push_back(std::ssize(joined));
+    joined.insert(joined.end(), image.begin(), image.end());
+  }
+  char* const stage = subject_.arenas.stage(std::ssize(joined));
+  device_.upload(stage, joined.data(), std::ssize(joined));
   upload(images_);
-  const Addresses staged = stage_images(device_, subject_.arenas, images);
   try {
     verify_new_data(inputs, images, [&] {
       device_.held([&] {
         for (std::size_t b = 0; b < regions_.size(); ++b) {
-          if (!late.contains(b)) device_.copy(regions_[b].window, staged[b], regions_[b].window_bytes);
+          if (!late.contains(b))
+            device_.copy(regions_[b].window, stage + offsets[b], regions_[b].window_bytes);
         }
         for (const std::size_t b : late)
-          device_.copy_late(regions_[b].window, staged[b], regions_[b].window_bytes);
+          device_.copy_late(regions_[b].window, stage + offsets[b], regions_[b].window_bytes);
         launcher_.launch();
       });
     });

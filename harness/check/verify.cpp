@@ -73,17 +73,19 @@ Verified verify_all(const cases::Problem& problem, const loader::Kernel& kernel,
   for (const cases::Tensor& tensor : problem.tensors)
     cover.emplace_back(tensor.is_written() ? tensor.count() : 0);
 
-  constexpr double kCostPerBlock = 4096;
+  constexpr double kCostPerBlock = 1024;
+  constexpr std::int64_t kMostBlocks = 512;
   const std::int64_t items = problem.work.items;
   const double block = static_cast<double>(items) * kCostPerBlock / (problem.cost() + 16.0 * items + 1);
   Tally total;
   std::mutex mutex;
-  parallel_for(items, static_cast<std::int64_t>(block), [&](std::int64_t first, std::int64_t last) {
-    Referee referee(problem, kernel, reader, poison, &cover);
-    for (std::int64_t item = first; item < last; ++item) referee.check_item(item);
-    const std::lock_guard lock(mutex);
-    total.add(referee.tally());
-  });
+  parallel_for(items, std::max(static_cast<std::int64_t>(block), items / kMostBlocks),
+               [&](std::int64_t first, std::int64_t last) {
+                 Referee referee(problem, kernel, reader, poison, &cover);
+                 for (std::int64_t item = first; item < last; ++item) referee.check_item(item);
+                 const std::lock_guard lock(mutex);
+                 total.add(referee.tally());
+               });
 
   Verified verified = conclude(problem, kernel, total);
   for (std::size_t t = 0; t < cover.size(); ++t) check_the_rest(problem, t, reader, cover[t]);

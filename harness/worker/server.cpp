@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
+#include <kernelgate/parallel.hpp>
 #include <thread>
 
 #include "cases/simplify.hpp"
@@ -53,6 +55,15 @@ class Compiling {
  private:
   std::pair<std::string, double> earlier_ = announced;
 };
+
+/// A container's quota may allow far fewer cores than the process can see.
+bool has_cores_to_spare() {
+  constexpr int kPlenty = 8;
+  std::ifstream limit("/sys/fs/cgroup/cpu.max");
+  std::int64_t quota = 0;
+  std::int64_t period = 0;
+  return host_cores() >= kPlenty && (!(limit >> quota >> period) || quota >= kPlenty * period);
+}
 
 class Server {
  public:
@@ -124,6 +135,9 @@ class Server {
         check::Context{*device_, std::bind_front(&Server::instantiate, this), announce});
     arenas_ = std::make_unique<check::Arenas>(*device_);
     if (device_->info().device_type == KG_DEVICE_CPU && !device_->simulated()) name_faults(*arenas_);
+    // A GPU leaves the host's cores to the references, whose short loops follow each other closely.
+    if (device_->has_own_memory() && has_cores_to_spare())
+      detail::ThreadPool::shared().linger(std::chrono::milliseconds(2));
     return "";
   }
 

@@ -15,6 +15,7 @@ struct NormArguments {
   const T* weights;  ///< Optional.
   float inverse_cols, eps, bias, scale;
   bool gate_first;
+  unsigned rows_ahead;  ///< Without Gated: how far on the rows lie that a team prefetches.
 };
 
 /// r += x, rounded and stored. The sums replace `x`.
@@ -59,6 +60,12 @@ __global__ void __launch_bounds__(kMaxThreads) norm_kernel(Tiling tiling, NormAr
   await_previous_kernel();
   for (;; share = tiling.share(++tile)) {
     share.read(x, a.x[row]);
+    if (!Gated && row + a.rows_ahead < tiling.rows && leads_prefetch<Vec<T, N>>()) {
+      share.each([&](int item) {
+        prefetch(share.at<N>(a.x[row + a.rows_ahead], item));
+        if (residual) prefetch(share.at<N>(a.residuals[row + a.rows_ahead], item));
+      });
+    }
     if (residual) add_residual(share, x, a.residuals[row]);
     read_factors(share);
     share.each([&](int item) {
@@ -99,7 +106,7 @@ void launch_norm(const Call& call) {
         static_cast<float>(call.real("eps")),
         // The kernel takes absent weights as zeros.
         call.has("w") ? static_cast<float>(call.real("bias")) : 1, static_cast<float>(call.real("scale")),
-        Gated && call.flag("gate_first")};
+        Gated && call.flag("gate_first"), rows_ahead(call, x.size(1) * sizeof(T) * (call.has("r") ? 2 : 1))};
     const Plan plan = plan_teams(call, x.size(0), x.size(1) / N, call.config("items"));
     launch(norm_kernel<T, N, Gated>, early_if_chosen(call, plan.grid), call.stream(), plan.tiling, arguments);
   });

@@ -180,8 +180,7 @@ __global__ void __launch_bounds__(kMaxThreads) direct_rope_kernel(RopeArguments<
   const Columns at = columns_of<N>(a, threadIdx.x);
   const auto apart = static_cast<int>(at.second - at.first);
   // A norm keeps a thread busy for so long that its own loads would leave the memory idle.
-  const bool looks_ahead =
-      Norm && token + a.tokens_ahead < a.tokens && threadIdx.x % (kPrefetchBytes / sizeof(Vec<T, N>)) == 0;
+  const bool looks_ahead = Norm && token + a.tokens_ahead < a.tokens && leads_prefetch<Vec<T, N>>();
   float position = 0;
   Vec<T, N> held[kDirectHeads][2] = {};
   if (!idle) {
@@ -283,9 +282,7 @@ void run(const Call& call) {
 
     const std::int64_t groups = a.q_groups + ceil_div(a.k.count, a.group_size);
     if (groups == 0) return;
-    // A twentieth of the cache.
-    a.tokens_ahead =
-        1 + static_cast<int>(call.device().cache_bytes / 20 / ((a.q.count + a.k.count) * dim * sizeof(T)));
+    a.tokens_ahead = static_cast<int>(rows_ahead(call, (a.q.count + a.k.count) * dim * sizeof(T)));
     const bool norm = call.flag("norm");
     auto* kernel = norm ? rope_kernel<T, N, true> : rope_kernel<T, N, false>;
     if constexpr (N > 1) {

@@ -79,13 +79,11 @@ std::int64_t rows_per_batch(const Call& call) {
 
 template <class T, int N>
 void read_once(const Call& call, const Cut& cut, std::int64_t rows, Rows<const T> x, Rows<T> y) {
-  // An eighth of the cache is on its way.
-  const std::int64_t rows_ahead =
-      1 + static_cast<std::int64_t>(call.device().cache_bytes / 8 / (cut.packs * sizeof(Vec<T, N>)));
   set_bytes(call.workspace(), 0, workspace(call), call.stream());
   launch(once_read_softmax_kernel<T, N>, {rows * cut.segments, kHeldThreads}, call.stream(),
          Tiling(rows, cut.packs, cut.tile), x, y, call.workspace<unsigned>(),
-         reinterpret_cast<Published*>(call.workspace<char>() + primitives::kCounterBytes), rows_ahead);
+         reinterpret_cast<Published*>(call.workspace<char>() + primitives::kCounterBytes),
+         rows_ahead(call, cut.packs * sizeof(Vec<T, N>), 8));
 }
 
 template <class T, int N>

@@ -16,6 +16,18 @@ inline constexpr int kMaxThreads = 512;
 /// Short of 2^32 by more than the last blocks can overshoot.
 inline constexpr std::int64_t kMostRows = 4'000'000'000;
 
+/// Whether this thread prefetches for its neighbours, whose packs follow its own.
+template <class Pack>
+__device__ __forceinline__ bool leads_prefetch() {
+  return threadIdx.x % (kPrefetchBytes / sizeof(Pack)) == 0;
+}
+
+/// How many rows make up that fraction of the cache, and so how far ahead to prefetch.
+inline unsigned rows_ahead(const Call& call, std::uint64_t row_bytes, int fraction = 20) {
+  return 1 +
+         static_cast<unsigned>(call.device().cache_bytes / fraction / std::max<std::uint64_t>(row_bytes, 1));
+}
+
 /// One thread's packs of a tile. Neighbouring threads take neighbouring packs.
 struct Share {
   std::int64_t first;

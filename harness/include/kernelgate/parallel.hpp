@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <exception>
@@ -45,7 +46,13 @@ class __attribute__((visibility("hidden"))) ThreadPool {
     if (loop.failed) std::rethrow_exception(loop.error);
   }
 
+  /// A few threads will watch for the next loop for this long before they sleep. Waking one can take longer
+  /// than a short loop does, but watching takes a core.
+  void linger(std::chrono::microseconds time) { lingering_ = time; }
+
  private:
+  static constexpr int kMostLingering = 5;
+
   struct Loop {
     std::int64_t count, block;
     const Body& body;
@@ -65,45 +72,70 @@ class __attribute__((visibility("hidden"))) ThreadPool {
   };
 
   ThreadPool() {
-    for (int i = 0; i < threads_; ++i) std::thread([this] { serve(); }).detach();
+    for (int i = 0; i < threads_; ++i) std::thread([this, i] { serve(i < kMostLingering); }).detach();
+  }
+
+  /// Whether `done` became true within the time to linger.
+  template <class Done>
+  bool watch(Done done) const {
+    const auto end = std::chrono::steady_clock::now() + lingering_.load();
+    while (!done() && std::chrono::steady_clock::now() < end) {
+    }
+    return done();
+  }
+
+  /// Whoever makes `done` true takes the mutex before it notifies `signal`.
+  template <class Done>
+  void sleep(std::condition_variable& signal, Done done) {
+    std::unique_lock lock(mutex_);
+    signal.wait(lock, done);
   }
 
   void share(Loop& loop) {
-    std::unique_lock lock(mutex_);
-    open_ = &loop;
-    lock.unlock();
     // Waking a thread that then finds no block costs the others the lock.
-    if (const std::int64_t wanted = (loop.count - 1) / loop.block; wanted >= threads_) {
+    const std::int64_t wanted = (loop.count - 1) / loop.block - watchers_;
+    open_ = &loop;
+    {
+      const std::lock_guard lock(mutex_);
+      ++loops_;
+    }
+    if (wanted >= threads_) {
       wake_.notify_all();
     } else {
       for (std::int64_t i = 0; i < wanted; ++i) wake_.notify_one();
     }
     loop.work();
-    lock.lock();
     open_ = nullptr;
-    idle_.wait(lock, [this] { return helpers_ == 0; });
+    const auto all_left = [this] { return helpers_ == 0; };
+    if (!watch(all_left)) sleep(idle_, all_left);
   }
 
-  void serve() {
-    std::unique_lock lock(mutex_);
-    for (;;) {
-      wake_.wait(lock, [this] { return open_ != nullptr; });
-      Loop& loop = *open_;
-      ++helpers_;
-      lock.unlock();
-      loop.work();
-      lock.lock();
-      open_ = nullptr;  // Every block has been taken.
-      if (--helpers_ == 0) idle_.notify_one();
+  void serve(bool lingers) {
+    for (std::uint64_t seen = 0;;) {
+      const auto opened = [&] { return loops_ != seen; };
+      if (lingers) {
+        ++watchers_;
+        watch(opened);
+        --watchers_;
+      }
+      if (!opened()) sleep(wake_, opened);
+      seen = loops_;
+      ++helpers_;  // Before it looks, so that the loop which it finds outlives it.
+      if (Loop* loop = open_) loop->work();
+      if (--helpers_ > 0) continue;
+      const std::lock_guard lock(mutex_);
+      idle_.notify_one();
     }
   }
 
   const int threads_ = std::min(host_cores(), 64) - 1;
+  std::atomic<std::chrono::microseconds> lingering_{};
   std::atomic<bool> busy_ = false;
   std::mutex mutex_;
   std::condition_variable wake_, idle_;
-  Loop* open_ = nullptr;
-  int helpers_ = 0;
+  std::atomic<Loop*> open_ = nullptr;
+  std::atomic<std::uint64_t> loops_ = 0;
+  std::atomic<int> helpers_ = 0, watchers_ = 0;
 };
 
 }  // namespace detail
