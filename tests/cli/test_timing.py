@@ -179,4 +179,4 @@ def test_a_job_waits_for_the_devices_lock(on, program, plugin, tmp_path):
 
 def test_the_example_results_gate_against_themselves(kernelgate, root):
     result = kernelgate("gate", root / "examples/results", root / "examples/results", "--json").json
-    assert [case["ratio"] for case in result["cases"]] == [1] * 33
+    assert [case["ratio"] for case in result["cases"]] == [1] * 120
