@@ -178,5 +178,11 @@ def test_a_job_waits_for_the_devices_lock(on, program, plugin, tmp_path):
 
 
 def test_the_example_results_gate_against_themselves(kernelgate, root):
-    result = kernelgate("gate", root / "examples/results", root / "examples/results", "--json").json
+    result = kernelgate("gate", root / "examples/results", root / "examples/results", "--json", code=3).json
     assert [case["ratio"] for case in result["cases"]] == [1] * 120
+    # At the card's power cap, one case varied by 4.6% between runs.
+    assert [
+        (case["variant"], case["case"], case["verdict"])
+        for case in result["cases"]
+        if case["verdict"] != "same"
+    ] == [("wgmma", "dtype=bf16 m=128 n=17408 k=5120", "inconclusive")]
