@@ -174,15 +174,22 @@ std::vector<std::string> not_run(const Job& job) {
   return lines;
 }
 
-std::vector<std::string> declared(const Job& job) {
+/// As for_each_kernel, for those with a case that was checked, tuned or timed.
+template <class Visit>
+void for_each_used_kernel(const Job& job, Visit visit) {
   std::set<const worker::KernelInfo*> used;
   for (const CaseResult& result : job.cases) used.insert(result.item.kernel);
   for (const TimedCase& timed : job.timed) used.insert(timed.item.kernel);
   for (const TunedCase& tuned : job.tuned) used.insert(tuned.item.kernel);
-  Remarks remarks;
   for_each_kernel(job, [&](const Target& target, const worker::KernelInfo& kernel) {
-    if (used.contains(&kernel) && !kernel.declarations.empty())
-      remarks.add(target, kernel, join(kernel.declarations, "; "));
+    if (used.contains(&kernel)) visit(target, kernel);
+  });
+}
+
+std::vector<std::string> declared(const Job& job) {
+  Remarks remarks;
+  for_each_used_kernel(job, [&](const Target& target, const worker::KernelInfo& kernel) {
+    if (!kernel.declarations.empty()) remarks.add(target, kernel, join(kernel.declarations, "; "));
   });
   return remarks.lines();
 }
@@ -233,15 +240,11 @@ std::string verdict_line(const Job& job) {
   add(std::ssize(job.timed), "timed");
 
   std::vector<std::string> caveats;
-  const auto& targets = job.fleet.targets;
-  std::set<const Target*> used;
-  for (const CaseResult& result : job.cases) used.insert(result.item.target);
-  for (const TunedCase& tuned : job.tuned) used.insert(tuned.item.target);
-  for (const TimedCase& timed : job.timed) used.insert(timed.item.target);
-  for (const Target& target : targets) {
-    const std::string note = used.contains(&target) ? target.plugin.note : "";
+  for_each_used_kernel(job, [&](const Target& target, const worker::KernelInfo&) {
+    const std::string& note = target.plugin.note;
     if (!note.empty() && std::count(caveats.begin(), caveats.end(), note) == 0) caveats.push_back(note);
-  }
+  });
+  const auto& targets = job.fleet.targets;
   const auto on_gpu = [](const Target& target) { return target.device.gpu && target.unusable.empty(); };
   if (!targets.empty() && std::none_of(targets.begin(), targets.end(), on_gpu))
     caveats.emplace_back("no GPU was used");
