@@ -157,7 +157,7 @@ void Trial::call_with_new_data() {
   if (!device_.can_hold() || subject_.kernel.has(KG_HOST_FUNCTION)) return call_at_once();
 
   std::set<std::size_t> late;
-  for (std::size_t b = 0; b < regions_.size() && device_.services().copy_late != nullptr; ++b) {
+  for (std::size_t b = 0; b < regions_.size() && device_.can_copy_late(); ++b) {
     if (!cases::is_settled(subject_.kernel, problem_, b)) late.insert(b);
   }
   const std::optional<Outcome> wrong = wrong_while_pending(inputs, images, late);

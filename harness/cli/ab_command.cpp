@@ -30,12 +30,8 @@ struct Ab {
       for (const std::string& suite : suites) bench->push_back("--suite=" + suite);
       if (!rules.config.empty()) bench->push_back("--config=" + rules.config);
     }
-    return output.write_outcome_of([&] {
-      gate::Outcome outcome = gate::run_ab(experiment, policy);
-      if (!timing.out.empty())
-        outcome.notes.push_back(fmt::format("The runs are in {}.", experiment.folder.string()));
-      return outcome;
-    });
+    return output.write_outcome_of(
+        [&] { return timing.noting_runs(gate::run_ab(experiment, policy), experiment); });
   }
 };
 

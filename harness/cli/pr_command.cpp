@@ -39,12 +39,8 @@ struct Pr {
                       timing.experiment(scratch.path()),
                       [&](const config::Config& config) { return rules.policy(config); }};
     if (!timing.device.empty()) review.check.push_back("--device=" + timing.device);
-    return output.write_outcome_of([&] {
-      gate::Outcome outcome = pr::run_review(review);
-      if (!timing.out.empty())
-        outcome.notes.push_back(fmt::format("The runs are in {}.", review.experiment.folder.string()));
-      return outcome;
-    });
+    return output.write_outcome_of(
+        [&] { return timing.noting_runs(pr::run_review(review), review.experiment); });
   }
 };
 

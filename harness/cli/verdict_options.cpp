@@ -87,4 +87,10 @@ gate::Experiment ExperimentOptions::experiment(const fs::path& scratch) const {
       static_cast<int>(runs), static_cast<int>(most_runs != 0 ? most_runs : gate::kMostRunsFactor * runs)};
 }
 
+gate::Outcome ExperimentOptions::noting_runs(gate::Outcome outcome,
+                                             const gate::Experiment& experiment) const {
+  if (!out.empty()) outcome.notes.push_back(fmt::format("The runs are in {}.", experiment.folder.string()));
+  return outcome;
+}
+
 }  // namespace kg::cli

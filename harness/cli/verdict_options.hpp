@@ -43,6 +43,8 @@ struct ExperimentOptions {
   void declare(Options& options);
   /// Both sides' commands still lack their plugins. Without --out the runs go to `scratch`.
   gate::Experiment experiment(const fs::path& scratch) const;
+  /// Adds where the runs are, if they are kept.
+  gate::Outcome noting_runs(gate::Outcome outcome, const gate::Experiment& experiment) const;
 };
 
 }  // namespace kg::cli

@@ -30,6 +30,7 @@ Device::Device(const kg_services& services, int index)
     : services_(services), info_(info_of(services, index)) {
   call(services_.open, index);
   call(services_.create_stream, &stream_);
+  if (!call_optional(services_.copy_late, nullptr, nullptr, 0, stream_)) services_.copy_late = nullptr;
 }
 
 Memory Device::allocate(std::int64_t bytes) const {
@@ -63,7 +64,7 @@ void Device::copy(void* to, const void* from, std::int64_t bytes) const {
 }
 
 void Device::copy_late(void* to, const void* from, std::int64_t bytes) const {
-  if (!call_optional(services_.copy_late, to, from, bytes, stream_)) copy(to, from, bytes);
+  call(services_.copy_late, to, from, bytes, stream_);
 }
 
 bool Device::fill(const kg_tensor& tensor, const kg_fill& fill) const {

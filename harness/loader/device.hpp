@@ -40,8 +40,9 @@ class Device {
   void upload(void* to, const void* from, std::int64_t bytes) const;
   void download(void* to, const void* from, std::int64_t bytes) const;
   void copy(void* to, const void* from, std::int64_t bytes) const;
-  /// A copy that a kernel which starts early overtakes, unless it waits. An ordinary one where none can.
+  /// A copy that a kernel which starts early overtakes, unless it waits.
   void copy_late(void* to, const void* from, std::int64_t bytes) const;
+  bool can_copy_late() const { return services_.copy_late != nullptr; }
   /// False if the device leaves this to the host.
   bool fill(const kg_tensor& tensor, const kg_fill& fill) const;
   /// Repeats a 16-bit word over an even number of bytes.

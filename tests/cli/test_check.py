@@ -130,6 +130,10 @@ def test_an_early_start_must_wait_for_the_previous_kernel(on, variant, text):
     assert text in result.json["failures"][0]["reason"]
 
 
+def test_no_early_start_is_tried_where_the_device_has_none(on):
+    on("check", "mock_gpu", "reads_early writes_early", env={"MOCK_EARLY": "refused"})
+
+
 def test_a_settled_input_may_be_read_before_the_wait(on):
     summary = on("check", "mock_gpu", "reads_early_openly tunable", env=EARLY_STARTS).stdout
     assert "needs x not written by the previous kernel" in summary

@@ -167,9 +167,10 @@ void overtake(const kg::Call& call, const char* tensor) {
 void add_early_starts() {
   services.hold = [](void*, std::uint64_t, kg_message*) -> kg_status { return KG_OK; };
   services.resume = [] {};
-  services.copy_late = [](void* to, const void* from, std::uint64_t bytes, void*, kg_message*) -> kg_status {
-    late_copies.push_back({static_cast<char*>(to), from, bytes});
-    return KG_OK;
+  services.copy_late = [](void* to, const void* from, std::uint64_t bytes, void*, kg_message* why) {
+    if (setting("MOCK_EARLY") == "refused") return kg::answer(why, KG_UNSUPPORTED, "nothing starts early");
+    if (bytes > 0) late_copies.push_back({static_cast<char*>(to), from, bytes});
+    return kg_status{KG_OK};
   };
   const auto add = [](const char* variant, kg::Kernel::Function launch) -> kg::Kernel& {
     return kg::Kernel::add("scale", variant, launch, {KG_FINGERPRINT});

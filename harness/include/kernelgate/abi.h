@@ -274,8 +274,8 @@ typedef struct kg_services {
   /* Optional. A further table by name, such as the simulator's, or null. */
   const void* (*extension)(const char* name);
 
-  /* Optional. A copy on the device that dawdles, and lets a later kernel start before it is done if that one
-   * asks to, as in NVIDIA's programmatic dependent launch. Addresses and size are multiples of 16. */
+  /* Optional. A slow copy on the device, which a later kernel may overtake, as in NVIDIA's programmatic
+   * dependent launch. Addresses and size are multiples of 16. A size of 0 asks if the device supports it. */
   kg_status (*copy_late)(void* to, const void* from, uint64_t bytes, void* stream, kg_message* why);
 } kg_services;
 

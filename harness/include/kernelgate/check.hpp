@@ -87,9 +87,17 @@ class Check {
   }
 
  private:
+  /// Names are short, and looked up several times for each row: a call of strcmp would cost more than this.
+  static bool same_text(const char* one, const char* other) {
+    for (; *one == *other; ++one, ++other) {
+      if (*one == '\0') return true;
+    }
+    return false;
+  }
+
   std::int32_t index(const char* tensor) const {
     for (std::size_t i = 0; i < problem_.tensors_.size(); ++i) {
-      if (std::strcmp(problem_.tensors_[i].name_.c_str(), tensor) == 0) return static_cast<std::int32_t>(i);
+      if (same_text(problem_.tensors_[i].name_.c_str(), tensor)) return static_cast<std::int32_t>(i);
     }
     throw Failure(std::string("this case has no tensor '") + tensor + "'");
   }
