@@ -63,13 +63,19 @@ def test_other_plugins_still_run(kernelgate, plugin, rows, name, code, text):
     assert (
         text in kernelgate("check", "--plugin", plugin(name), "--plugin", plugin("frozen"), code=code).stdout
     )
-    assert len(rows("check")) > 20 and {row["status"] for row in rows("check")} == {"pass"}
+    statuses = [row["status"] for row in rows("check")]
+    assert statuses.count("pass") > 20 and set(statuses) == {"pass", "unsupported"}
 
 
 @pytest.mark.parametrize("name", ["frozen", "short_tables"])
 def test_a_plugin_of_the_first_release_runs(kernelgate, plugin, rows, name):
     kernelgate("run", "--plugin", plugin(name), "--runs", 1)
     assert [(row["op"], row["case"]) for row in rows("bench")] == [("negate", "n=65536")]
+    assert {row["config"] for row in rows("tuning")} == {"chunk=64", "chunk=256"}
+    assert {(row["status"], row["reason"]) for row in rows("check")} == {
+        ("pass", ""),
+        ("unsupported", "needs n a multiple of 2"),
+    }
 
 
 def test_suites_can_come_as_a_plugin(kernelgate, plugin):
