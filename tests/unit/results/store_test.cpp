@@ -5,12 +5,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <random>
 #include <set>
 #include <thread>
 
 #include "results/provenance.hpp"
+#include "results/table_reader.hpp"
 #include "support/error.hpp"
 
 namespace kg::results {
@@ -80,13 +82,22 @@ TEST(RoundTrip, AnyRowsOfAnyKindReadBackUnchangedFromOneJoinedFile) {
 TEST(RoundTrip, RowsEndInCrlfAndLineBreaksInCellsSurviveAConversion) {
   const std::vector<CheckRow> rows = {{.common = {.op = "op"}, .reason = "one\ntwo"}};
   const std::string written = to_csv(rows);
-  EXPECT_NE(written.find("compiler\r\n1,"), std::string::npos);
-  EXPECT_TRUE(written.ends_with("\"one\ntwo\",,,,,,\r\n"));
+  EXPECT_TRUE(written.starts_with("format,"));
+  EXPECT_EQ(written.find("\r\n1,"), written.find_first_of("\r\n"));
+  EXPECT_NE(written.find(",\"one\ntwo\","), std::string::npos);
+  EXPECT_TRUE(written.ends_with("\r\n"));
   for (const std::string_view line_end : {"\n", "\r\n"}) {
     std::string converted;
     for (const char c : written) converted += c == '\n' ? std::string(line_end) : std::string(c != '\r', c);
     EXPECT_TRUE(from_csv<CheckRow>(Source(converted, "t.csv")) == rows);
   }
+}
+
+TEST(RoundTrip, ACellIsQuotedOnlyWhereItMustBe) {
+  const std::vector<CheckRow> rows = {{.common = {.op = "plain words", .case_name = "=odd, \"name\""}}};
+  const std::string written = to_csv(rows);
+  EXPECT_NE(written.find(",plain words,"), std::string::npos) << written;
+  EXPECT_NE(written.find(R"(,"'=odd, ""name""",)"), std::string::npos) << written;
 }
 
 TEST(RoundTrip, NoCellIsAFormula) {
@@ -103,10 +114,25 @@ TEST(RoundTrip, NoCellIsAFormula) {
   }
 }
 
+/// Each column of the frozen file is written again under its name, with the same cells. Others may be added.
 template <class Row>
 void expect_frozen(const std::string& name) {
   const fs::path file = fs::path(KERNELGATE_SOURCE_DIR) / "tests/fixtures/results/format1/sm_90" / name;
-  EXPECT_EQ(to_csv(read_rows<Row>(file.parent_path())), read_file(file));
+  TableReader frozen(Source(file), {.required = {"format"}});
+  TableReader written(Source(to_csv(read_rows<Row>(file.parent_path())), "written"),
+                      {.required = {"format"}});
+  const std::vector<std::string> headings = frozen.headings();
+  for (const std::string& heading : headings) {
+    EXPECT_EQ(std::ranges::count(written.headings(), heading), 1) << name << ": " << heading;
+  }
+  while (frozen.next()) {
+    ASSERT_TRUE(written.next()) << name;
+    for (const std::string& heading : headings) {
+      const int column = frozen.column(heading);
+      EXPECT_EQ(written.text(written.column(heading)), frozen.text(column)) << frozen.where(column);
+    }
+  }
+  EXPECT_FALSE(written.next()) << name;
 }
 
 TEST(FormatOne, IsReadAndWrittenAsItWasReleased) {
