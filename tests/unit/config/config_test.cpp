@@ -41,10 +41,22 @@ class ConfigTest : public testing::Test {
 TEST_F(ConfigTest, ReadsEveryKeyOfTheFirstFormat) {
   const fs::path folder = fs::path(KERNELGATE_SOURCE_DIR) / "tests/fixtures/config";
   const Config config = load_for("", folder);
-  EXPECT_EQ(config.common.sources, (std::vector{folder / "binding.cu", folder / "csrc/*.cu"}));
-  EXPECT_EQ(config.common.includes, std::vector{folder / "include"});
-  EXPECT_EQ(config.per_backend.at("hip").defines, std::vector<std::string>{"USE_ROCM"});
-  EXPECT_EQ(config.per_backend.at("cuda").archs, (std::vector<std::string>{"sm_80", "sm_90"}));
+  EXPECT_EQ(config.common, (Compilation{{folder / "binding.cu", folder / "csrc/*.cu"},
+                                        {folder / "include"},
+                                        {"BLOCK=256"},
+                                        {"-O2"},
+                                        {"gfx1100"}}));
+  const std::map<std::string, Compilation> per_backend = {
+      {"cuda",
+       {{folder / "nvidia/extra.cu"},
+        {folder / "nvidia"},
+        {"USE_CUDA"},
+        {"--use_fast_math"},
+        {"sm_80", "sm_90"}}},
+      {"hip", {{folder / "rocm/extra.hip"}, {folder / "rocm"}, {"USE_ROCM"}, {"-ffast-math"}, {"gfx942"}}},
+      {"sim", {{folder / "portable.cu"}, {folder / "stubs"}, {"SIMULATED"}, {"-O1"}}},
+      {"cpu", {{folder / "host.cpp"}, {folder / "host"}, {"ON_HOST"}, {"-lm"}}}};
+  EXPECT_EQ(config.per_backend, per_backend);
   EXPECT_EQ(config.backends, (std::vector<std::string>{"sim", "hip"}));
   EXPECT_FALSE(config.translate);
   EXPECT_EQ(config.tvm_functions.at(0).op, "index");
@@ -58,6 +70,22 @@ TEST_F(ConfigTest, ReadsEveryKeyOfTheFirstFormat) {
   EXPECT_TRUE(config.known_failures[0].matches("rope", "dtype=bf16 d=64", "sim", "wave64", "mine"));
   EXPECT_FALSE(config.known_failures[0].matches("rope", "dtype=bf16 d=64", "sim", "wave32", "mine"));
   EXPECT_EQ(config.known_failures[1].where, (folder / "known.toml:1").string());
+}
+
+TEST_F(ConfigTest, ReadsTheFilesThatTheFirstFormatNames) {
+  const fs::path folder = fs::path(KERNELGATE_SOURCE_DIR) / "tests/fixtures/config";
+  std::vector<std::string> ops;
+  for (const KnownFailure& known : load(folder / "lists.toml").known_failures) ops.push_back(known.op);
+  EXPECT_EQ(ops, (std::vector<std::string>{"softmax", "scan"}));
+
+  const ShapesFile named = load_for("", folder).shapes.at(0);
+  std::vector<std::string> texts;
+  for (const Shape& shape : read_shapes(named.file, named.op, {"dtype", "rows", "cols"})) {
+    texts.push_back(shape.text);
+  }
+  EXPECT_EQ(texts,
+            (std::vector<std::string>{"dtype=bf16 rows=4096 cols=4096", "dtype=bf16 rows=4096 cols=5120",
+                                      "rows=1 cols=8192", "dtype=f16 rows=7 cols=769"}));
 }
 
 TEST_F(ConfigTest, RefusalsNameTheLineAndTheCause) {

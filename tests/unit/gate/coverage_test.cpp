@@ -67,6 +67,22 @@ Policy accepting(const std::string& text) {
   return {.accepted = read_accepted(results::Source(text, "accepted.csv"))};
 }
 
+TEST(Accepted, TheFileOfTheFirstReleaseIsReadWhole) {
+  const fs::path file = fs::path(KERNELGATE_SOURCE_DIR) / "tests/fixtures/config/accepted.csv";
+  const std::vector<Accepted> rows = read_accepted(results::Source(file));
+  const auto texts = [](const Accepted& row) {
+    return std::vector{row.op,     row.case_name, row.variant, row.backend,
+                       row.device, row.arch,      row.timer,   row.reason};
+  };
+  ASSERT_EQ(rows.size(), 2U);
+  EXPECT_EQ(texts(rows[0]),
+            (std::vector<std::string>{"softmax", "dtype=f16 *", "mine", "hip", "MI300*", "gfx942", "graph",
+                                      "now accumulates in fp32, on purpose"}));
+  EXPECT_EQ(rows[0].slower_by, 0.06);
+  EXPECT_EQ(texts(rows[1]), (std::vector<std::string>{"rope", "", "", "", "", "", "", "fp16 was dropped"}));
+  EXPECT_FALSE(rows[1].slower_by);
+}
+
 TEST(Coverage, ATimedCaseCanBeLostInSeveralWays) {
   expect_lost(gate(kBoth, Rows().timed()), "not timed");
   expect_lost(gate(kBoth, Rows().timed() + Rows{.name = "b", .fallback = true}.timed()), "fallback");
