@@ -20,11 +20,8 @@ def one_run(tmp_path):
 
 def test_one_run_of_the_five_needed_columns(kernelgate, tmp_path, one_run):
     said = kernelgate("report", one_run, "--out", "a site", "--json").json
-    assert said == {
-        "verdict": "inconclusive",
-        "summary": "nothing was checked or compared",
-        "index": str(tmp_path / "a site/index.html"),
-    }
+    assert (said["verdict"], said["summary"]) == ("inconclusive", "nothing was checked or compared")
+    assert said["index"] == str(tmp_path / "a site/index.html")
     assert "12.5\N{NO-BREAK SPACE}µs" in (tmp_path / "a site/speed.html").read_text()
 
 
