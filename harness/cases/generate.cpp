@@ -5,6 +5,7 @@
 #include <kernelgate/generator.hpp>
 #include <set>
 
+#include "cases/huge.hpp"
 #include "cases/layout.hpp"
 #include "cases/pairwise.hpp"
 #include "cases/shapes.hpp"
@@ -30,9 +31,9 @@ const Sizes kFullLong = {65535, 65536, 65537, 131075, 262144};
 
 constexpr double kQuickBudget = 20'000;
 constexpr double kFullBudget = 60'000;
+constexpr double kLargeBudget = 1.5e7;
 constexpr std::size_t kFullCases = 1200;
 constexpr std::size_t kMostCombinations = 256;
-constexpr std::int64_t kHugeElements = (std::int64_t{1} << 31) + (1 << 24);
 
 class Builder {
  public:
@@ -69,7 +70,6 @@ class Builder {
     // Blocks race on an alias only if there are many of them.
     add_all(cover(layout_pool(33, 520, {each_alias}), Pairs::kSingles));
     add_all(cover(values_pool(7, 136), Pairs::kWithValues));
-    listed(KG_CASE_QUICK);
   }
 
   void full() {
@@ -82,39 +82,23 @@ class Builder {
     }
     add_all(cover(layout_pool(257, 1032, {each_alias}), Pairs::kSingles));
     add_all(cover(values_pool(7, 8200), Pairs::kWithValues));
-    listed(KG_CASE_FULL);
+    // More blocks than a device runs at once, and a row that is worth splitting among blocks.
+    add(shaped(next_plain(), 4099, 1032), kLargeBudget);
+    add(shaped(next_plain(), 3, 262'152), kLargeBudget);
     for (std::uint64_t i = 0; cases_.size() < kFullCases && i < 4 * kFullCases && !variants_.empty(); ++i) {
       add_random(i);
     }
   }
 
   void huge() {
-    // Two-byte elements pass 2^31 in the least memory.
-    const auto two_bytes = [](const Case& c) { return size_of(describe(c).tensors.at(0).dtype) == 2; };
-    const auto found = std::find_if(plain_.rbegin(), plain_.rend(), two_bytes);
-    const Case base = found != plain_.rend() ? *found : plain_[0];
-    const std::vector<std::size_t> counts = keys_of_kind(suite_, KG_KEY_COUNT);
-    for (const std::size_t k : counts.empty() ? size_keys(suite_) : counts) {
-      const auto problem = grown(shaped(base, 64, 5120), k, kHugeElements);
-      if (!problem) continue;
-      // One result from so many terms has a bound that admits anything, unless they add up exactly.
-      const std::vector<std::uint32_t> sets = value_sets(*problem);
-      Case c = problem->source;
-      if (problem->work.items == 1 && std::count(sets.begin(), sets.end(), KG_VALUES_EXACT) > 0)
-        c.values = KG_VALUES_EXACT;
-      add_all({c});
-    }
-    // Short rows that lie far apart overflow a 32-bit offset with little work.
-    if (auto problem = fitted(shaped(base, 65'600, 64), HUGE_VAL); problem && !counts.empty()) {
-      Layout layout;
-      for (const Tensor& tensor : problem->tensors) {
-        const std::int64_t rows =
-            tensor.can_pad() && tensor.count() > 0 ? tensor.count() / tensor.shape.back() : 0;
-        if (rows >= 65'600) layout.pad[tensor.name] = round_up(kHugeElements / rows, 64);
-      }
-      if (!layout.pad.empty()) add_with(*problem, layout);
-    }
-    listed(KG_CASE_HUGE);
+    std::vector<Case> variants;
+    variants.reserve(variants_.size());
+    for (const Problem& variant : variants_) variants.push_back(variant.source);
+    add_all(huge_cases(plain_, variants));
+  }
+
+  void listed(std::int32_t use) {
+    for (const std::string& name : suite_.listed(use)) add_problem(describe(parse_case(suite_, name)));
   }
 
  private:
@@ -147,10 +131,6 @@ class Builder {
     Case c = problem.source;
     c.layout = layout;
     add(c, HUGE_VAL);
-  }
-
-  void listed(std::int32_t use) {
-    for (const std::string& name : suite_.listed(use)) add_problem(describe(parse_case(suite_, name)));
   }
 
   /// Each size key in turn over its edges, in one dtype or in the dtypes by turns.
@@ -187,16 +167,6 @@ class Builder {
     return pool;
   }
 
-  static std::vector<std::uint32_t> value_sets(const Problem& problem) {
-    std::uint32_t all = 0;
-    for (const Tensor& tensor : problem.tensors) all |= tensor.value_sets;
-    std::vector<std::uint32_t> sets;
-    for (std::uint32_t set = 1; set <= KG_VALUES_CODES; set *= 2) {
-      if ((all & set) != 0) sets.push_back(set);
-    }
-    return sets;
-  }
-
   /// The case made large enough for its tensors of codes to hold every code.
   std::optional<Problem> with_every_code(const Problem& problem) const {
     std::int64_t codes = 0;
@@ -213,7 +183,7 @@ class Builder {
     for (const Problem& variant : variants_) {
       const auto problem = fitted(shaped(variant.source, count, width), 3.0 * count * width + kQuickBudget);
       if (!problem) continue;
-      for (const std::uint32_t set : value_sets(*problem)) {
+      for (const std::uint32_t set : problem->value_sets()) {
         const auto sized = set == KG_VALUES_CODES ? with_every_code(*problem) : std::nullopt;
         pool.emplace_back(sized ? sized->source : problem->source).values = set;
       }
@@ -234,7 +204,7 @@ class Builder {
     const auto problem = fitted(c, kFullBudget / static_cast<double>(1 + below(8)));
     if (!problem) return;
     c = problem->source;
-    const std::vector<std::uint32_t> sets = value_sets(*problem);
+    const std::vector<std::uint32_t> sets = problem->value_sets();
     if (!sets.empty() && below(3) == 0) c.values = sets[below(sets.size())];
     if (below(3) == 0) c.layout = padded(*problem, below(2) == 0);
     for (const Layouts kind : {each_misaligned, each_alias, each_fusion}) {
@@ -268,6 +238,9 @@ std::vector<Case> generate(const loader::Suite& suite, Level level) {
   if (level != Level::kHuge) builder.quick();
   if (level == Level::kFull) builder.full();
   if (level == Level::kHuge) builder.huge();
+  // Last, so that they displace no random case. The gate fails a night that has lost a case.
+  builder.listed(level == Level::kHuge ? KG_CASE_HUGE : KG_CASE_QUICK);
+  if (level == Level::kFull) builder.listed(KG_CASE_FULL);
   return builder.take();
 }
 

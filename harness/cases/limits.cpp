@@ -210,6 +210,26 @@ void mend_tensor(const loader::Kernel& kernel, const Need& need, const Tensor& t
   }
 }
 
+/// The greatest number of a float type that is at most `bound`, so that no rounding of data can pass it.
+double at_most(DType dtype, double bound) {
+  if (!is_float(dtype) || std::fabs(bound) >= largest_finite(dtype)) return bound;
+  const double gap = spacing(dtype, bound);
+  return std::floor(bound / gap) * gap;
+}
+
+/// Keeps a tensor's ordinary data in the range, and its large values too if they can have either sign.
+void narrow(const Need& need, Tensor& tensor) {
+  kg_fill& fill = tensor.fill;
+  const double low = -at_most(tensor.dtype, -need.low);
+  const double high = at_most(tensor.dtype, need.high);
+  const bool ordinary = fill.kind == KG_FILL_NORMAL || fill.kind == KG_FILL_UNIFORM;
+  if (ordinary && low < fill.high && high > fill.low) {
+    fill.low = std::max(fill.low, low);
+    fill.high = std::min(fill.high, high);
+  }
+  if (low < 0 && high > 0) fill.limit = std::min({fill.limit > 0 ? fill.limit : HUGE_VAL, -low, high});
+}
+
 bool is_in_place(const Problem& problem) {
   return problem.source.layout.alias.size() >= in_place(problem).alias.size();
 }
@@ -227,12 +247,6 @@ void adapt_tensors(const loader::Kernel& kernel, Problem& problem) {
   for (const Need& need : kernel.preconditions) {
     for (Tensor& tensor : problem.tensors) {
       if (!covers(need, tensor)) continue;
-      kg_fill& fill = tensor.fill;
-      const bool ordinary = fill.kind == KG_FILL_NORMAL || fill.kind == KG_FILL_UNIFORM;
-      if (need.kind == KG_NEEDS_RANGE && ordinary && need.low < fill.high && need.high > fill.low) {
-        fill.low = std::max(fill.low, need.low);
-        fill.high = std::min(fill.high, need.high);
-      }
       if (need.kind != KG_NEEDS_DTYPE || need.subject == nullptr || lists(need, name_of(tensor.dtype)))
         continue;
       const std::string choices = text_of(need.text);
@@ -242,6 +256,11 @@ void adapt_tensors(const loader::Kernel& kernel, Problem& problem) {
       if (fixed || wanted.bits == 0 || is_float(wanted) != is_float(tensor.dtype)) continue;
       tensor.alignment = tensor.alignment / size_of(tensor.dtype) * size_of(wanted);
       tensor.dtype = wanted;
+    }
+  }
+  for (const Need& need : kernel.preconditions) {
+    for (Tensor& tensor : problem.tensors) {
+      if (need.kind == KG_NEEDS_RANGE && covers(need, tensor)) narrow(need, tensor);
     }
   }
 }

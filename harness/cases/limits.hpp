@@ -5,7 +5,7 @@
 
 namespace kg::cases {
 
-/// Gives tensors the types that the kernel asks for, and narrows ordinary data to its ranges.
+/// Gives tensors the types that the kernel asks for, and narrows their data to its ranges.
 void adapt_tensors(const loader::Kernel& kernel, Problem& problem);
 /// Aligns the buffers that the case does not misalign on purpose.
 void adapt_buffers(const loader::Kernel& kernel, Problem& problem);

@@ -30,7 +30,8 @@ Features key_features(const Case& c) {
 /// What a case covers.
 Features pairs_of(const Case& c, Pairs pairs) {
   if (pairs == Pairs::kSingles) return layout_features(c.layout);
-  const Features keys = key_features(c);
+  Features keys = key_features(c);
+  if (pairs == Pairs::kOptions) return keys;
   Features others = pairs == Pairs::kAll ? layout_features(c.layout) : Features{};
   if (others.empty()) others.push_back(c.values);
   Features all = others;

@@ -12,7 +12,8 @@ std::vector<Case> option_combinations(const Case& base, std::size_t most);
 enum class Pairs {
   kAll,
   kWithValues,  ///< Only pairs of a set of values and something else.
-  kSingles      ///< Each layout once.
+  kSingles,     ///< Each layout once.
+  kOptions      ///< Each value of an option once.
 };
 
 /// A small subset of `pool` with all of the pool's pairs.

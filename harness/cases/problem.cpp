@@ -186,6 +186,16 @@ double Problem::cost() const {
   return elements + work.flops / 8;
 }
 
+std::vector<std::uint32_t> Problem::value_sets() const {
+  std::uint32_t all = 0;
+  for (const Tensor& tensor : tensors) all |= tensor.value_sets;
+  std::vector<std::uint32_t> sets;
+  for (std::uint32_t set = 1; set <= KG_VALUES_CODES; set *= 2) {
+    if ((all & set) != 0) sets.push_back(set);
+  }
+  return sets;
+}
+
 Problem describe(const Case& c, const loader::Kernel* kernel) {
   Problem problem;
   if (const auto reason = build(c, kernel, problem)) {

@@ -67,6 +67,8 @@ struct Problem {
   std::int64_t footprint() const;
   /// About how much work checking it is, in elements.
   double cost() const;
+  /// The sets of hard values that some tensor allows.
+  std::vector<std::uint32_t> value_sets() const;
 };
 
 /// With a kernel, tensors take the types, ranges and alignments that it declares. Throws kg::Error if the

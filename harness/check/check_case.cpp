@@ -11,14 +11,6 @@ namespace {
 constexpr double kMostBytesOnHost = 160 << 20;
 constexpr double kMostCostOnHost = 4e8;
 
-/// The largest cases that get a second placement, and the calls that test behaviour. A fault of those
-/// kinds shows at any size, and the simulator finds a stray access in either placement.
-struct Thoroughness {
-  double both_edges, behaviour;
-};
-constexpr Thoroughness kOnHardware{4e6, 1e5};
-constexpr Thoroughness kOnSimulator{5e3, 1.5e3};
-
 std::vector<Config> configs_to_check(const Context& context, const loader::Kernel& kernel,
                                      const cases::Problem& problem, const std::string& choice) {
   if (choice == "all") return supported_configs(context, kernel, problem, SIZE_MAX);
@@ -50,7 +42,6 @@ bool rules_out_config(const Outcome& outcome) {
 void run_trial(Subject& subject, const Config& config, bool first) {
   const cases::Problem& problem = subject.problem;
   const bool simulated = subject.context.device.simulated();
-  const Thoroughness limits = simulated ? kOnSimulator : kOnHardware;
   Trial trial(subject, config);
   if (static_cast<double>(problem.footprint()) > kMostBytesOnHost || problem.cost() > kMostCostOnHost) {
     trial.call_sampled(Edge::kEnd, Poison::kNaN);
@@ -58,11 +49,9 @@ void run_trial(Subject& subject, const Config& config, bool first) {
     return;
   }
   trial.call(Edge::kEnd, Poison::kNaN);
-  // The first poison is NaN, so it cannot show that a NaN was never written.
-  const bool has_nan = (problem.source.values & (KG_VALUES_SPECIAL | KG_VALUES_CODES)) != 0;
-  if (!first || (problem.cost() > limits.both_edges && !has_nan)) return;
+  if (!first) return;
+  // At every size, since a launcher may take another path for a large case.
   trial.call(Edge::kStart, Poison::kNumber);
-  if (problem.cost() > limits.behaviour) return;
   trial.call_with_new_data();
   trial.call_again();
 }

@@ -77,14 +77,14 @@ bool Resident::fill_on_device(const cases::Tensor& tensor, const kg_fill& fill) 
   return device_.fill(stacked.view(starts_[tensor.buffer] + tensor.start), fill);
 }
 
-void Resident::fill_from_host(std::size_t index, const kg_fill& fill) const {
-  const cases::Tensor& tensor = problem_.tensors[index];
+void Resident::upload(const Span& span, const kg_fill& fill) const {
+  const cases::Tensor& tensor = problem_.tensors[span.tensor];
   char* const start = starts_[tensor.buffer] + tensor.start;
   Bytes packed;
   Bytes spread;
-  for (const Piece& piece : pieces_of(tensor, 0, tensor.count())) {
+  for (const Piece& piece : pieces_of(tensor, span.first, span.count)) {
     packed.resize(piece.count * size_of(tensor.dtype));
-    generate_elements(problem_, index, fill, piece.first, piece.count, packed.data());
+    generate_elements(problem_, span.tensor, fill, piece.first, piece.count, packed.data());
     if (piece.bytes == std::ssize(packed)) {
       device_.upload(start + piece.offset, packed.data(), piece.bytes);
       continue;
@@ -96,6 +96,11 @@ void Resident::fill_from_host(std::size_t index, const kg_fill& fill) const {
     });
     device_.upload(start + piece.offset, spread.data(), piece.bytes);
   }
+}
+
+void Resident::fill_from_host(std::size_t index, const kg_fill& fill) const {
+  const cases::Tensor& tensor = problem_.tensors[index];
+  upload({index, 0, tensor.count()}, fill);
   char* const buffer = starts_[tensor.buffer];
   const std::int64_t pitch = pitches_[tensor.buffer];
   for (std::int64_t done = 1; done < copies_of(tensor); done *= 2) {

@@ -19,12 +19,16 @@ class Resident {
   /// hold no input.
   void fill_outputs(std::uint16_t word, bool read_too) const;
 
+  /// Puts part of an input back as it was, where there is one copy.
+  void restore(const Span& span) const { upload(span, fills_[span.tensor]); }
+
   /// Valid while this is.
   Reader reader(std::int64_t copy) const;
 
  private:
   /// Fills every copy at once. False if the device leaves this to the host.
   bool fill_on_device(const cases::Tensor& tensor, const kg_fill& fill) const;
+  void upload(const Span& span, const kg_fill& fill) const;
   /// Fills the first copy, and makes the others like it.
   void fill_from_host(std::size_t tensor, const kg_fill& fill) const;
   std::int64_t copies_of(const cases::Tensor& tensor) const {

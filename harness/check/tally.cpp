@@ -99,6 +99,7 @@ void Referee::check_item(std::int64_t item) {
   const kg_status status =
       problem_.source.suite->table.reference(problem_.handle.get(), item, &io, why.get());
   if (error_) std::rethrow_exception(error_);
+  if (status == KG_OUT_OF_MEMORY) throw not_run(Status::kSkipped, "too big for the reference: " + why.text());
   if (status != KG_OK) throw suite_fault("its reference failed: " + why.text());
 }
 
@@ -118,7 +119,11 @@ const char* Referee::elements(std::size_t tensor, bool result, std::int64_t firs
 
 void Referee::mark(std::size_t tensor, std::int64_t first, std::int64_t count, Cover cover) {
   if (cover == Cover::kExpected) tally_.compared += count;
-  if (cover_ != nullptr) std::fill_n((*cover_)[tensor].begin() + first, count, cover);
+  if (cover_ != nullptr) {
+    std::fill_n((*cover_)[tensor].begin() + first, count, cover);
+  } else if (problem_.tensors[tensor].role == KG_INOUT) {
+    updates_.push_back({tensor, first, count});
+  }
 }
 
 bool Referee::count_wrong(std::size_t tensor, std::int64_t index) {

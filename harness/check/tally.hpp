@@ -35,6 +35,8 @@ class Referee {
 
   void check_item(std::int64_t item);
   const Tally& tally() const { return tally_; }
+  /// With no `cover`, the parts of inout tensors that the reference has spoken of.
+  const std::vector<Span>& updates() const { return updates_; }
 
  private:
   template <auto Method, class... Args>
@@ -67,6 +69,7 @@ class Referee {
   Allowance allowance_;
   std::vector<std::int64_t> counts_;
   Tally tally_;
+  std::vector<Span> updates_;
   Bytes scratch_;
   std::exception_ptr error_;  ///< Waits here until the suite has returned: it must not cross the suite.
 };

@@ -22,6 +22,17 @@ Stop blamed(const Outcome& symptom, const char* check, const char* title, std::s
   return fault(check, title, fmt::format("{}: {}", condition, symptom.detail));
 }
 
+/// For each buffer, whether the kernel writes it, and only through inout tensors.
+std::vector<bool> only_updated(const cases::Problem& problem) {
+  std::vector<bool> updated;
+  updated.reserve(problem.buffers.size());
+  for (const cases::Buffer& buffer : problem.buffers) updated.push_back(buffer.written);
+  for (const cases::Tensor& tensor : problem.tensors) {
+    if (tensor.role == KG_OUTPUT) updated[tensor.buffer] = false;
+  }
+  return updated;
+}
+
 }  // namespace
 
 Trial::Trial(Subject& subject, const Config& config)
@@ -51,6 +62,15 @@ void Trial::upload(const std::vector<Bytes>& images) const {
   for (std::size_t b = 0; b < images.size(); ++b)
     device_.upload(regions_[b].window, images[b].data(), std::ssize(images[b]));
   device_.synchronize();
+}
+
+void Trial::restore_first_data() {
+  for (std::size_t b = 0; b < images_.size(); ++b) {
+    if (!has_first_inputs_ || problem_.buffers[b].written)
+      device_.upload(regions_[b].window, images_[b].data(), std::ssize(images_[b]));
+  }
+  device_.synchronize();
+  has_first_inputs_ = true;
 }
 
 void Trial::watch() { launcher_.watch(subject_.seed * 8 + calls_++); }
@@ -89,7 +109,8 @@ void Trial::call(Edge edge, Poison poison) {
   place(edge, poison);
   poison_ = poison;
   images_ = make_images(problem_, regions_, subject_.inputs, poison);
-  upload(images_);
+  has_first_inputs_ = false;
+  restore_first_data();
   watch();
   launcher_.run([&] { launcher_.launch(); });
   results_ = collect(images_);
@@ -98,6 +119,7 @@ void Trial::call(Edge edge, Poison poison) {
 
 void Trial::verify_new_data(const Packed& inputs, const std::vector<Bytes>& images,
                             const std::function<void()>& work) {
+  has_first_inputs_ = false;
   watch();
   launcher_.run(work);
   const Packed results = collect(images);
@@ -109,15 +131,13 @@ void Trial::verify_new_data(const Packed& inputs, const std::vector<Bytes>& imag
 std::optional<Outcome> Trial::wrong_while_pending(const Packed& inputs, const std::vector<Bytes>& images,
                                                   const std::set<std::size_t>& late) {
   // The buffers keep their old, valid data until the held stream copies the new in from a stage.
-  Bytes joined;
-  std::vector<std::int64_t> offsets;
-  for (const Bytes& image : images) {
-    offsets.push_back(std::ssize(joined));
-    joined.insert(joined.end(), image.begin(), image.end());
-  }
+  std::vector<std::int64_t> offsets = {0};
+  for (const Bytes& image : images) offsets.push_back(offsets.back() + std::ssize(image));
+  Bytes joined(offsets.back());
+  for (std::size_t b = 0; b < images.size(); ++b) std::ranges::copy(images[b], joined.begin() + offsets[b]);
   char* const stage = subject_.arenas.stage(std::ssize(joined));
   device_.upload(stage, joined.data(), std::ssize(joined));
-  upload(images_);
+  restore_first_data();
   try {
     verify_new_data(inputs, images, [&] {
       device_.held([&] {
@@ -185,7 +205,7 @@ void Trial::call_with_new_data() {
 void Trial::call_again() {
   loader::Graph graph;
   if (subject_.kernel.has(KG_CAPTURABLE)) {
-    upload(images_);
+    restore_first_data();
     watch();
     try {
       launcher_.run([&] { graph = device_.capture([&] { launcher_.launch(); }); });
@@ -200,7 +220,7 @@ void Trial::call_again() {
 }
 
 void Trial::repeat(const loader::Graph& graph) {
-  upload(images_);
+  restore_first_data();
   watch();
   launcher_.run([&] { graph ? device_.launch(graph) : launcher_.launch(); });
   const Packed results = collect(images_);
@@ -218,28 +238,37 @@ void Trial::repeat(const loader::Graph& graph) {
               "of two calls on the same data, " + difference);
 }
 
+Trial::Checksums Trial::checksums(const std::vector<bool>& of_buffers) const {
+  Checksums sums;
+  for (std::size_t b = 0; b < regions_.size(); ++b) {
+    if (of_buffers[b]) sums[b] = device_.checksum(regions_[b].window, regions_[b].window_bytes);
+  }
+  return sums;
+}
+
+const cases::Buffer* Trial::first_changed(const Checksums& before) const {
+  for (const auto& [b, sum] : before) {
+    if (device_.checksum(regions_[b].window, regions_[b].window_bytes) != sum) return &problem_.buffers[b];
+  }
+  return nullptr;
+}
+
 void Trial::call_sampled(Edge edge, Poison poison) {
   place(edge, poison);
   Resident data(device_, problem_, starts(regions_), std::vector<std::int64_t>(regions_.size()), 1,
                 subject_.seed);
-  // With the outputs blanked, a checksum covers the inputs, the padding and the slack.
-  const auto all_else = [&] {
-    data.fill_outputs(0, true);
-    std::vector<std::uint64_t> sums;
-    sums.reserve(regions_.size());
-    for (const Region& region : regions_)
-      sums.push_back(device_.checksum(region.window, region.window_bytes));
-    return sums;
-  };
   for (std::size_t b = 0; b < regions_.size(); ++b)
     device_.fill_words(regions_[b].window, regions_[b].window_bytes, sentinel(b));
   data.fill_inputs();
-  const std::vector<std::uint64_t> before = all_else();
+  // With the outputs blanked, a checksum covers the inputs, the padding and the slack.
+  data.fill_outputs(0, true);
+  const Checksums all_else = checksums(std::vector(regions_.size(), true));
   const auto overwritten = [](const cases::Tensor& tensor) {
     return tensor.aliases || tensor.role == KG_INOUT;
   };
   if (std::any_of(problem_.tensors.begin(), problem_.tensors.end(), overwritten)) data.fill_inputs();
   data.fill_outputs(poison_word(poison), false);
+  const Checksums updated = checksums(only_updated(problem_));
   device_.synchronize();
 
   watch();
@@ -247,16 +276,24 @@ void Trial::call_sampled(Edge edge, Poison poison) {
   check_workspace_slack();
   subject_.verified = verify_sample(problem_, subject_.kernel, data.reader(0), poison, subject_.seed + calls_,
                                     kSampledElements);
-  const std::vector<std::uint64_t> after = all_else();
-  const std::size_t changed =
-      std::mismatch(before.begin(), before.end(), after.begin()).first - before.begin();
-  if (changed == before.size()) return;
-  const cases::Buffer& buffer = problem_.buffers[changed];
-  if (buffer.written)
-    throw fault("guard", "write out of bounds", "memory around the rows of " + buffer.name + " has changed",
-                buffer.name);
-  throw fault("input", "input overwritten", buffer.name + ", or the memory around it, has changed",
-              buffer.name);
+  // Undoing what the kernel was meant to write leaves what it was not.
+  const cases::Buffer* strayed = nullptr;
+  if (subject_.verified.updates) {
+    for (const Span& span : *subject_.verified.updates) data.restore(span);
+    strayed = first_changed(updated);
+  }
+  data.fill_outputs(0, true);
+  if (const cases::Buffer* buffer = first_changed(all_else)) {
+    if (buffer->written) {
+      throw fault("guard", "write out of bounds",
+                  "memory around the rows of " + buffer->name + " has changed", buffer->name);
+    }
+    throw fault("input", "input overwritten", buffer->name + ", or the memory around it, has changed",
+                buffer->name);
+  }
+  if (strayed == nullptr) return;
+  throw fault("stray-write", "write to an element that must not change",
+              strayed->name + " has changed where the op does not write", strayed->name);
 }
 
 }  // namespace kg::check

@@ -1,6 +1,7 @@
 // The calls of one case in one configuration, each under other conditions.
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "check/host_data.hpp"
@@ -38,8 +39,13 @@ class Trial {
   void call_sampled(Edge edge, Poison poison);
 
  private:
+  using Checksums = std::map<std::size_t, std::uint64_t>;  ///< By buffer.
+
+  Checksums checksums(const std::vector<bool>& of_buffers) const;
+  const cases::Buffer* first_changed(const Checksums& before) const;
   void place(Edge edge, Poison poison);
   void upload(const std::vector<Bytes>& images) const;
+  void restore_first_data();
   void watch();
   void repeat(const loader::Graph& graph);
   Packed collect(const std::vector<Bytes>& images) const;
@@ -58,8 +64,9 @@ class Trial {
   Launcher launcher_;
   std::vector<Region> regions_;
   Region workspace_;
-  std::vector<Bytes> images_;  ///< Of the last `call`,
-  Packed results_;             ///< and its results.
+  std::vector<Bytes> images_;      ///< Of the last `call`,
+  Packed results_;                 ///< and its results.
+  bool has_first_inputs_ = false;  ///< The buffers that the kernel only reads still hold those images.
   Poison poison_ = Poison::kNaN;
   std::uint64_t calls_ = 0;
 };

@@ -99,11 +99,14 @@ Verified verify_sample(const cases::Problem& problem, const loader::Kernel& kern
   constexpr std::int64_t kCostPerItem = 2048;
   const std::int64_t items = problem.work.items;
   Referee referee(problem, kernel, reader, poison, nullptr);
-  for (std::int64_t i = 0; i < items && (i == 0 || referee.tally().read + i * kCostPerItem < budget); ++i) {
+  std::int64_t i = 0;
+  for (; i < items && (i == 0 || referee.tally().read + i * kCostPerItem < budget); ++i) {
     const std::int64_t ends[] = {items - 1, 0};
     referee.check_item(i < 2 ? ends[i] : 1 + static_cast<std::int64_t>(permuted(seed, i - 2, items - 2)));
   }
-  return conclude(problem, kernel, referee.tally());
+  Verified verified = conclude(problem, kernel, referee.tally());
+  if (i == items) verified.updates = referee.updates();
+  return verified;
 }
 
 }  // namespace kg::check

@@ -17,11 +17,19 @@ using Reader = std::function<const char*(std::size_t tensor, bool result, std::i
 /// What the reference said of an element.
 enum class Cover : std::uint8_t { kNone, kExpected, kOpen };
 
+/// Elements of a tensor, in row-major order.
+struct Span {
+  std::size_t tensor;
+  std::int64_t first, count;
+};
+
 struct Verified {
   double bound_used = -1;
   bool nonzero = false;                   ///< The right result is not all zeros.
   bool evidence = false;                  ///< All zeros would have failed.
   std::vector<std::vector<Cover>> cover;  ///< By tensor and element; only from `verify_all`.
+  /// All that the op may change of its inout tensors; only from a `verify_sample` that reached every item.
+  std::optional<std::vector<Span>> updates;
 };
 
 /// Every element, on all cores. Throws Stop if any is wrong.

@@ -86,11 +86,14 @@ Section load_top(const fs::path& file) {
 std::vector<KnownFailure> read_known_failures(const Section& top) {
   std::vector<KnownFailure> all;
   for (const Section& entry : top.tables("known_failure")) {
-    entry.allow({"op", "case", "backend", "arch", "variant", "reason"});
+    entry.allow({"op", "case", "backend", "arch", "variant", "level", "reason"});
     all.push_back({entry.required_text("op"), entry.text("case", "*"), entry.text("backend", "*"),
                    entry.text("arch", "*"), entry.text("variant", "*"), entry.required_text("reason"),
-                   entry.where()});
+                   entry.where(), entry.text("level", "quick")});
     check_backend(entry, "backend", all.back().backend);
+    const std::string& level = all.back().level;
+    if (level != "quick" && level != "full" && level != "huge")
+      throw entry.error("level", "must be quick, full or huge");
   }
   return all;
 }

@@ -64,8 +64,13 @@ bool variant_matches(std::string_view pattern, std::string_view variant);
 struct KnownFailure {
   std::string op, case_name, backend, arch, variant;
   std::string reason;
-  std::string where;  ///< "FILE:LINE"
+  std::string where;            ///< "FILE:LINE"
+  std::string level = "quick";  ///< That at which it shows.
 
+  /// Whether a check at that level must meet the failure. The full level holds the quick one.
+  bool shows_at(std::string_view checked) const {
+    return checked == level || (checked == "full" && level == "quick");
+  }
   bool matches(std::string_view of_op, std::string_view of_case, std::string_view of_backend,
                std::string_view of_arch, std::string_view of_variant) const;
 };

@@ -48,6 +48,7 @@ void find_untested(Job& job, const Target& target, const TargetPlan& plan) {
 /// An entry has stopped failing on a target if all the cases that it names ran there, and passed.
 bool now_passes(const Job& job, const config::KnownFailure& known, const Target& target,
                 const TargetPlan& plan) {
+  if (!known.shows_at(plan.level)) return false;
   const auto names = [&](const worker::KernelInfo& kernel, const std::string& name) {
     return known.matches(kernel.op, name, target.plugin.backend, target.device.arch, kernel.variant);
   };

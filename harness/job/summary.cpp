@@ -279,7 +279,9 @@ std::string summary_text(const Job& job) {
   for (const config::KnownFailure* known : job.now_passing) {
     text +=
         printable(fmt::format("FAIL {}/{}: a known failure now passes", known->op, known->case_name)) + '\n';
-    text += indented("remove its entry at " + known->where) + '\n';
+    text += indented(fmt::format("remove its entry at {}, or give it the `level` at which it shows",
+                                 known->where)) +
+            '\n';
   }
   return text + section("No verdict", job.gaps) + verdict_line(job);
 }

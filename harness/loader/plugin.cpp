@@ -70,7 +70,8 @@ Key read_key(const kg_key& table, const std::string& owner) {
   const std::string subject = fmt::format("key '{}' of {}", key.name, owner);
   const std::set<std::string> reserved = {"values", "pad", "offset", "alias", "fused"};
   require(is_word(key.name), subject, "needs a name without spaces or any of = / | * ?");
-  require(!reserved.contains(key.name), subject, "has a name that the harness uses for its own keys");
+  require(!reserved.contains(key.name) && !key.name.starts_with("kg_"), subject,
+          "has a name that the harness uses for its own keys");
   const std::vector<std::string> values = split(text_of(table.values), '|');
   if (!key.is_size()) {
     require(!values.empty() && std::all_of(values.begin(), values.end(), is_word), subject,

@@ -30,6 +30,7 @@ def test_a_right_kernel_passes(on, variant):
         ("skips_nan", "unwritten", "still holds its poison, expected nan"),
         ("truncates", "bias", "towards zero"),
         ("jitters", "determinism", "in one and"),
+        ("jitters_when_large", "determinism", "in one and"),
         ("trusts_workspace", "bound", "nan"),
         ("overruns_workspace", "guard", "past the workspace of 4 bytes"),
     ],
@@ -114,6 +115,16 @@ def test_sentinels_serve_where_there_are_no_guards(on):
     assert causes(on("check", "mock_gpu", "escapes", "--fail-fast", "--json", code=1)) == {"graph"}
 
 
+def test_behaviour_is_checked_when_limits_allow_no_small_case(on):
+    result = on("check", "mock_gpu", "escapes_when_wide", "--fail-fast", "--json", code=1)
+    assert causes(result) == {"graph"}
+
+
+def test_the_full_level_has_more_elements_than_a_capped_grid(on):
+    words = ["--level", "full", "--filter", "scale/*cols=1032", "--shrink", 0, "--json"]
+    assert causes(on("check", "faulty", "stops_early", *words, code=1)) == {"unwritten"}
+
+
 EARLY_STARTS = {"MOCK_EARLY": "1"}
 
 
@@ -152,6 +163,18 @@ def test_a_case_too_big_for_the_host_is_sampled(on, variant, found):
     assert (
         causes(on("check", "faulty", variant, "--filter", case, "--shrink", 0, "--json", code=None)) == found
     )
+
+
+@pytest.mark.parametrize(("variant", "found"), [("right", set()), ("stray", {"stray-write"})])
+def test_a_sampled_case_leaves_the_rest_of_an_inout_tensor(on, variant, found):
+    words = ["--filter", "put/slots=90 cols=9 pad=cache:1000000", "--shrink", 0, "--json"]
+    result = on("check", "faulty", variant, *words, code=len(found))
+    assert causes(result) == found
+
+
+def test_a_reference_that_would_exhaust_the_host_is_skipped(on):
+    (case,) = on("check", "faulty", "idle", "--filter", "greedy/n=170000000", "--json", code=3).json["cases"]
+    assert case["status"] == "skipped" and "170000000 elements of x at once" in case["reason"]
 
 
 def test_junit(on, tmp_path, rows):

@@ -52,14 +52,20 @@ def test_a_range_is_held_against_what_a_generated_input_states(on, variant, reas
     assert reason in case["reason"]
 
 
+def test_large_values_are_narrowed_to_a_range_and_never_pass_it(on):
+    large = ["--filter", "scale/*values=large", "--json"]
+    assert statuses(on("check", "limited", "bounded", *large)) == ["pass", "pass"]
+    assert statuses(on("check", "limited", "overflows_in_range", *large, code=1)) == ["fail", "fail"]
+
+
 def test_a_limit_on_nothing_is_an_error(on):
     assert "did you mean 'cols'?" in on("check", "limited", "misspelt", "--filter", "vague", code=2).stderr
 
 
-def known(tmp_path, case, name="kernelgate.toml", arch="*"):
+def known(tmp_path, case, name="kernelgate.toml", arch="*", more=""):
     (tmp_path / name).write_text(
         f'[[known_failure]]\nop = "scale"\ncase = "{case}"\nbackend = "cpu"\narch = "{arch}"\n'
-        'reason = "see the tracker"\n'
+        f'reason = "see the tracker"\n{more}'
     )
 
 
@@ -75,6 +81,17 @@ def test_a_known_failure_that_passes_fails_the_run(on, tmp_path):
     known(tmp_path, "*cols=33*", name="known.toml")
     text = on("check", "faulty", "right", "--known-failures", "known.toml", code=1).stdout
     assert "a known failure now passes" in text and "known.toml" in text
+
+
+def test_a_known_failure_is_judged_at_its_own_level(on, tmp_path):
+    known(tmp_path, "*")
+    assert "give it the `level`" in on("check", "faulty", "wrong_at_8193", code=1).stdout
+    known(tmp_path, "*", more='level = "full"')
+    on("check", "faulty", "wrong_at_8193")
+    on("check", "faulty", "wrong_at_8193", "--level", "full")
+    assert "now passes" in on("check", "faulty", "jitters_openly", "--level", "full", code=1).stdout
+    known(tmp_path, "*", more='level = "nightly"')
+    assert "must be quick, full or huge" in on("check", "faulty", "right", code=2).stderr
 
 
 def test_part_of_a_known_failures_cases_may_pass(on, tmp_path):

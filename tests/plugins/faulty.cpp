@@ -93,6 +93,8 @@ void jitters(const Call& call) {
   test::scale(call, [=](double value, std::int64_t) { return value * factor; });
 }
 
+void jitters_when_large(const Call& call) { (call.tensor("x").count() > 60'000 ? jitters : right)(call); }
+
 void remembers(const Call& call) {
   static std::set<std::pair<const void*, std::int64_t>> seen;
   static std::vector<double> last;
@@ -134,6 +136,24 @@ void touch_other_count(const Call& call) {
   ++call.tensor("counts").data<std::int64_t>()[1];
 }
 
+void wrong_at_8193(const Call& call) { (has_cols(call, 8193) ? wrong : right)(call); }
+
+/// As a loop that forgets to stride when the grid is capped.
+void stops_early(const Call& call) {
+  const Matrix x(call, "x");
+  const Matrix y(call, "y");
+  for (std::int64_t i = 0; i < std::min<std::int64_t>(x.rows * x.cols, 1 << 20); ++i)
+    y.set(i / x.cols, i % x.cols, x.get(i / x.cols, i % x.cols) * 0.3F);
+}
+
+template <std::int64_t Rows>
+void put(const Call& call) {
+  const Matrix x(call, "x");
+  const Matrix cache(call, "cache");
+  for (std::int64_t row = 0; row < std::min(Rows, cache.rows); ++row)
+    std::memcpy(cache.address(row, 0), x.address(0, 0), x.cols * sizeof(float));
+}
+
 void zeros(const Call& call) {
   test::scale(call, [](double, std::int64_t) { return 0; });
 }
@@ -153,6 +173,12 @@ KG_KERNEL("scale", "skips_nan", skips_nan);
 KG_KERNEL("scale", "truncates", truncates).extra_roundings(2, "to hide the truncation");
 KG_KERNEL("scale", "truncates_openly", truncates).extra_roundings(2, "it truncates").biased("it truncates");
 KG_KERNEL("scale", "jitters", jitters).deterministic();
+KG_KERNEL("scale", "jitters_when_large", jitters_when_large).deterministic();
+KG_KERNEL("scale", "wrong_at_8193", wrong_at_8193);
+KG_KERNEL("scale", "stops_early", stops_early);
+KG_KERNEL("put", "right", put<1>);
+KG_KERNEL("put", "stray", put<2>);
+KG_KERNEL("greedy", "idle", +[](const Call&) {});
 KG_KERNEL("scale", "jitters_openly", jitters);
 KG_KERNEL("scale", "remembers", remembers);
 KG_KERNEL("scale", "trusts_workspace", trusts_workspace).workspace(one_float);

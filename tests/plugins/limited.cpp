@@ -46,6 +46,15 @@ void rounds_silu(const Call& call) {
   }
 }
 
+/// In bf16, 503 would round to 504.
+template <int Overflow>
+void bounded(const Call& call) {
+  const test::Matrix x(call, "x");
+  for (std::int64_t i = 0; i < x.rows * x.cols; ++i) require(std::fabs(x.get(i / x.cols, i % x.cols)) <= 503);
+  test::scale(call,
+              [](double value, std::int64_t) { return std::fabs(value) > Overflow ? HUGE_VAL : value; });
+}
+
 void refuse(const Call&) { throw kg::Unsupported("not on a Friday"); }
 
 KG_KERNEL("scale", "narrow", narrow)
@@ -57,6 +66,8 @@ KG_KERNEL("scale", "narrow", narrow)
     .at_most("cols", 2048)
     .at_least("rows", 1)
     .range(-1, 1);
+KG_KERNEL("scale", "bounded", bounded<1000>).range(-503, 503);
+KG_KERNEL("scale", "overflows_in_range", bounded<60>).range(-503, 503);
 KG_KERNEL("scale", "in_place", in_place).in_place_only();
 KG_KERNEL("scale", "three_widths", test::right).only("cols", {48, 80, 112});
 KG_KERNEL("scale", "rounds_twice", rounds_twice);

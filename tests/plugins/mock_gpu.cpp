@@ -188,6 +188,12 @@ KG_KERNEL("scale", "tunable", tunable)
 KG_KERNEL("scale", "fast_is_wrong", fast_is_wrong).tune("level", {0, 1, 2}).capturable();
 KG_KERNEL("scale", "uncaptured", plain).fallback_on({"mock_*"});
 KG_KERNEL("scale", "on_host", plain).host_function();
+KG_KERNEL("scale", "escapes_when_wide", escapes_capture)
+    .capturable()
+    .multiple("cols", 65536)
+    .at_least("cols", 1)
+    .at_least("rows", 1)
+    .at_most("rows", 2);
 KG_KERNEL("scale", "escapes", escapes_capture).capturable();
 KG_KERNEL("scale", "impossible", impossible).capturable();
 

@@ -51,6 +51,24 @@ void positives(const kg::Case& c, kg::Problem& p) {
   });
 }
 
+/// One row goes to the first slot of a cache.
+void put(const kg::Case& c, kg::Problem& p) {
+  p.input("x", kg::f32, {1, c.size("cols")});
+  p.inout("cache", kg::f32, {c.size("slots"), c.size("cols")});
+  p.reference(1,
+              [](kg::Check& io, std::int64_t) { io.expect_bits(io.row("cache", 0), io.bits(io.all("x"))); });
+}
+
+/// Its reference reads the whole input at once.
+void greedy(const kg::Case& c, kg::Problem& p) {
+  p.input("x", kg::u8, {c.size("n")});
+  p.output("y", kg::f32, {1});
+  p.reference(1,
+              [](kg::Check& io, std::int64_t) { io.expect(io.all("y"), {kg::sum(io.read(io.all("x")))}); });
+}
+
+KG_SUITE("put", "a row into a cache", put).count("slots", {.least = 1}).width("cols");
+KG_SUITE("greedy", "a sum in one item", greedy).width("n");
 KG_SUITE("scale", "y = 0.3 x", scale)
     .dtypes({"f32", "bf16"})
     .count("rows")

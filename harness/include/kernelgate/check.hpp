@@ -113,7 +113,17 @@ class Check {
       throw Failure(std::string("the wrong amount of data for a range of ") + range.tensor);
   }
 
+  /// The system would sooner kill the process than refuse the memory.
+  static void require_room(const Range& range, std::size_t each) {
+    constexpr double kMostBytes = 8e8;
+    if (static_cast<double>(range.count) * static_cast<double>(each) <= kMostBytes) return;
+    throw Failure("it reads " + std::to_string(range.count) + " elements of " + range.tensor +
+                      " at once; split it into more items, or read in parts",
+                  KG_OUT_OF_MEMORY);
+  }
+
   std::vector<double> values(const Range& range, std::int32_t result) const {
+    require_room(range, sizeof(double));
     std::vector<double> out(range.count);
     io_.read_values(io_.host, index(range.tensor), result, range.first, range.count, out.data());
     return out;
@@ -121,6 +131,7 @@ class Check {
 
   template <class T>
   std::vector<T> raw(const Range& range, std::int32_t result) const {
+    require_room(range, size_of(spec(range.tensor).spec_.dtype));
     std::vector<T> out(bytes(range) / sizeof(T));
     same_size(range, out.size() * sizeof(T), bytes(range));
     io_.read_bits(io_.host, index(range.tensor), result, range.first, range.count, out.data());

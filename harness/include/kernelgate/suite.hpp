@@ -113,7 +113,11 @@ class Suite {
       detail::fast_math = (io->traits & KG_FAST_MATH) != 0;
       detail::underflow = problem.underflow_;
       Check check(problem, *io);
-      problem.reference_(check, item);
+      try {
+        problem.reference_(check, item);
+      } catch (const std::bad_alloc&) {
+        throw Failure("it ran out of the host's memory", KG_OUT_OF_MEMORY);
+      }
     });
   }
 

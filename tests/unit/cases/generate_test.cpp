@@ -36,6 +36,20 @@ void describe_total(const kg::Case& c, kg::Problem& p) {
 
 KG_SUITE("total", "", describe_total).floats().width("n");
 
+void describe_table(const kg::Case& c, kg::Problem& p) {
+  p.input("x", c.dtype(), {c.size("rows"), c.size("cols")});
+  p.output("y", c.dtype(), {c.size("rows")});
+  p.reference(c.size("rows"), [](Check&, std::int64_t) {});
+}
+
+Suite& table(const char* op) {
+  return Suite::add(op, "", describe_table).floats().count("rows", {.most = 4096}).width("cols").flag("mean");
+}
+
+[[maybe_unused]] const Suite& kTable = table("table");
+[[maybe_unused]] const Suite& kListed =
+    table("listed").quick({"rows=11 cols=1111"}).full({"rows=12 cols=1111"});
+
 const loader::Suite& suite_at(std::size_t index) {
   static const loader::Plugin loaded = loader::read_plugin(kernelgate_plugin(), "");
   return loaded.suites.at(index);
@@ -108,6 +122,20 @@ TEST(Generate, HugePassesTwoToThe31) {
     EXPECT_GT(span, 1LL << 31) << c.name();
     EXPECT_LT(span, 1LL << 32) << c.name();
   }
+}
+
+TEST(Generate, HugeGrowsAWidthWhereNoCountCanAndTakesEachOption) {
+  const std::vector<Case> cases = generate(suite_at(2), Level::kHuge);
+  for (const Case& c : cases) EXPECT_GT(describe(c).tensors[0].count(), 1LL << 31) << c.name();
+  for (const char* word : {"dtype=f32", "dtype=f16", "dtype=bf16", "mean=1"})
+    EXPECT_TRUE(any_has(cases, {word})) << word;
+}
+
+TEST(Generate, AListedCaseDisplacesNoOther) {
+  std::set<std::string> names;
+  for (const Case& c : generate(suite_at(3), Level::kFull)) names.insert(c.name());
+  for (const Case& c : generate(suite_at(2), Level::kFull)) EXPECT_EQ(names.erase(c.name()), 1U) << c.name();
+  EXPECT_EQ(names.size(), 2U);
 }
 
 TEST(Generate, AHugeSumAddsUpExactly) {

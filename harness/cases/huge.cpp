@@ -1,0 +1,80 @@
+#include "cases/huge.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "cases/pairwise.hpp"
+#include "cases/shapes.hpp"
+
+namespace kg::cases {
+namespace {
+
+constexpr std::int64_t kHugeElements = (std::int64_t{1} << 31) + (1 << 24);
+
+/// Two-byte elements pass 2^31 in the least memory.
+const Case& leanest(const std::vector<Case>& plain) {
+  const auto two_bytes = [](const Case& c) { return size_of(describe(c).tensors.at(0).dtype) == 2; };
+  const auto found = std::find_if(plain.rbegin(), plain.rend(), two_bytes);
+  return found != plain.rend() ? *found : plain[0];
+}
+
+/// The case grown along each count that can go that far, or if none can, along each such width.
+std::vector<Problem> grown_huge(const Case& c) {
+  std::vector<Problem> problems;
+  const auto grow = [&](const Case& from, std::int32_t kind) {
+    for (const std::size_t k : keys_of_kind(*c.suite, kind)) {
+      if (auto problem = grown(from, k, kHugeElements)) problems.push_back(std::move(*problem));
+    }
+  };
+  grow(shaped(c, 64, 5120), KG_KEY_COUNT);
+  if (problems.empty()) grow(shaped(c, 4096, 5120), KG_KEY_WIDTH);
+  return problems;
+}
+
+/// One result from so many terms has a bound that admits anything, unless they add up exactly.
+Case with_telling_values(const Problem& problem) {
+  Case c = problem.source;
+  if (problem.work.items == 1 && std::ranges::count(problem.value_sets(), KG_VALUES_EXACT) > 0)
+    c.values = KG_VALUES_EXACT;
+  return c;
+}
+
+/// Whether the device can make nearly all the data, and the host need read little of it.
+bool is_quick_to_check(const Problem& problem) {
+  return problem.work.items > 1000 && std::ranges::none_of(problem.tensors, [](const Tensor& tensor) {
+           return tensor.is_read() && tensor.fill.kind == KG_FILL_SUITE && tensor.count() > 1 << 26;
+         });
+}
+
+/// Short rows that lie far apart overflow an offset with little work.
+std::optional<Case> spread_out(const Case& base) {
+  constexpr std::int64_t kRows = 65'600;
+  const auto problem = fitted(shaped(base, kRows, 64), HUGE_VAL);
+  if (!problem || keys_of_kind(*base.suite, KG_KEY_COUNT).empty()) return std::nullopt;
+  Case c = problem->source;
+  for (const Tensor& tensor : problem->tensors) {
+    const std::int64_t rows =
+        tensor.can_pad() && tensor.count() > 0 ? tensor.count() / tensor.shape.back() : 0;
+    if (rows >= kRows) c.layout.pad[tensor.name] = round_up(kHugeElements / rows, 64);
+  }
+  const auto spread = c.layout.pad.empty() ? std::nullopt : try_describe(c);
+  return spread ? std::optional(spread->source) : std::nullopt;
+}
+
+}  // namespace
+
+std::vector<Case> huge_cases(const std::vector<Case>& plain, const std::vector<Case>& variants) {
+  const std::vector<Problem> first = grown_huge(leanest(plain));
+  std::vector<Case> cases;
+  std::ranges::transform(first, std::back_inserter(cases), with_telling_values);
+  if (const auto spread = spread_out(leanest(plain))) cases.push_back(*spread);
+  if (first.empty() || !is_quick_to_check(first[0])) return cases;
+  // Each dtype and option may have a kernel of its own.
+  for (const Case& variant : cover(variants, Pairs::kOptions)) {
+    const std::vector<Problem> more = grown_huge(variant);
+    if (!more.empty() && is_quick_to_check(more[0])) cases.push_back(more[0].source);
+  }
+  return cases;
+}
+
+}  // namespace kg::cases
