@@ -121,6 +121,8 @@ void apply_values(Problem& problem) {
 }
 
 std::optional<std::string> build(const Case& c, const loader::Kernel* kernel, Problem& problem) {
+  constexpr std::size_t kUsualTensors = 12;  // Planning describes tens of thousands of cases.
+  problem.tensors.reserve(kUsualTensors);
   problem.source = c;
   if (auto reason = ask_suite(c, problem)) return reason;
   if (auto reason = validate(problem)) return reason;

@@ -10,6 +10,9 @@ namespace {
 /// Past either of these, a sample of the items is verified instead of every element.
 constexpr double kMostBytesOnHost = 160 << 20;
 constexpr double kMostCostOnHost = 4e8;
+/// A launcher may take another path for a large case, so this admits the full level's large ones, and any
+/// that stands in for a case outside a kernel's limits.
+constexpr double kMostCostOfEveryStep = 2e7;
 
 std::vector<Config> configs_to_check(const Context& context, const loader::Kernel& kernel,
                                      const cases::Problem& problem, const std::string& choice) {
@@ -49,8 +52,9 @@ void run_trial(Subject& subject, const Config& config, bool first) {
     return;
   }
   trial.call(Edge::kEnd, Poison::kNaN);
-  if (!first) return;
-  // At every size, since a launcher may take another path for a large case.
+  // The first poison is NaN, so it cannot show that a NaN was never written.
+  const bool has_nan = (problem.source.values & (KG_VALUES_SPECIAL | KG_VALUES_CODES)) != 0;
+  if (!first || (problem.cost() > kMostCostOfEveryStep && !has_nan)) return;
   trial.call(Edge::kStart, Poison::kNumber);
   trial.call_with_new_data();
   trial.call_again();

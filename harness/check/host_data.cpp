@@ -136,11 +136,16 @@ std::vector<Bytes> make_images(const cases::Problem& problem, const std::vector<
 Packed collect_results(const loader::Device& device, const cases::Problem& problem,
                        const std::vector<Region>& regions, const std::vector<Bytes>& images) {
   Packed results(problem.tensors.size());
-  Bytes after;
+  std::vector<Bytes> windows(images.size());
+  std::vector<loader::Transfer> downloads;
+  for (std::size_t b = 0; b < images.size(); ++b) {
+    windows[b].resize(images[b].size());
+    downloads.push_back({windows[b].data(), regions[b].window, regions[b].window_bytes});
+  }
+  device.download(downloads);
   for (std::size_t b = 0; b < images.size(); ++b) {
     const Bytes& before = images[b];
-    after.resize(before.size());
-    device.download(after.data(), regions[b].window, regions[b].window_bytes);
+    Bytes& after = windows[b];
     for (std::size_t t = 0; t < results.size(); ++t) {
       const cases::Tensor& tensor = problem.tensors[t];
       if (tensor.buffer != b || !tensor.is_written()) continue;

@@ -58,33 +58,32 @@ void Trial::place(Edge edge, Poison poison) {
   launcher_.bind(starts(regions_), workspace_.start());
 }
 
-void Trial::upload(const std::vector<Bytes>& images) const {
-  for (std::size_t b = 0; b < images.size(); ++b)
-    device_.upload(regions_[b].window, images[b].data(), std::ssize(images[b]));
+void Trial::upload(const std::vector<Bytes>& images, bool only_written) const {
+  std::vector<loader::Transfer> uploads;
+  for (std::size_t b = 0; b < images.size(); ++b) {
+    if (!only_written || problem_.buffers[b].written)
+      uploads.push_back({regions_[b].window, images[b].data(), std::ssize(images[b])});
+  }
+  device_.upload(uploads);
   device_.synchronize();
 }
 
-void Trial::restore_first_data() {
-  for (std::size_t b = 0; b < images_.size(); ++b) {
-    if (!has_first_inputs_ || problem_.buffers[b].written)
-      device_.upload(regions_[b].window, images_[b].data(), std::ssize(images_[b]));
-  }
-  device_.synchronize();
-  has_first_inputs_ = true;
-}
+void Trial::restore_first_data() { upload(images_, std::exchange(has_first_inputs_, true)); }
 
 void Trial::watch() { launcher_.watch(subject_.seed * 8 + calls_++); }
 
 void Trial::check_workspace_slack() const {
+  if (workspace_.window == nullptr) return;
   const std::int64_t end = workspace_.lead + workspace_.bytes;
-  for (const auto& [first, last] :
-       {std::pair<std::int64_t, std::int64_t>{0, workspace_.lead}, {end, workspace_.window_bytes}}) {
-    std::vector<std::uint16_t> words((last - first) / 2);
-    device_.download(words.data(), workspace_.window + first, last - first);
-    if (std::count(words.begin(), words.end(), kWorkspaceSentinel) == std::ssize(words)) continue;
+  std::vector<std::uint16_t> before(workspace_.lead / 2);
+  std::vector<std::uint16_t> past((workspace_.window_bytes - end) / 2);
+  device_.download({{before.data(), workspace_.window, workspace_.lead},
+                    {past.data(), workspace_.window + end, workspace_.window_bytes - end}});
+  for (const std::vector<std::uint16_t>* words : {&before, &past}) {
+    if (std::ranges::count(*words, kWorkspaceSentinel) == std::ssize(*words)) continue;
     throw fault("guard", "write out of bounds",
                 fmt::format("memory {} the workspace of {} bytes was overwritten",
-                            first == 0 ? "before" : "past", launcher_.workspace_bytes()),
+                            words == &before ? "before" : "past", launcher_.workspace_bytes()),
                 "workspace");
   }
 }
@@ -133,10 +132,11 @@ std::optional<Outcome> Trial::wrong_while_pending(const Packed& inputs, const st
   // The buffers keep their old, valid data until the held stream copies the new in from a stage.
   std::vector<std::int64_t> offsets = {0};
   for (const Bytes& image : images) offsets.push_back(offsets.back() + std::ssize(image));
-  Bytes joined(offsets.back());
-  for (std::size_t b = 0; b < images.size(); ++b) std::ranges::copy(images[b], joined.begin() + offsets[b]);
-  char* const stage = subject_.arenas.stage(std::ssize(joined));
-  device_.upload(stage, joined.data(), std::ssize(joined));
+  char* const stage = subject_.arenas.stage(offsets.back());
+  std::vector<loader::Transfer> staging(images.size());
+  for (std::size_t b = 0; b < images.size(); ++b)
+    staging[b] = {stage + offsets[b], images[b].data(), std::ssize(images[b])};
+  device_.upload(staging);
   restore_first_data();
   try {
     verify_new_data(inputs, images, [&] {

@@ -44,7 +44,7 @@ class Trial {
   Checksums checksums(const std::vector<bool>& of_buffers) const;
   const cases::Buffer* first_changed(const Checksums& before) const;
   void place(Edge edge, Poison poison);
-  void upload(const std::vector<Bytes>& images) const;
+  void upload(const std::vector<Bytes>& images, bool only_written = false) const;
   void restore_first_data();
   void watch();
   void repeat(const loader::Graph& graph);

@@ -59,6 +59,23 @@ void Device::download(void* to, const void* from, std::int64_t bytes) const {
   if (bytes > 0) call(services_.copy, to, from, bytes, KG_COPY_TO_HOST, stream_);
 }
 
+void Device::transfer(const std::vector<Transfer>& batch, std::int32_t direction) const {
+  std::vector<void*> to;
+  std::vector<const void*> from;
+  std::vector<std::uint64_t> bytes;
+  for (const Transfer& one : batch) {
+    if (one.bytes == 0) continue;
+    to.push_back(one.to);
+    from.push_back(one.from);
+    bytes.push_back(one.bytes);
+  }
+  const auto count = static_cast<std::uint32_t>(to.size());
+  if (call_optional(services_.copy_batch, to.data(), from.data(), bytes.data(), count, direction, stream_))
+    return;
+  for (std::uint32_t i = 0; i < count; ++i)
+    call(services_.copy, to[i], from[i], bytes[i], direction, stream_);
+}
+
 void Device::copy(void* to, const void* from, std::int64_t bytes) const {
   if (bytes > 0) call(services_.copy, to, from, bytes, KG_COPY_ON_DEVICE, stream_);
 }

@@ -18,6 +18,12 @@ struct Memory {
   bool guarded = false;  ///< It lies between two ranges that fault.
 };
 
+struct Transfer {
+  void* to;
+  const void* from;
+  std::int64_t bytes;
+};
+
 using Graph = std::shared_ptr<void>;
 
 std::vector<kg_device_info> list_devices(const kg_services& services);
@@ -39,6 +45,8 @@ class Device {
 
   void upload(void* to, const void* from, std::int64_t bytes) const;
   void download(void* to, const void* from, std::int64_t bytes) const;
+  void upload(const std::vector<Transfer>& batch) const { transfer(batch, KG_COPY_TO_DEVICE); }
+  void download(const std::vector<Transfer>& batch) const { transfer(batch, KG_COPY_TO_HOST); }
   void copy(void* to, const void* from, std::int64_t bytes) const;
   /// A copy that a kernel which starts early overtakes, unless it waits.
   void copy_late(void* to, const void* from, std::int64_t bytes) const;
@@ -63,6 +71,8 @@ class Device {
   void launch(const Graph& graph) const;
 
  private:
+  void transfer(const std::vector<Transfer>& batch, std::int32_t direction) const;
+
   kg_services services_;
   kg_device_info info_;
   void* stream_ = nullptr;

@@ -49,18 +49,21 @@ struct Holds {
 
 }  // namespace
 
-void hold(Stream stream, std::uint64_t most_us) {
-  if (holds.released == nullptr) {
-    void* word = nullptr;
+void* allocate_mapped(std::size_t bytes) {
+  void* memory = nullptr;
 #if defined(KG_TARGET_AMD)
-    throw_on_error(hipHostMalloc(&word, sizeof(std::uint64_t), hipHostMallocMapped | hipHostMallocCoherent));
+  throw_on_error(hipHostMalloc(&memory, bytes, hipHostMallocMapped | hipHostMallocCoherent));
 #elif defined(KG_BACKEND_HIP)
-    throw_on_error(hipHostMalloc(&word, sizeof(std::uint64_t), hipHostMallocMapped));
+  throw_on_error(hipHostMalloc(&memory, bytes, hipHostMallocMapped));
 #else
-    throw_on_error(cudaHostAlloc(&word, sizeof(std::uint64_t), cudaHostAllocMapped));
+  throw_on_error(cudaHostAlloc(&memory, bytes, cudaHostAllocMapped));
 #endif
-    holds.released = new (word) std::uint64_t{0};
-  }
+  return memory;
+}
+
+void hold(Stream stream, std::uint64_t most_us) {
+  if (holds.released == nullptr)
+    holds.released = new (allocate_mapped(sizeof(std::uint64_t))) std::uint64_t{0};
   static const std::uint64_t rate = ticks_per_ms();
   gpu::launch(wait_for_host, {1, 1}, stream, holds.released, holds.issued + 1, most_us * rate / 1000);
   ++holds.issued;

@@ -33,11 +33,17 @@ void fill(const kg_tensor& tensor, const kg_fill& fill, Stream stream);
 std::uint64_t checksum(const void* memory, std::uint64_t bytes, Stream stream);
 void load_data_kernels();
 
+// batch_copy.cu
+void copy_batch(void* const* to, const void* const* from, const std::uint64_t* bytes, std::uint32_t count,
+                std::int32_t direction, Stream stream);
+
 // late_copy.cu
 void copy_late(void* to, const void* from, std::uint64_t bytes, Stream stream);
 void load_late_copy();
 
 // hold.cu
+/// Memory of the host that a kernel can reach at the same address. It is never freed.
+void* allocate_mapped(std::size_t bytes);
 void hold(Stream stream, std::uint64_t most_us);
 void resume();
 bool is_held(Stream stream);

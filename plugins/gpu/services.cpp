@@ -92,6 +92,11 @@ void copy_bytes_late(void* to, const void* from, std::uint64_t bytes, void* stre
   copy_late(to, from, bytes, as_stream(stream));
 }
 
+void copy_together(void* const* to, const void* const* from, const std::uint64_t* bytes, std::uint32_t count,
+                   std::int32_t direction, void* stream) {
+  copy_batch(to, from, bytes, count, direction, as_stream(stream));
+}
+
 void fill_tensor(const kg_tensor* tensor, const kg_fill* with, void* stream) {
   fill(*tensor, *with, as_stream(stream));
 }
@@ -178,6 +183,7 @@ const kg_services kServices{
     .release_graph = [](void* graph) { ignore(KG_RUNTIME(GraphExecDestroy)(static_cast<Graph>(graph))); },
     .peak_work = entry<peak_work>,
     .copy_late = entry<copy_bytes_late>,
+    .copy_batch = entry<copy_together>,
 };
 
 [[maybe_unused]] const bool kRegistered = [] {

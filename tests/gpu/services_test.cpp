@@ -131,6 +131,26 @@ TEST_P(Device, ChecksumSeesEveryByteAndItsPlace) {
   EXPECT_EQ(sum, wanted);
 }
 
+TEST_P(Device, ABatchCopiesEachOfItsBytesAndNoOther) {
+  // Aligned and long, off its alignment, and empty.
+  const std::uint64_t starts[] = {0, 300'001, 400'000}, bytes[] = {299'984, 1001, 0};
+  Bytes given(400'016);
+  for (std::size_t i = 0; i < given.size(); ++i) given[i] = random_bits(0, i);
+  Bytes wanted(given.size(), 7), got = wanted;
+  void *device[3], *source[3], *target[3];
+  for (int i = 0; i < 3; ++i) {
+    device[i] = static_cast<char*>(memory) + starts[i];
+    source[i] = &given[starts[i]];
+    target[i] = &got[starts[i]];
+    std::copy_n(&given[starts[i]], bytes[i], &wanted[starts[i]]);
+  }
+  ASSERT_OK(set(memory, wanted.size(), 7, stream));
+  ASSERT_OK(gpu->copy_batch(device, source, bytes, 3, KG_COPY_TO_DEVICE, stream, &why));
+  EXPECT_TRUE(read(wanted.size(), stream) == wanted);
+  ASSERT_OK(gpu->copy_batch(target, device, bytes, 3, KG_COPY_TO_HOST, stream, &why));
+  EXPECT_TRUE(got == wanted);
+}
+
 TEST_P(Device, AHeldStreamWaitsForResumeAndTheDefaultStreamDoesNot) {
   ASSERT_OK(set(memory, kBytes, 1, nullptr));
   ASSERT_OK(gpu->finish(&why));

@@ -35,7 +35,7 @@ enum {
   KG_UNSUPPORTED = 1,   /* declined, with a reason; neither a pass nor a failure */
   KG_ERROR = 2,         /* failed; the process can go on */
   KG_DEVICE_LOST = 3,   /* failed, and the process must be replaced: a sticky device error */
-  KG_OUT_OF_MEMORY = 4, /* the device has too little memory for this */
+  KG_OUT_OF_MEMORY = 4, /* too little memory: the device's, or for a reference the host's */
   KG_UNAVAILABLE = 5    /* no driver, no device, or no code for it */
 };
 
@@ -277,6 +277,10 @@ typedef struct kg_services {
   /* Optional. A slow copy on the device, which a later kernel may overtake, as in NVIDIA's programmatic
    * dependent launch. Addresses and size are multiples of 16. A size of 0 asks if the device supports it. */
   kg_status (*copy_late)(void* to, const void* from, uint64_t bytes, void* stream, kg_message* why);
+  /* Optional. Does what `count` calls of `copy` would, but sooner. It may decline any batch as unsupported.
+   */
+  kg_status (*copy_batch)(void* const* to, const void* const* from, const uint64_t* bytes, uint32_t count,
+                          int32_t direction, void* stream, kg_message* why);
 } kg_services;
 
 /* ---- Kernels --------------------------------------------------------------------------------------- */

@@ -166,6 +166,7 @@ AT(watch, 200);
 AT(next_finding, 208);
 AT(extension, 216);
 AT(copy_late, 224);
+AT(copy_batch, 232);
 }  // namespace kg_services_layout
 
 namespace kg_call_layout {
