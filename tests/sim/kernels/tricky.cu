@@ -244,6 +244,19 @@ PROBE(copy_uniform_branches, 4, 256) {
   b.out[i] = odd ? tile[t] : b.in[i];
 }
 
+/// To bf16, by truncation or to nearest.
+__device__ __noinline__ unsigned narrowed(float x, int truncate) {
+  if (truncate) x = __uint_as_float(__float_as_uint(x) & 0xFFFF0000U);
+  const unsigned bits = __float_as_uint(x);
+  return x != x ? 0x7FFF : (bits + 0x7FFF + (bits >> 16 & 1)) >> 16;
+}
+
+PROBE(copy_truncated, 4, 256) {
+  // Rounding would go up. An optimiser may lose the mask.
+  const float above = __uint_as_float(__float_as_uint(b.in[i]) | 0xC000);
+  b.out[i] = __uint_as_float(narrowed(above, b.count) << 16);
+}
+
 /// Long enough to be spread over the cores. Its atomic comes late, so that work is undone and run again.
 PROBE(large_copy, b.count / 256, 256) {
   __shared__ float tile[256];
