@@ -93,12 +93,13 @@ Packed Trial::collect(const std::vector<Bytes>& images) const {
   return collect_results(device_, problem_, regions_, images);
 }
 
-void Trial::verify_first_data(const Packed& results, Poison poison) {
-  if (subject_.right && first_difference(problem_, subject_.verified, *subject_.right, results).empty())
+void Trial::verify_first_data(Packed collected, Poison poison) {
+  if (subject_.right && first_difference(problem_, subject_.verified, *subject_.right, collected).empty())
     return;
+  const auto results = std::make_shared<const Packed>(std::move(collected));
   const double earlier = subject_.verified.bound_used;
   subject_.verified =
-      verify_all(problem_, subject_.kernel, packed_reader(problem_, subject_.inputs, results), poison);
+      verify_all(problem_, subject_.kernel, packed_reader(problem_, subject_.inputs, *results), poison);
   subject_.verified.bound_used = std::max(subject_.verified.bound_used, earlier);
   subject_.right = results;
 }
@@ -107,13 +108,13 @@ void Trial::call(Edge edge, Poison poison) {
   if (subject_.inputs.empty()) subject_.inputs = generate_inputs(problem_, subject_.seed, 0);
   place(edge, poison);
   poison_ = poison;
+  images_.clear();  // So that the new ones take their memory.
   images_ = make_images(problem_, regions_, subject_.inputs, poison);
   has_first_inputs_ = false;
   restore_first_data();
   watch();
   launcher_.run([&] { launcher_.launch(); });
-  results_ = collect(images_);
-  verify_first_data(results_, poison);
+  verify_first_data(collect(images_), poison);
 }
 
 void Trial::verify_new_data(const Packed& inputs, const std::vector<Bytes>& images,
@@ -223,16 +224,16 @@ void Trial::repeat(const loader::Graph& graph) {
   restore_first_data();
   watch();
   launcher_.run([&] { graph ? device_.launch(graph) : launcher_.launch(); });
-  const Packed results = collect(images_);
+  const std::shared_ptr<const Packed> earlier = subject_.right;
   try {
-    verify_first_data(results, poison_);
+    verify_first_data(collect(images_), poison_);
   } catch (const Stop& stop) {
     if (!graph || !is_wrong_result(stop.outcome)) throw;
     throw blamed(stop.outcome, "graph", "wrong when replayed from a graph",
                  "right when called, but after capture and replay");
   }
-  if (!subject_.kernel.has(KG_DETERMINISTIC)) return;
-  const std::string difference = first_difference(problem_, subject_.verified, results_, results);
+  if (!subject_.kernel.has(KG_DETERMINISTIC) || subject_.right == earlier) return;
+  const std::string difference = first_difference(problem_, subject_.verified, *earlier, *subject_.right);
   if (difference.empty()) return;
   throw fault("determinism", "declared deterministic, but is not",
               "of two calls on the same data, " + difference);

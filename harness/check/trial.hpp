@@ -18,8 +18,8 @@ struct Subject {
   std::uint64_t seed;
 
   Packed inputs;
-  std::optional<Packed> right;
-  Verified verified;  ///< Of `right`; its bound covers every result so far.
+  std::shared_ptr<const Packed> right;  ///< The last result on those inputs.
+  Verified verified;                    ///< Of `right`; its bound covers every result so far.
 };
 
 /// Each call throws Stop or loader::CallError if the kernel fails it.
@@ -50,7 +50,7 @@ class Trial {
   void repeat(const loader::Graph& graph);
   Packed collect(const std::vector<Bytes>& images) const;
   void check_workspace_slack() const;
-  void verify_first_data(const Packed& results, Poison poison);
+  void verify_first_data(Packed collected, Poison poison);
   void verify_new_data(const Packed& inputs, const std::vector<Bytes>& images,
                        const std::function<void()>& work);
   /// The wrong result, if any, of a call enqueued behind the copies of its data. Those of the buffers in
@@ -64,9 +64,8 @@ class Trial {
   Launcher launcher_;
   std::vector<Region> regions_;
   Region workspace_;
-  std::vector<Bytes> images_;      ///< Of the last `call`,
-  Packed results_;                 ///< and its results.
-  bool has_first_inputs_ = false;  ///< The buffers that the kernel only reads still hold those images.
+  std::vector<Bytes> images_;      ///< Of the last `call`.
+  bool has_first_inputs_ = false;  ///< The buffers that the kernel only reads still hold them.
   Poison poison_ = Poison::kNaN;
   std::uint64_t calls_ = 0;
 };

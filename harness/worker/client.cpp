@@ -24,6 +24,12 @@ check::Outcome& outcome_in(check::Outcome& reply) { return reply; }
 check::Outcome& outcome_in(measure::Timing& reply) { return reply.outcome; }
 check::Outcome& outcome_in(Configs& reply) { return reply.outcome; }
 
+/// Faulting in a large case's memory 4 KB at a time takes longer than checking it. The user's settings win.
+std::string with_huge_pages() {
+  const std::string own = environment("GLIBC_TUNABLES");
+  return "glibc.malloc.hugetlb=1" + (own.empty() ? "" : ":" + own);
+}
+
 }  // namespace
 
 PluginInfo Worker::load() {
@@ -38,7 +44,9 @@ PluginInfo Worker::load() {
     output_ = Descriptor(memfd_create("worker", MFD_CLOEXEC));
     output_taken_ = 0;
     // By way of /proc, the same program even if a build has since replaced the file.
-    process_ = spawn({{"/proc/self/exe", "worker"}}, {-1, output_.get(), output_.get(), theirs.get()});
+    process_ =
+        spawn({.words = {"/proc/self/exe", "worker"}, .environment = {{"GLIBC_TUNABLES", with_huge_pages()}}},
+              {-1, output_.get(), output_.get(), theirs.get()});
   }
   return exchange(load_, std::max(1.0, kLeastSecondsToLoad / timeout_));
 }

@@ -233,6 +233,7 @@ void serve() {
   // Freed memory stays with the process: faulting it in again would cost more than checking it.
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  mallopt(M_TOP_PAD, 64 << 20);  // A heap that grows in small steps gets no huge pages.
   // If the host is killed while a kernel hangs, nothing else would end this process.
   std::thread([] {
     pollfd host{kWorkerSocket, POLLRDHUP, 0};
