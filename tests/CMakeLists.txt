@@ -13,6 +13,13 @@ foreach(folder IN LISTS folders)
   gtest_discover_tests(${module}_test DISCOVERY_MODE PRE_TEST TEST_PREFIX "${module}." PROPERTIES LABELS unit)
 endforeach()
 
+# The sanitizers' build is of the host alone.
+if(KERNELGATE_SANITIZE)
+  set_source_files_properties(unit/cases/frozen_names_test.cpp PROPERTIES HEADER_FILE_ONLY ON)
+else()
+  add_dependencies(cases_test kernelgatesuites)
+endif()
+
 # Other folders build what the command-line tests in cli/ load, or add tests of their own.
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS lists)

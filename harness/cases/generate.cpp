@@ -82,6 +82,7 @@ class Builder {
     }
     add_all(cover(layout_pool(257, 1032, {each_alias}), Pairs::kSingles));
     add_all(cover(values_pool(7, 8200), Pairs::kWithValues));
+    long_sums();
     // More blocks than a device runs at once, and a row that is worth splitting among blocks.
     add(shaped(next_plain(), 4099, 1032), kLargeBudget);
     add(shaped(next_plain(), 3, 262'152), kLargeBudget);
@@ -149,6 +150,19 @@ class Builder {
       }
       for (const std::int64_t size : longest) {
         add(with_size(with_all_sizes(dtype ? plain_[*dtype] : next_plain(), 1), k, size), HUGE_VAL, k);
+      }
+    }
+  }
+
+  /// The bound of a long sum would hide a term that is dropped, but for these values.
+  void long_sums() {
+    for (const std::size_t k : size_keys(suite_)) {
+      const auto problem = fitted(with_size(with_all_sizes(plain_[0], 3), k, 65'539), 1e6, k);
+      for (const std::uint32_t set : problem ? problem->value_sets() : std::vector<std::uint32_t>()) {
+        Case c = problem->source;
+        c.values = set;
+        if (set == KG_VALUES_EXACT || (set == KG_VALUES_SPIKES && suite_.keys[k].kind == KG_KEY_WIDTH))
+          add_all({c});
       }
     }
   }

@@ -47,7 +47,7 @@ bool is_quick_to_check(const Problem& problem) {
 }
 
 /// Short rows that lie far apart overflow an offset with little work.
-std::optional<Case> spread_out(const Case& base) {
+std::optional<Case> spread_out(const Case& base, std::int64_t span) {
   constexpr std::int64_t kRows = 65'600;
   const auto problem = fitted(shaped(base, kRows, 64), HUGE_VAL);
   if (!problem || keys_of_kind(*base.suite, KG_KEY_COUNT).empty()) return std::nullopt;
@@ -55,10 +55,22 @@ std::optional<Case> spread_out(const Case& base) {
   for (const Tensor& tensor : problem->tensors) {
     const std::int64_t rows =
         tensor.can_pad() && tensor.count() > 0 ? tensor.count() / tensor.shape.back() : 0;
-    if (rows >= kRows) c.layout.pad[tensor.name] = round_up(kHugeElements / rows, 64);
+    if (rows >= kRows) c.layout.pad[tensor.name] = round_up(span / rows, 64);
   }
   const auto spread = c.layout.pad.empty() ? std::nullopt : try_describe(c);
   return spread ? std::optional(spread->source) : std::nullopt;
+}
+
+/// Each size alone past 65,535 blocks of 256, which a grid's y and z cannot hold.
+void add_each_long(const Case& base, std::vector<Case>& cases) {
+  constexpr std::int64_t kLong = (1 << 24) + 3;
+  const std::vector<std::size_t> keys = size_keys(*base.suite);
+  if (keys.size() == 1) return;  // It has been grown further.
+  for (const std::size_t k : keys) {
+    const auto problem = fitted(with_size(with_all_sizes(base, 1), k, kLong), HUGE_VAL, k);
+    if (problem && problem->source.keys[k] >= kLong && problem->cost() < kHugeElements)
+      cases.push_back(with_telling_values(*problem));
+  }
 }
 
 }  // namespace
@@ -67,7 +79,11 @@ std::vector<Case> huge_cases(const std::vector<Case>& plain, const std::vector<C
   const std::vector<Problem> first = grown_huge(leanest(plain));
   std::vector<Case> cases;
   std::ranges::transform(first, std::back_inserter(cases), with_telling_values);
-  if (const auto spread = spread_out(leanest(plain))) cases.push_back(*spread);
+  // The second is for an offset that is unsigned.
+  for (const std::int64_t span : {kHugeElements, 2 * kHugeElements}) {
+    if (const auto spread = spread_out(leanest(plain), span)) cases.push_back(*spread);
+  }
+  add_each_long(leanest(plain), cases);
   if (first.empty() || !is_quick_to_check(first[0])) return cases;
   // Each dtype and option may have a kernel of its own.
   for (const Case& variant : cover(variants, Pairs::kOptions)) {

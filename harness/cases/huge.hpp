@@ -1,4 +1,4 @@
-// Cases whose tensors pass 2^31 elements and bytes, where an offset of 32 bits overflows.
+// Cases whose tensors pass 2^31 elements and bytes, where an offset of 32 bits or a grid overflows.
 #pragma once
 
 #include "cases/problem.hpp"

@@ -27,7 +27,7 @@ inline double share_of_bound(DType dtype, double got, double value, double toler
   if (got == value) return 0;
   if (std::isnan(got) || std::isnan(value)) return std::isnan(got) && std::isnan(value) ? 0 : HUGE_VAL;
   if (std::isinf(value)) return HUGE_VAL;
-  if (!is_float(dtype)) return std::fabs(got - value) / tolerance;
+  if (!is_float(dtype)) return std::fabs(got - value) <= 0.5 ? 0 : (std::fabs(got - value) - 0.5) / tolerance;
   if (tolerance <= 0) return got == round_to(dtype, value) ? 0 : HUGE_VAL;
 
   double excess = 0;

@@ -12,11 +12,15 @@ Allowance allowance_of(const cases::Problem& problem, const loader::Kernel& kern
   Allowance allowance{.factor = std::max(kernel.table.error_factor, 1.0)};
   double relative = 0x1p-24;
   double absolute = 0;
+  bool all_f64 = true;
   for (const cases::Tensor& tensor : problem.tensors) {
     if (!is_float(tensor.dtype)) continue;
     relative = std::max(relative, spacing(tensor.dtype, 1) / 2);
     absolute = std::max(absolute, spacing(tensor.dtype, 0));
+    all_f64 = all_f64 && tensor.dtype == f64;
   }
+  // A bound is in units of fp32, which are 2^29 of fp64's. The reference errs as much as the kernel may.
+  if (all_f64) allowance.factor *= 0x1p-29 * 8;
   allowance.relative = kernel.table.extra_roundings * relative;
   // An intermediate that underflows is off by a fixed amount, which a later factor of ordinary size scales.
   allowance.absolute = kernel.table.extra_roundings * 4 * absolute;
@@ -155,13 +159,15 @@ void Referee::report_value(std::size_t tensor, std::int64_t index, std::uint64_t
   const bool floats = is_float(dtype);
   const std::string bound =
       tolerance > 0 && std::isfinite(value) ? fmt::format(" within {:.3g}", tolerance) : "";
-  const std::string rounding =
-      floats && std::isfinite(value) ? fmt::format(", rounded to {}", name_of(dtype)) : "";
-  report(tensor, index, got, "bound", fmt::format("{:.{}g}{}{}", value, floats ? 9 : 17, bound, rounding));
+  const std::string rounding = std::isfinite(value) && (floats || value != std::round(value))
+                                   ? fmt::format(", rounded to {}", name_of(dtype))
+                                   : "";
+  report(tensor, index, got, "bound",
+         fmt::format("{:.{}g}{}{}", value, floats && dtype.bits < 64 ? 9 : 17, bound, rounding));
 }
 
 void Referee::weigh_evidence(DType dtype, double value, double tolerance) {
-  tally_.nonzero = tally_.nonzero || (is_float(dtype) ? round_to(dtype, value) : value) != 0;
+  tally_.nonzero = tally_.nonzero || (is_float(dtype) ? round_to(dtype, value) : std::nearbyint(value)) != 0;
   tally_.evidence = share_of_bound(dtype, 0, value, tolerance) > 1;
 }
 

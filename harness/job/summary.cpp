@@ -201,7 +201,7 @@ std::vector<std::string> known_failures(const Job& job) {
                                      [&](const CaseResult& r) { return r.known == &known; });
     lines.push_back(fmt::format("{}/{} on {} {}: {} ({}; {})", known.op, known.case_name, known.backend,
                                 known.arch, known.reason,
-                                count > 0 ? counted(count, "case") : "no case in this run", known.where));
+                                count > 0 ? counted(count, "case") : "no failure in this run", known.where));
   }
   return lines;
 }

@@ -93,6 +93,12 @@ def test_unordered_and_variable_outputs(on):
     }
 
 
+@pytest.mark.parametrize("op", ["thirds", "peak"], ids=["f64_through_a_float", "a_finite_minus_infinity"])
+def test_a_slight_shortcut_is_caught(on, op):
+    on("check", "faulty", "right", "--filter", op)
+    assert causes(on("check", "faulty", "wrong", "--filter", op, "--json", code=1)) == {"bound"}
+
+
 def test_a_bound_that_admits_zeros_is_no_evidence(on):
     assert (
         "the bound would admit all zeros"

@@ -101,4 +101,4 @@ def test_part_of_a_known_failures_cases_may_pass(on, tmp_path):
 
 def test_a_known_failure_of_another_arch_excuses_nothing(on, tmp_path):
     known(tmp_path, "*", arch="gfx942")
-    assert "no case in this run" in on("check", "faulty", "crash", code=1).stdout
+    assert "no failure in this run" in on("check", "faulty", "crash", code=1).stdout

@@ -154,6 +154,23 @@ void put(const Call& call) {
     std::memcpy(cache.address(row, 0), x.address(0, 0), x.cols * sizeof(float));
 }
 
+template <class Working>
+void thirds(const Call& call) {
+  const Matrix x(call, "x");
+  const Matrix y(call, "y");
+  for (std::int64_t i = 0; i < x.rows * x.cols; ++i)
+    y.set(i / x.cols, i % x.cols, static_cast<Working>(x.get(i / x.cols, i % x.cols) * (1.0 / 3)));
+}
+
+void peak_from(const Call& call, double start) {
+  const Matrix x(call, "x");
+  for (std::int64_t row = 0; row < x.rows; ++row) {
+    double greatest = start;
+    for (std::int64_t col = 0; col < x.cols; ++col) greatest = std::max(greatest, x.get(row, col));
+    Matrix(call, "y").set(row, 0, greatest);
+  }
+}
+
 void zeros(const Call& call) {
   test::scale(call, [](double, std::int64_t) { return 0; });
 }
@@ -176,6 +193,10 @@ KG_KERNEL("scale", "jitters", jitters).deterministic();
 KG_KERNEL("scale", "jitters_when_large", jitters_when_large).deterministic();
 KG_KERNEL("scale", "wrong_at_8193", wrong_at_8193);
 KG_KERNEL("scale", "stops_early", stops_early);
+KG_KERNEL("thirds", "right", thirds<double>);
+KG_KERNEL("thirds", "wrong", thirds<float>);
+KG_KERNEL("peak", "right", [](const Call& call) { peak_from(call, -HUGE_VAL); });
+KG_KERNEL("peak", "wrong", [](const Call& call) { peak_from(call, -1e30); });
 KG_KERNEL("put", "right", put<1>);
 KG_KERNEL("put", "stray", put<2>);
 KG_KERNEL("greedy", "idle", +[](const Call&) {});

@@ -1,4 +1,5 @@
 // Small ops for the tests of the harness.
+#include <algorithm>
 #include <kernelgate/suite.hpp>
 
 namespace {
@@ -67,6 +68,21 @@ void greedy(const kg::Case& c, kg::Problem& p) {
               [](kg::Check& io, std::int64_t) { io.expect(io.all("y"), {kg::sum(io.read(io.all("x")))}); });
 }
 
+void thirds(const kg::Case& c, kg::Problem& p) {
+  describe_elementwise(c, p, [](const kg::Real& x) { return x / 3; });
+}
+
+/// The greatest of each row.
+void peak(const kg::Case& c, kg::Problem& p) {
+  p.input("x", kg::f32, {c.size("rows"), c.size("cols")}).values(KG_VALUES_LARGE);
+  p.output("y", kg::f32, {c.size("rows"), 1});
+  p.reference(c.size("rows"), [](kg::Check& io, std::int64_t row) {
+    io.expect(io.row("y", row), {std::ranges::max(io.numbers(io.row("x", row)))});
+  });
+}
+
+KG_SUITE("thirds", "y = x / 3", thirds).dtypes({"f64"}).count("rows").width("cols");
+KG_SUITE("peak", "the greatest of each row", peak).count("rows").width("cols", {.least = 1});
 KG_SUITE("put", "a row into a cache", put).count("slots", {.least = 1}).width("cols");
 KG_SUITE("greedy", "a sum in one item", greedy).width("n");
 KG_SUITE("scale", "y = 0.3 x", scale)

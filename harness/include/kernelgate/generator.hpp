@@ -106,6 +106,7 @@ class Generator {
         return sign * (die % 8 == 0 ? spacing(dtype_, 0) : fraction * power_of_two(least_exponent() + 1));
       case KG_VALUES_LARGE:
         if (turn % 3 == 0) return capped(300);
+        if (turn % 6 == 1) return -fill_.limit * ((1 + fraction) / 2);  // Below any stand-in for -infinity.
         return sign * (die % 8 == 0 ? fill_.limit : fill_.limit * fraction);
       case KG_VALUES_WIDE:
         return sign * capped((1 + fraction) * power_of_two(static_cast<int>(die % 19) - 12));

@@ -114,19 +114,24 @@ TEST(Generate, CodesFillTheirWholeDomain) {
   EXPECT_GE(found, 2);
 }
 
-TEST(Generate, HugePassesTwoToThe31) {
+TEST(Generate, HugePassesTwoToThe31AndEachSizePassesAGrid) {
   const std::vector<Case> cases = generate(mix(), Level::kHuge);
-  EXPECT_EQ(cases.size(), 3U);
-  for (const Case& c : cases) {
-    const std::int64_t span = describe(c).tensors[0].span();
-    EXPECT_GT(span, 1LL << 31) << c.name();
-    EXPECT_LT(span, 1LL << 32) << c.name();
-  }
+  std::vector<std::int64_t> spans;  // In units of 2^31.
+  spans.reserve(cases.size());
+  for (const Case& c : cases) spans.push_back(describe(c).tensors[0].span() >> 31);
+  EXPECT_EQ(spans, (std::vector<std::int64_t>{1, 1, 1, 3, 0, 0, 0}));
+  for (const char* word : {"rows=16777219 ", "heads=16777219 ", "cols=16777219 "})
+    EXPECT_TRUE(any_has(cases, {word})) << word;
+}
+
+TEST(Generate, FullHasLongSumsThatShowADroppedTerm) {
+  EXPECT_TRUE(any_has(generate(mix(), Level::kFull), {"cols=65539 ", "values=spikes"}));
+  EXPECT_TRUE(any_has(generate(suite_at(1), Level::kFull), {"n=65539 ", "values=exact"}));
 }
 
 TEST(Generate, HugeGrowsAWidthWhereNoCountCanAndTakesEachOption) {
-  const std::vector<Case> cases = generate(suite_at(2), Level::kHuge);
-  for (const Case& c : cases) EXPECT_GT(describe(c).tensors[0].count(), 1LL << 31) << c.name();
+  std::vector<Case> cases = generate(suite_at(2), Level::kHuge);
+  std::erase_if(cases, [](const Case& c) { return describe(c).tensors[0].count() <= 1LL << 31; });
   for (const char* word : {"dtype=f32", "dtype=f16", "dtype=bf16", "mean=1"})
     EXPECT_TRUE(any_has(cases, {word})) << word;
 }

@@ -70,6 +70,8 @@ TEST_F(ConfigTest, ReadsEveryKeyOfTheFirstFormat) {
   EXPECT_TRUE(config.known_failures[0].matches("rope", "dtype=bf16 d=64", "sim", "wave64", "mine"));
   EXPECT_FALSE(config.known_failures[0].matches("rope", "dtype=bf16 d=64", "sim", "wave32", "mine"));
   EXPECT_EQ(config.known_failures[1].where, (folder / "known.toml:1").string());
+  EXPECT_EQ(config.known_failures[0].level, "quick");
+  EXPECT_EQ(config.known_failures[1].level, "full");
 }
 
 TEST_F(ConfigTest, ReadsTheFilesThatTheFirstFormatNames) {
