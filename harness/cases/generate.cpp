@@ -158,7 +158,8 @@ class Builder {
   void long_sums() {
     for (const std::size_t k : size_keys(suite_)) {
       const auto problem = fitted(with_size(with_all_sizes(plain_[0], 3), k, 65'539), 1e6, k);
-      for (const std::uint32_t set : problem ? problem->value_sets() : std::vector<std::uint32_t>()) {
+      if (!problem) continue;
+      for (const std::uint32_t set : problem->value_sets()) {
         Case c = problem->source;
         c.values = set;
         if (set == KG_VALUES_EXACT || (set == KG_VALUES_SPIKES && suite_.keys[k].kind == KG_KEY_WIDTH))

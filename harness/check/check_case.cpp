@@ -13,6 +13,8 @@ constexpr double kMostCostOnHost = 4e8;
 /// A launcher may take another path for a large case, so this admits the full level's large ones, and any
 /// that stands in for a case outside a kernel's limits.
 constexpr double kMostCostOfEveryStep = 2e7;
+/// An item is often a block, and the simulator's time goes with the threads, however little each one does.
+constexpr std::int64_t kMostItemsOfEverySimulatedStep = 10'000;
 
 std::vector<Config> configs_to_check(const Context& context, const loader::Kernel& kernel,
                                      const cases::Problem& problem, const std::string& choice) {
@@ -54,7 +56,9 @@ void run_trial(Subject& subject, const Config& config, bool first) {
   trial.call(Edge::kEnd, Poison::kNaN);
   // The first poison is NaN, so it cannot show that a NaN was never written.
   const bool has_nan = (problem.source.values & (KG_VALUES_SPECIAL | KG_VALUES_CODES)) != 0;
-  if (!first || (problem.cost() > kMostCostOfEveryStep && !has_nan)) return;
+  const bool slow = problem.cost() > kMostCostOfEveryStep ||
+                    (simulated && problem.work.items > kMostItemsOfEverySimulatedStep);
+  if (!first || (slow && !has_nan)) return;
   trial.call(Edge::kStart, Poison::kNumber);
   trial.call_with_new_data();
   trial.call_again();

@@ -20,7 +20,7 @@ def is_for_a_gpu(words: list[str]) -> bool:
 
 def is_for_code_generation(word: str) -> bool:
     """Such flags mean nothing to clang-tidy, and it refuses the many that only g++ has."""
-    return word.startswith(("-f", "-g", "--param")) and not word.startswith("-fsanitize=")
+    return word.startswith(("-f", "-g", "-mtune", "--param")) and not word.startswith("-fsanitize=")
 
 
 def original(source: Path) -> Path:

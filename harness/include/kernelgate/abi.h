@@ -277,8 +277,8 @@ typedef struct kg_services {
   /* Optional. A slow copy on the device, which a later kernel may overtake, as in NVIDIA's programmatic
    * dependent launch. Addresses and size are multiples of 16. A size of 0 asks if the device supports it. */
   kg_status (*copy_late)(void* to, const void* from, uint64_t bytes, void* stream, kg_message* why);
-  /* Optional. Does what `count` calls of `copy` would, but sooner. It may decline any batch as unsupported.
-   */
+  /* Optional. Does what `count` calls of `copy` would, but sooner. It may decline any batch as
+   * unsupported. */
   kg_status (*copy_batch)(void* const* to, const void* const* from, const uint64_t* bytes, uint32_t count,
                           int32_t direction, void* stream, kg_message* why);
 } kg_services;

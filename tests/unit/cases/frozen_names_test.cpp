@@ -34,7 +34,8 @@ TEST(FrozenNames, NoCaseOfABundledSuiteIsLost) {
     if (line.starts_with('[')) {
       heading = line;
       const std::size_t space = line.find(' ');
-      names = names_in(*suites.at(line.substr(1, space - 1)), line.substr(space + 1, line.size() - space - 2));
+      names =
+          names_in(*suites.at(line.substr(1, space - 1)), line.substr(space + 1, line.size() - space - 2));
     } else {
       EXPECT_TRUE(names.contains(line)) << heading << ' ' << line;
       ++compared;
