@@ -27,6 +27,12 @@ std::vector<Problem> grown_huge(const Case& c) {
     }
   };
   grow(shaped(c, 64, 5120), KG_KEY_COUNT);
+  // Under a single outer row, the offset of an inner count must pass 2^31 by itself.
+  const std::vector<std::size_t> counts = keys_of_kind(*c.suite, KG_KEY_COUNT);
+  for (std::size_t i = 1; i < counts.size(); ++i) {
+    if (auto problem = grown(shaped(c, 1, 5120), counts[i], kHugeElements))
+      problems.push_back(std::move(*problem));
+  }
   if (problems.empty()) grow(shaped(c, 4096, 5120), KG_KEY_WIDTH);
   return problems;
 }
