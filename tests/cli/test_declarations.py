@@ -88,8 +88,10 @@ def test_a_known_failure_is_judged_at_its_own_level(on, tmp_path):
     assert "give it the `level`" in on("check", "faulty", "wrong_at_8193", code=1).stdout
     known(tmp_path, "*", more='level = "full"')
     on("check", "faulty", "wrong_at_8193")
-    on("check", "faulty", "wrong_at_8193", "--level", "full")
-    assert "now passes" in on("check", "faulty", "jitters_openly", "--level", "full", code=1).stdout
+    known(tmp_path, "*cols=8193", more='level = "full"')
+    full = ["--level", "full", "--filter", "scale/*cols=8193"]
+    assert "known" in on("check", "faulty", "wrong_at_8193", *full).stdout.splitlines()[-1]
+    assert "now passes" in on("check", "faulty", "right", *full, code=1).stdout
     known(tmp_path, "*", more='level = "nightly"')
     assert "must be quick, full or huge" in on("check", "faulty", "right", code=2).stderr
 
