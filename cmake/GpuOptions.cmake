@@ -1,16 +1,38 @@
-# The options that choose the GPU plugins, and what the searches for both SDKs share.
+# The options that choose the GPU plugins and the emulator, and what the searches for their SDKs share.
+include_guard()
 
 set(KERNELGATE_CUDA AUTO CACHE STRING "Build the CUDA plugin: AUTO, ON or OFF")
 set(KERNELGATE_HIP AUTO CACHE STRING "Build the HIP plugin: AUTO, ON or OFF")
-set_property(CACHE KERNELGATE_CUDA KERNELGATE_HIP PROPERTY STRINGS AUTO ON OFF)
-option(KERNELGATE_ONLY_RUNNABLE "With AUTO, build a GPU plugin only if this machine has a device for it" OFF)
+set(KERNELGATE_EMU AUTO CACHE STRING "Build the emulator of AMD machine code: AUTO, ON or OFF")
+set_property(CACHE KERNELGATE_CUDA KERNELGATE_HIP KERNELGATE_EMU PROPERTY STRINGS AUTO ON OFF)
+option(KERNELGATE_ONLY_RUNNABLE "With AUTO, build only the plugins that this machine can use" OFF)
 set(KERNELGATE_CUDA_ARCHS "" CACHE STRING "NVIDIA archs; the default is sm_80;sm_90")
-set(KERNELGATE_HIP_ARCHS "" CACHE STRING "AMD archs; the default is gfx90a;gfx942;gfx1100;gfx1201")
+set(KERNELGATE_HIP_ARCHS "" CACHE STRING "AMD archs; the default is gfx90a;gfx942;gfx950;gfx1100;gfx1201")
 set(KERNELGATE_CUDA_ROOT "" CACHE PATH "The CUDA toolkit: the folder that holds bin/nvcc")
 set(KERNELGATE_HIP_ROOT "" CACHE PATH "ROCm: the folder that holds include/hip")
 set(KERNELGATE_HIP_INCLUDE_DIR "" CACHE PATH "The folder that holds hip/hip_runtime.h, if it lies apart")
 set(KERNELGATE_HIP_DEVICE_LIBS "" CACHE PATH "The folder that holds ocml.bc, if it lies apart")
 set(KERNELGATE_HIP_PLATFORM "" CACHE STRING "HIP's platform: amd (the default) or nvidia")
+set(KERNELGATE_LLVM_CONFIG "" CACHE FILEPATH "The llvm-config of the LLVM that the emulator links")
+
+# kernelgate_wanted(<variable> <CUDA|HIP|EMU> <option>...): AUTO, ON or OFF, as KERNELGATE_<plugin> says. The
+# options name the plugin's SDK, and to set one is to ask for the plugin.
+function(kernelgate_wanted variable plugin)
+  string(TOUPPER "${KERNELGATE_${plugin}}" wanted)
+  if(wanted MATCHES "^(OFF|0|NO|FALSE)$")
+    set(wanted OFF)
+  elseif(wanted MATCHES "^(ON|1|YES|TRUE)$")
+    set(wanted ON)
+  elseif(NOT wanted STREQUAL "AUTO")
+    message(FATAL_ERROR "KERNELGATE_${plugin} is '${KERNELGATE_${plugin}}'; it must be AUTO, ON or OFF.")
+  endif()
+  foreach(option IN LISTS ARGN)
+    if(${option} AND wanted STREQUAL "AUTO")
+      set(wanted ON)
+    endif()
+  endforeach()
+  set(${variable} ${wanted} PARENT_SCOPE)
+endfunction()
 
 # kernelgate_setting(<variable> <name>...): the first of these CMake variables, or ENV{...}, that is not
 # empty. <variable>_FROM says which. What the environment gave is remembered, because the build tool
@@ -73,6 +95,11 @@ function(kernelgate_find_sdk what)
     set(sdk_${key} "${CMAKE_MATCH_1}" PARENT_SCOPE)
   endforeach()
 endfunction()
+
+macro(kernelgate_find_rocm)
+  kernelgate_find_sdk(hip rocm:KERNELGATE_HIP_ROOT hip_headers:KERNELGATE_HIP_INCLUDE_DIR
+                      hip_compiler:CMAKE_HIP_COMPILER device_libs:KERNELGATE_HIP_DEVICE_LIBS)
+endmacro()
 
 # kernelgate_arch_list(<variable> <text>): splits at semicolons, commas and spaces.
 function(kernelgate_arch_list variable text)

@@ -11,6 +11,7 @@
 include(GpuOptions)
 include(CudaToolkit)
 include(HipToolkit)
+include(Emulator)
 
 # Whether a driver for the backend's vendor is loaded. /dev/dxg is any GPU under WSL.
 function(kernelgate_has_device variable backend)
@@ -22,28 +23,26 @@ endfunction()
 
 function(kernelgate_choose_backend backend)
   string(TOUPPER "${backend}" title)
-  string(TOUPPER "${KERNELGATE_${title}}" wanted)
-  if(wanted MATCHES "^(OFF|0|NO|FALSE)$")
+  kernelgate_wanted(wanted ${title} KERNELGATE_${title}_ROOT KERNELGATE_${title}_INCLUDE_DIR
+                    KERNELGATE_${title}_DEVICE_LIBS KERNELGATE_${title}_PLATFORM CMAKE_${title}_COMPILER
+                    ${title}Toolkit_ROOT)
+  if(wanted STREQUAL "OFF")
     message(STATUS "${title} plugin: not built, since KERNELGATE_${title} is OFF")
     return()
-  elseif(NOT wanted MATCHES "^(AUTO|ON|1|YES|TRUE)$")
-    message(FATAL_ERROR "KERNELGATE_${title} is '${KERNELGATE_${title}}'; it must be AUTO, ON or OFF.")
   endif()
 
-  # To name an SDK in an option is to ask for it.
-  set(options KERNELGATE_${title}_ROOT KERNELGATE_${title}_INCLUDE_DIR KERNELGATE_${title}_DEVICE_LIBS
-              KERNELGATE_${title}_PLATFORM CMAKE_${title}_COMPILER ${title}Toolkit_ROOT)
-  foreach(option IN LISTS options)
-    if(${option})
-      set(wanted ON)
-    endif()
-  endforeach()
-
   kernelgate_has_device(has_device ${backend})
+  set(only_for_emulator OFF)
   if(KERNELGATE_ONLY_RUNNABLE AND wanted STREQUAL "AUTO" AND NOT KERNELGATE_${title}_ARCHS AND NOT has_device)
-    message(STATUS "${title} plugin: not built, since this machine has no device for it; "
-                   "-DKERNELGATE_${title}=ON builds it all the same")
-    return()
+    # The bundled HIP kernels take minutes to compile, so the emulator counts as a device only if it was asked for.
+    kernelgate_wanted(emulator EMU)
+    if(backend STREQUAL "hip" AND emulator STREQUAL "ON" AND KERNELGATE_KERNELS)
+      set(only_for_emulator ON)
+    else()
+      message(STATUS "${title} plugin: not built, since this machine has no device for it; "
+                     "-DKERNELGATE_${title}=ON builds it all the same")
+      return()
+    endif()
   endif()
 
   cmake_language(CALL kernelgate_find_${backend})
@@ -67,6 +66,39 @@ set(KERNELGATE_GPU_BACKENDS)
 kernelgate_choose_backend(cuda)
 kernelgate_choose_backend(hip)
 
+# The program would still load a plugin that is no longer built, however old its kernels had become.
+block()
+  set(built ${KERNELGATE_GPU_BACKENDS})
+  if(KERNELGATE_WITH_EMU)
+    list(APPEND built emu)
+  endif()
+  set(lib "${PROJECT_BINARY_DIR}/lib")
+  foreach(backend IN LISTS KERNELGATE_LAST_BUILT)
+    if(NOT backend IN_LIST built)
+      file(REMOVE_RECURSE "${lib}/lib${backend}kernels.so" "${lib}/lib${backend}planted.so" "${lib}/${backend}")
+    endif()
+  endforeach()
+  set(KERNELGATE_LAST_BUILT "${built}" CACHE INTERNAL "")
+endblock()
+
+# kernelgate_gpu_unity(<variable> <name> <source>...): the sources, with the .cu files gathered into one,
+# <name>.cu. Most of a small file's time goes on the vendor's headers, which are read again for each arch.
+function(kernelgate_gpu_unity variable name)
+  set(sources ${ARGN})
+  set(gathered ${ARGN})
+  list(FILTER gathered INCLUDE REGEX "\\.cu$")
+  list(FILTER gathered EXCLUDE REGEX "_sm90a\\.cu$")
+  if(KERNELGATE_UNITY AND gathered)
+    set(unit "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu")
+    list(JOIN gathered "\"\n#include \"" paths)
+    file(CONFIGURE OUTPUT "${unit}" CONTENT "#include \"@paths@\"\n" @ONLY)
+    set_property(SOURCE "${unit}" PROPERTY OBJECT_DEPENDS ${gathered})
+    list(REMOVE_ITEM sources ${gathered})
+    list(PREPEND sources "${unit}")
+  endif()
+  set(${variable} "${sources}" PARENT_SCOPE)
+endfunction()
+
 # kernelgate_gpu_sources(<target> <backend> <source>... [ARCHS <arch>...] [OPTIONS <flag>...])
 # Adds sources to a target, and links it to the backend's runtime. The device compiler takes .cu and .hip
 # files, with OPTIONS; the host compiler takes the rest. A file named *_sm90a.cu holds Hopper's own
@@ -84,6 +116,8 @@ function(kernelgate_gpu_sources target backend)
     set(warnings "$<$<BOOL:${KERNELGATE_WERROR}>:--Werror=all-warnings>")
   else()
     list(TRANSFORM archs PREPEND "--offload-arch=" OUTPUT_VARIABLE arch_flags)
+    # The emulator's findings name source lines.
+    list(APPEND arch_flags -Xarch_device -gline-tables-only)
     set(warnings -Wall "$<$<BOOL:${KERNELGATE_WERROR}>:-Werror>")
   endif()
   set(hopper OFF)
@@ -109,11 +143,12 @@ function(kernelgate_gpu_sources target backend)
       kernelgate_gencode(flags sm_90a)
     endif()
     set(object "${folder}/${name}.o")
+    get_property(included SOURCE "${source}" PROPERTY OBJECT_DEPENDS)
     add_custom_command(OUTPUT "${object}"
       COMMAND ${CMAKE_${language}_COMPILER_LAUNCHER} ${KERNELGATE_${backend}_command} ${flags} ${warnings}
               ${definitions} ${given_OPTIONS} "-I${KERNELGATE_SDK_DIR}" "-I${PROJECT_SOURCE_DIR}/plugins"
               -MD -MF "${object}.d" -c "${source}" -o "${object}"
-      DEPENDS "${source}" DEPFILE "${object}.d" COMMAND_EXPAND_LISTS VERBATIM
+      DEPENDS "${source}" ${included} DEPFILE "${object}.d" COMMAND_EXPAND_LISTS VERBATIM
       COMMENT "Building ${language} object ${target}/${name}")
     target_sources(${target} PRIVATE "${object}")
   endforeach()

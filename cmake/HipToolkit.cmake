@@ -2,14 +2,18 @@
 # or the headers alone for the NVIDIA platform. It calls the compiler itself, because CMake's HIP language
 # accepts only the first of these.
 
+# The default is every arch of the emulator. If the caller's `only_for_emulator` is set, it is the two that
+# `kernelgate run` emulates by default.
 function(kernelgate_hip_archs variable)
   kernelgate_setting(hip_archs KERNELGATE_HIP_ARCHS CMAKE_HIP_ARCHITECTURES GPU_TARGETS AMDGPU_TARGETS
                      ENV{GPU_TARGETS})
   kernelgate_arch_list(archs "${hip_archs}")
   # rocm_agent_enumerator lists the CPU under this name.
   list(REMOVE_ITEM archs gfx000)
-  if(archs STREQUAL "")
-    set(archs gfx90a gfx942 gfx1100 gfx1201)
+  if(archs STREQUAL "" AND only_for_emulator)
+    set(archs gfx942 gfx1100)
+  elseif(archs STREQUAL "")
+    set(archs gfx90a gfx942 gfx950 gfx1100 gfx1201)
   endif()
   foreach(arch IN LISTS archs)
     if(NOT arch MATCHES "^gfx([0-9]+[0-9a-f][0-9a-f]|[0-9-]+-generic)(:[a-z]+[+-])*$")
@@ -22,8 +26,7 @@ function(kernelgate_hip_archs variable)
 endfunction()
 
 function(kernelgate_find_hip_for_amd)
-  kernelgate_find_sdk(hip rocm:KERNELGATE_HIP_ROOT hip_headers:KERNELGATE_HIP_INCLUDE_DIR
-                      hip_compiler:CMAKE_HIP_COMPILER device_libs:KERNELGATE_HIP_DEVICE_LIBS)
+  kernelgate_find_rocm()
   if(missing)
     kernelgate_give_up("${missing}")
   elseif(NOT sdk_runtime)

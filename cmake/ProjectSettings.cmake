@@ -27,6 +27,14 @@ if(KERNELGATE_CCACHE)
   endforeach()
 endif()
 
+# scripts/test sets this and the other scripts clear it, so the folder's own choices outlast a run of the tests.
+option(KERNELGATE_EVERYTHING "Build the tests and all that they use, whatever the other options leave out" OFF)
+if(KERNELGATE_EVERYTHING)
+  set(KERNELGATE_TESTS ON)
+  set(KERNELGATE_KERNELS ON)
+  set(KERNELGATE_ONLY_RUNNABLE OFF)
+endif()
+
 option(KERNELGATE_KERNELS "Build the bundled kernels, and the planted bugs of selftest" ON)
 option(KERNELGATE_WERROR "Treat compiler warnings as errors" OFF)
 option(KERNELGATE_SANITIZE "Build the host and its tests with ASan and UBSan" OFF)

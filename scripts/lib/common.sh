@@ -27,11 +27,15 @@ install_packages() {
   "$root/scripts/install-deps" "${install_options[@]}" "$@" || echo "Going on with what is installed." >&2
 }
 
-build_project() {
-  heading "Building in $build"
+configure_project() {
   local generator=()
   if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
-  cmake -S "$root" -B "$build" "${generator[@]}" "$@" "${cmake_options[@]}" >&2
+  cmake -S "$root" -B "$build" "${generator[@]}" -DKERNELGATE_EVERYTHING=OFF "$@" "${cmake_options[@]}" >&2
+}
+
+build_project() {
+  heading "Building in $build"
+  configure_project "$@"
   cmake --build "$build" --parallel "$cores" >&2
 }
 
