@@ -66,6 +66,7 @@ const MatrixForm* find_matrix_form(const Arch& arch, std::string_view mnemonic);
 
 std::vector<std::string> matrix_instructions(const Arch& arch);
 
+/// The host must round to nearest and keep subnormals.
 void multiply(const MatrixForm& form, const MatrixOperands& operands);
 
 }  // namespace kg::amdgcn
