@@ -43,11 +43,16 @@ void Device::finish() {
   if (watch_ != nullptr) watch_->stopped = false;
 }
 
-void Device::enqueue(void* stream, Work work) { streams.enqueue(stream, std::move(work), watch()); }
+void Device::enqueue(void* stream, Command command) { streams.enqueue(stream, std::move(command), watch()); }
+
+void Device::launch_graph(const Graph& graph, void* stream) {
+  for (const GraphNode* node : graph.schedule()) {
+    if (node->enabled) enqueue(stream, node->command);
+  }
+}
 
 void Device::throw_if_stopped() const {
-  if (watch_ != nullptr && watch_->stopped)
-    throw RuntimeError{ErrorCode::Faulted, "a finding stopped the work"};
+  if (is_stopped()) throw RuntimeError{ErrorCode::Faulted, "a finding stopped the work"};
 }
 
 void Device::wait_for_stream(void* stream) {
@@ -95,7 +100,8 @@ void Device::release(void* pointer, void* stream, bool in_stream, const Trace& c
 
 void Device::stop_in_host_code(FindingKind kind, const std::string& what, const Trace& caller) {
   const std::string line = caller.line();
-  const char* link = kind == FindingKind::Unsupported ? " is not simulated, and is reached at " : " at ";
+  const std::string link =
+      kind == FindingKind::Unsupported ? text(" is not %s, and is reached at ", how_code_runs) : " at ";
   findings.add({kind, what, line, what + link + line});
   watch()->stopped = true;
 }

@@ -13,15 +13,18 @@ enum class AllocationKind : std::int32_t {
   Registered = 4  ///< The caller's own memory, which kernels may use from now on.
 };
 
-/// A copy of `rows` runs of `bytes` each. With `from` null, they are set to `value`.
+/// A copy of `rows` runs of `bytes` each, in each of `layers`. With `from` null, they are filled with the low
+/// `value_bytes` of `value`.
 struct Transfer {
   void* to;
   const void* from;
-  std::int32_t value;
+  std::int64_t value;
   std::uint64_t to_pitch, from_pitch, bytes, rows;
   void* stream;
   std::int32_t direction;  ///< A KG_COPY_ value, or 0 to tell by the addresses.
   bool waits;
+  std::uint64_t layers = 1, to_layer_pitch = 0, from_layer_pitch = 0;
+  std::uint64_t value_bytes = 1;
 };
 
 class Device {
@@ -31,8 +34,12 @@ class Device {
   /// Sets `*pointer`, except that AllocationKind::Registered reads it.
   void allocate(void** pointer, std::uint64_t bytes, AllocationKind kind, const Trace& caller);
   void release(void* pointer, void* stream, bool in_stream, const Trace& caller);
-  void transfer(const Transfer& request, const Trace& caller);
-  void enqueue(void* stream, Work work);
+  void transfer(Transfer request, const Trace& caller);
+  /// A transfer for a graph, which reads the host's memory only when it runs.
+  Work transfer_work(const Transfer& request, const Trace& caller);
+  void enqueue(void* stream, Work work) { enqueue(stream, Command{std::move(work)}); }
+  void enqueue(void* stream, Command command);
+  void launch_graph(const Graph& graph, void* stream);
   void wait_for_stream(void* stream);
   void wait_for_event(void* event);
   void wait_for_device();
@@ -42,6 +49,11 @@ class Device {
   std::uint64_t shared_limit(const void* kernel, std::uint64_t dynamic_bytes, VendorRules rules) const;
   /// Makes a finding of a launcher that traps, or that reaches something unsupported.
   void stop_in_host_code(FindingKind kind, const std::string& what, const Trace& caller);
+
+  /// Whether a finding has stopped the work.
+  bool is_stopped() const { return watch_ != nullptr && watch_->stopped; }
+  /// The buffer or allocation that holds an address, or else null.
+  Region* region_holding(const void* at) { return memory.holding(*watch(), reinterpret_cast<Address>(at)); }
 
   /// Runs a launch now, unless a finding has stopped the call. It is for a Work that was enqueued.
   void run(const LaunchConfig& config, WatchedCall& watch, Executor& executor);
@@ -55,6 +67,7 @@ class Device {
   void finish();
 
   int wave_size = 32;
+  const char* how_code_runs = "simulated";  ///< As in "hipMallocArray is not simulated".
   Memory memory;
   Streams streams;
   Findings findings;
@@ -67,7 +80,12 @@ class Device {
   /// The device's memory that holds `bytes` at `at`; null, with a finding, if none does.
   Region* transferred_region(WatchedCall& watch, Address at, std::uint64_t bytes, bool written,
                              const Trace& caller);
-  bool is_device_memory(const void* at);
+  bool is_device_memory(const void* pointer);
+  /// The request, with its direction completed from its addresses.
+  Transfer validated(Transfer request, const Trace& caller);
+  void carry_out(const Transfer& request, WatchedCall& watch, const Trace& caller);
+  void transfer_row(const Transfer& request, Address to, Address from, WatchedCall& watch,
+                    const Trace& caller);
 
   std::shared_ptr<WatchedCall> watch_;
   bool watch_set_by_host_ = false;

@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 
 #include "device/region.hpp"
 #include "device/waivers.hpp"
@@ -26,10 +27,17 @@ class WatchedCall {
 /// What launchers and kernels have allocated.
 class Memory {
  public:
-  /// Null if the host has too little. `state` is AccessRecord::kUnwritten or kWritten.
+  /// Null if the host has too little. `state` is AccessRecord::kUnwritten, or kWritten if the host uses it
+  /// too.
   void* allocate(std::uint64_t bytes, std::uint64_t state, const Trace& caller);
   /// Lets kernels use memory that the launcher itself owns.
   void adopt(void* memory, std::uint64_t bytes, const Trace& caller);
+  /// The same for a region that the caller has made. It must overlap no other.
+  Region& adopt(Region region, const Trace& caller);
+  /// Takes an adopted region back, and leaves no trace of it.
+  Region withdraw(Address begin);
+  /// Whether an address is in an allocation or its margins, or in one that was freed lately.
+  bool lies_in_heap(Address at) const;
   bool owns(const void* memory) const { return allocations_.contains(reinterpret_cast<Address>(memory)); }
   void release(const void* memory) { quarantine(memory); }
   /// Blocks remember the regions that they used, so this one stays, empty, until `end_launch`.
@@ -47,11 +55,14 @@ class Memory {
 
   std::uint64_t allocated_bytes() const { return allocated_bytes_; }
 
+  /// The size of the largest allocation. With none, it is what the host has free.
+  std::optional<std::uint64_t> capacity;
+
  private:
   struct Allocation {
     Region region;
     Trace caller;
-    void* block;  ///< For free; null if the launcher owns it.
+    void* block;  ///< With the margins; null if the launcher owns it.
   };
   using AllocationNode = std::map<Address, Allocation>::node_type;
   AllocationNode quarantine(const void* memory);

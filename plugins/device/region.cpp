@@ -53,7 +53,7 @@ std::int64_t TensorLayout::span(std::size_t dimension) const {
 
 Region::Region(std::string name, Address begin, std::uint64_t size, Kind kind, std::uint64_t state)
     : begin(begin), size(size), kind(kind), name_(std::move(name)), state_(state) {
-  if (tracked()) pages_.resize(size / ShadowPage::kBytes + 2);
+  if (tracked()) pages_.create(size / ShadowPage::kBytes + 2);
 }
 
 Region::Region(std::vector<TensorLayout> tensors)
@@ -66,13 +66,9 @@ Region::Region(std::vector<TensorLayout> tensors)
     size = std::max<std::uint64_t>(size, tensor.begin - begin + tensor.span());
     if (tensor.role != KG_INPUT) kind = Kind::Global;
   }
-  if (tracked()) pages_.resize(size / ShadowPage::kBytes + 2);
+  if (tracked()) pages_.create(size / ShadowPage::kBytes + 2);
   // Inputs first: an output that overlaps one starts as written.
   std::ranges::sort(tensors_, {}, &TensorLayout::role);
-}
-
-Region::~Region() {
-  for (ShadowPage& page : pages_) page.release();
 }
 
 void Region::initial_states(Address first, std::uint8_t* states) const {
@@ -100,7 +96,8 @@ void Region::refine(ShadowPage& page, Address at, std::uint64_t bytes) {
   }
   const Address first = at - at % ShadowPage::kBytes;
   std::uint8_t states[ShadowPage::kBytes];
-  std::memset(states, static_cast<int>(state_), sizeof states);
+  std::memset(states, static_cast<int>(pages_.whole_state(page_index(at)).value_or(state_)), sizeof states);
+  pages_.note_cells(page_index(at));
   if (!tensors_.empty()) initial_states(first, states);
   if (std::memcmp(states, states + 1, sizeof states - 1) != 0) {
     for (Address i = 1; i < ShadowPage::kBytes; ++i) edges |= states[i] != states[i - 1] ? i : 0;
@@ -109,18 +106,46 @@ void Region::refine(ShadowPage& page, Address at, std::uint64_t bytes) {
   for (std::size_t i = 0; i < page.cells(); ++i) page.writes[i] = {states[i << page.shift]};
 }
 
-std::uint64_t Region::state(Address at) {
-  if (!tracked()) return AccessRecord::kInput;
+std::pair<std::uint64_t, std::uint64_t> Region::state_and_extent(Address at) {
+  if (!tracked()) return {AccessRecord::kInput, begin + size - at};
+  const std::uint64_t offset = at % ShadowPage::kBytes;
   ShadowPage& shadow = page(at);
-  if (shadow.writes == nullptr) refine(shadow, at - at % ShadowPage::kBytes, ShadowPage::kBytes);
-  const std::uint64_t id = shadow.writes[at % ShadowPage::kBytes >> shadow.shift].id;
-  return id > AccessRecord::kPadding ? AccessRecord::kWritten : id;
+  if (!pages_.has_cells(page_index(at))) {
+    if (tensors_.empty())
+      return {pages_.whole_state(page_index(at)).value_or(state_), ShadowPage::kBytes - offset};
+    refine(shadow, at - offset, ShadowPage::kBytes);
+  }
+  const std::uint64_t id = shadow.writes[offset >> shadow.shift].id;
+  return {id > AccessRecord::kPadding ? AccessRecord::kWritten : id, (~at & shadow.cell_mask) + 1};
+}
+
+std::uint64_t Region::state(Address at) { return state_and_extent(at).first; }
+
+Address Region::copy_states(Address at, Region& from, Address from_at, std::uint64_t bytes) {
+  for (std::uint64_t first = 0, last = 0; first < bytes; first = last) {
+    const bool fresh = from.state(from_at + first) == AccessRecord::kUnwritten;
+    while (last < bytes) {
+      const auto [state, extent] = from.state_and_extent(from_at + last);
+      if ((state == AccessRecord::kUnwritten) != fresh) break;
+      last = std::min(bytes, last + extent);
+    }
+    const Address refused =
+        mark(at + first, last - first, fresh ? AccessRecord::kUnwritten : AccessRecord::kWritten);
+    if (refused != 0) return refused;
+  }
+  return 0;
 }
 
 Address Region::mark(Address at, std::uint64_t bytes, std::uint64_t state) {
   if (!tracked()) return kind == Kind::Input ? at : 0;
+  if (host_writes) state = AccessRecord::kWritten;
   for (const Address end = at + bytes; at < end;) {
     const std::uint64_t part = std::min(end - at, ShadowPage::kBytes - at % ShadowPage::kBytes);
+    if (part == ShadowPage::kBytes && tensors_.empty()) {
+      pages_.set_whole_state(page_index(at), state);
+      at += part;
+      continue;
+    }
     ShadowPage& shadow = page(at);
     refine(shadow, at, part);
     for (const Address stop = at + part; at < stop; at += shadow.cell_mask + 1) {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "device/shadow_page.hpp"
+#include "device/page_table.hpp"
 
 namespace kg::device {
 
@@ -38,7 +38,6 @@ class Region {
   explicit Region(std::vector<TensorLayout> tensors);
   Region(Region&&) = default;
   Region& operator=(Region&&) = delete;
-  ~Region();
 
   bool holds(Address at, std::uint64_t bytes) const {
     return at - begin < size && bytes <= size - (at - begin);
@@ -48,7 +47,7 @@ class Region {
     return at < begin ? begin - at : at - begin < size ? 0 : at - begin - size + 1;
   }
   bool tracked() const { return kind >= Kind::Global; }
-  ShadowPage& page(Address at) { return pages_[at / ShadowPage::kBytes - begin / ShadowPage::kBytes]; }
+  ShadowPage& page(Address at) { return pages_[page_index(at)]; }
   /// Makes the page's cells small enough for an access of `bytes` at `at`.
   void refine(ShadowPage& page, Address at, std::uint64_t bytes);
 
@@ -56,6 +55,8 @@ class Region {
   std::uint64_t state(Address at);
   /// Sets bytes to kWritten or kUnwritten between launches. Returns the first that may not be written, or 0.
   Address mark(Address at, std::uint64_t bytes, std::uint64_t state);
+  /// Marks bytes as written, except where those at `from_at` in `from` were never written. Returns as `mark`.
+  Address copy_states(Address at, Region& from, Address from_at, std::uint64_t bytes);
 
   /// The buffer's name, as a waiver gives it.
   const std::string& name_at(Address at) const;
@@ -67,9 +68,14 @@ class Region {
   Address begin;
   std::uint64_t size;
   Kind kind;
+  /// The host may write it unseen, so no byte of it ever goes back to never written.
+  bool host_writes = false;
   std::string origin;  ///< Said after an element, as in " (allocated at mesh.cu:12)".
 
  private:
+  std::size_t page_index(Address at) const { return at / ShadowPage::kBytes - begin / ShadowPage::kBytes; }
+  /// The state of the byte at `at`, and how many bytes from there on are sure to share it.
+  std::pair<std::uint64_t, std::uint64_t> state_and_extent(Address at);
   const TensorLayout* tensor_at(Address at) const;
   /// Writes the state before the call of each byte of the page that starts at `first`.
   void initial_states(Address first, std::uint8_t* states) const;
@@ -77,7 +83,7 @@ class Region {
   std::string name_;
   std::uint64_t state_;
   std::vector<TensorLayout> tensors_;
-  std::vector<ShadowPage> pages_;
+  PageTable pages_;
 };
 
 }  // namespace kg::device

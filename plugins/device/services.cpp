@@ -78,9 +78,7 @@ kg_status finish(kg_message* why) {
 }
 
 kg_status launch_graph(void* graph, void* stream, kg_message* why) {
-  return serve(why, [&] {
-    for (const Work& work : *static_cast<const Graph*>(graph)) open_device().enqueue(stream, work);
-  });
+  return serve(why, [&] { open_device().launch_graph(*static_cast<const Graph*>(graph), stream); });
 }
 
 std::int32_t next_used_waiver(std::uint32_t* index) {
@@ -140,7 +138,7 @@ kg_services common_services() {
           },
       .end_capture =
           [](void* stream, void** graph, kg_message* why) {
-            return serve(why, [&] { *graph = new Graph(open_device().streams.end_capture(stream)); });
+            return serve(why, [&] { *graph = new Graph(*open_device().streams.end_capture(stream)); });
           },
       .launch_graph = launch_graph,
       .release_graph = [](void* graph) { delete static_cast<Graph*>(graph); },

@@ -1,24 +1,35 @@
-// Streams, events and graphs. Work runs on the caller's thread, in whichever order that the streams
-// allow is likeliest to show a missing wait.
+// Streams and events, and their capture into graphs. Work runs on the caller's thread, in whichever order
+// that the streams allow is likeliest to show a missing wait.
 #pragma once
 
 #include <deque>
-#include <functional>
-#include <list>
 #include <memory>
 #include <optional>
-#include <set>
-#include <string>
-#include <vector>
+#include <thread>
 
-#include "device/memory.hpp"
+#include "device/graph.hpp"
 #include "device/runtime_error.hpp"
 
 namespace kg::device {
 
-/// It is given the watch that was in force when it, or its graph, was enqueued.
-using Work = std::function<void(WatchedCall&)>;
-using Graph = std::vector<Work>;
+/// Whose calls a capture forbids: those of every thread, of its own, or of none. The numbers are CUDA's.
+enum class CaptureMode : std::int32_t { Global, ThreadLocal, Relaxed };
+
+struct Capture {
+  std::shared_ptr<Graph> graph;
+  CaptureMode mode;
+  std::thread::id thread;
+  const void* origin;  ///< The stream on which it began.
+  std::uint64_t id;
+  std::vector<GraphNode*> must_be_joined{};  ///< Its nodes, less those that the caller took charge of.
+  std::optional<RuntimeError> error{};       ///< What invalidated it.
+};
+
+/// A stream's part in a capture.
+struct CapturePoint {
+  std::shared_ptr<Capture> capture;      ///< Null if it is in none.
+  std::vector<GraphNode*> dependencies;  ///< The captured work that its next work comes after.
+};
 
 class Streams {
  public:
@@ -27,24 +38,33 @@ class Streams {
   /// A stream of the launcher's runs as late as it can, so that work that fails to wait for it goes wrong.
   void* create(bool made_by_launcher, bool blocking);
   void destroy(void* stream);
-  void enqueue(void* stream, Work work, const std::shared_ptr<WatchedCall>& watch);
+  /// This also tests the handle, and throws if it is no stream.
+  bool is_blocking(void* stream) { return find(stream).blocking; }
+  void enqueue(void* stream, Command command, const std::shared_ptr<WatchedCall>& watch);
   void wait_for(void* stream);
   void wait_for_all();
+  bool is_idle() const;
 
   void hold(void* stream) { find(stream).held = true; }
   void resume();
 
-  void* create_event() { return &events_.emplace_back(); }
+  void* create_event();
   void destroy_event(void* event);
   void record(void* event, void* stream);
   void wait_in(void* stream, void* event);
   void wait_for_event(void* event);
 
-  void begin_capture(void* stream);
-  Graph end_capture(void* stream);
-  bool is_capturing(void* stream) { return find(stream).capturing; }
-  /// Invalidates the capture, if there is one, and throws.
+  /// The captured work is added to `graph`.
+  void begin_capture(void* stream, CaptureMode mode = CaptureMode::Global,
+                     std::shared_ptr<Graph> graph = std::make_shared<Graph>());
+  /// The capture is over even if this throws because it was invalidated or never joined.
+  std::shared_ptr<Graph> end_capture(void* stream);
+  CapturePoint& capture_point(void* stream) { return find(stream).point; }
+  bool is_capturing(void* stream) { return capture_point(stream).capture != nullptr; }
+  /// Invalidates each capture whose mode forbids this thread a call that is unsafe, and then throws.
   void forbid_in_capture(const char* what);
+  /// The calling thread's own mode, which can only allow more.
+  static CaptureMode& thread_capture_mode();
 
  private:
   struct Stream;
@@ -57,33 +77,31 @@ class Streams {
     Position after;
     Work work;
     std::shared_ptr<WatchedCall> watch;
+    bool deferred;
   };
   struct Stream {
     Position end() { return {this, done + tasks.size()}; }
 
     std::deque<Task> tasks;
     std::uint64_t done = 0;
-    bool made_by_launcher = false, blocking = false, destroyed = false;
-    bool held = false, capturing = false;
-    std::set<std::size_t> dependencies;  ///< The captured work that its next work comes after.
+    bool made_by_launcher = false, blocking = false, destroyed = false, held = false;
+    CapturePoint point;
   };
   struct Event {
     Position position;
-    bool captured = false;
-    std::set<std::size_t> dependencies;
+    CapturePoint point;
   };
 
   Stream& find(void* stream);
   Event& find_event(void* event);
-  /// False if it stopped at a held stream.
-  bool advance(Position to, bool past_holds);
+  /// Unless it is `awaited`, it stops at a held stream or a deferred task, and returns false.
+  bool advance(Position to, bool awaited);
   void advance_what_runs_early();
 
   std::deque<Stream> streams_;  ///< The first is the default stream.
-  std::list<Event> events_;
-  Stream* capture_origin_ = nullptr;
-  Graph captured_;
-  std::optional<RuntimeError> capture_error_;
+  std::map<void*, std::unique_ptr<Event>> events_;
+  std::vector<std::shared_ptr<Capture>> captures_;
+  std::uint64_t captures_begun_ = 0;
 };
 
 }  // namespace kg::device

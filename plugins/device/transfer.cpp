@@ -7,24 +7,25 @@
 namespace kg::device {
 namespace {
 
-/// Bytes that were never written stay so when they are copied.
-Address copy_states(Region& to, Address to_at, Region& from, Address from_at, std::uint64_t bytes) {
-  const auto unwritten = [&](std::uint64_t i) { return from.state(from_at + i) == AccessRecord::kUnwritten; };
-  for (std::uint64_t first = 0, last = 0; first < bytes; first = last) {
-    const bool fresh = unwritten(first);
-    while (last < bytes && unwritten(last) == fresh) last += from.tracked() ? 1 : bytes;
-    if (const Address refused =
-            to.mark(to_at + first, last - first, fresh ? AccessRecord::kUnwritten : AccessRecord::kWritten)) {
-      return refused;
-    }
+void fill_row(Address to, const Transfer& request) {
+  auto* bytes = reinterpret_cast<char*>(to);
+  if (request.value_bytes == 1) {
+    std::memset(bytes, static_cast<int>(request.value), request.bytes);
+    return;
   }
-  return 0;
+  for (std::uint64_t i = 0; i < request.bytes; i += request.value_bytes)
+    std::memcpy(bytes + i, &request.value, request.value_bytes);
+}
+
+bool is_empty(const Transfer& request) {
+  return request.bytes == 0 || request.rows == 0 || request.layers == 0;
 }
 
 }  // namespace
 
-bool Device::is_device_memory(const void* at) {
-  return memory.holding(*watch(), reinterpret_cast<Address>(at)) != nullptr;
+bool Device::is_device_memory(const void* pointer) {
+  const auto at = reinterpret_cast<Address>(pointer);
+  return region_holding(pointer) != nullptr || memory.lies_in_heap(at);
 }
 
 Region* Device::transferred_region(WatchedCall& watch, Address at, std::uint64_t bytes, bool written,
@@ -43,47 +44,72 @@ Region* Device::transferred_region(WatchedCall& watch, Address at, std::uint64_t
   return nullptr;
 }
 
-void Device::transfer(const Transfer& request, const Trace& caller) {
-  if (request.bytes == 0 || request.rows == 0) return;
+void Device::transfer_row(const Transfer& request, Address to, Address from, WatchedCall& watch,
+                          const Trace& caller) {
+  const bool to_device = (request.direction & KG_COPY_TO_DEVICE) != 0;
+  const bool from_device = (request.direction & KG_COPY_TO_HOST) != 0;
+  Region* written = to_device ? transferred_region(watch, to, request.bytes, true, caller) : nullptr;
+  Region* read = from_device ? transferred_region(watch, from, request.bytes, false, caller) : nullptr;
+  if (watch.stopped) return;
+  // The host may write the program's constants, which kernels may only read.
+  const bool is_constant = written != nullptr && !written->tracked() && memory.holding(watch, to) == nullptr;
+  const Address refused = written == nullptr || is_constant ? 0
+                          : read != nullptr ? written->copy_states(to, *read, from, request.bytes)
+                                            : written->mark(to, request.bytes, AccessRecord::kWritten);
+  if (refused != 0 && !watch.waivers.waive(FindingKind::Bounds, {}, written->name_at(refused))) {
+    const std::string line = caller.line();
+    findings.add({FindingKind::Bounds, "write to an input or to padding", line,
+                  written->element_at(refused, 1) + " is read-only, written by a copy or memset at " + line});
+  }
+  if (request.from == nullptr) return fill_row(to, request);
+  std::memmove(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), request.bytes);
+}
+
+void Device::carry_out(const Transfer& request, WatchedCall& watch, const Trace& caller) {
+  for (std::uint64_t layer = 0; layer < request.layers && !watch.stopped; ++layer) {
+    const Address to = reinterpret_cast<Address>(request.to) + layer * request.to_layer_pitch;
+    const Address from = reinterpret_cast<Address>(request.from) + layer * request.from_layer_pitch;
+    for (std::uint64_t row = 0; row < request.rows && !watch.stopped; ++row)
+      transfer_row(request, to + row * request.to_pitch, from + row * request.from_pitch, watch, caller);
+  }
+}
+
+Transfer Device::validated(Transfer request, const Trace& caller) {
   if (request.bytes > request.to_pitch || (request.from != nullptr && request.bytes > request.from_pitch)) {
     throw RuntimeError{ErrorCode::InvalidValue,
                        "invalid argument: rows wider than their pitch, at " + caller.line()};
   }
   // With unified addressing the runtimes go by the pointers where the direction is wrong about one.
-  const bool to_device = (request.direction & KG_COPY_TO_DEVICE) != 0 || is_device_memory(request.to);
-  const bool from_device = request.from != nullptr &&
-                           ((request.direction & KG_COPY_TO_HOST) != 0 || is_device_memory(request.from));
+  if (is_device_memory(request.to)) request.direction |= KG_COPY_TO_DEVICE;
+  if (is_device_memory(request.from)) request.direction |= KG_COPY_TO_HOST;
+  if (request.from == nullptr) request.direction &= ~KG_COPY_TO_HOST;
+  return request;
+}
+
+Work Device::transfer_work(const Transfer& request, const Trace& caller) {
+  if (is_empty(request)) return {};
+  return [this, caller, valid = validated(request, caller)](WatchedCall& watch) {
+    carry_out(valid, watch, caller);
+  };
+}
+
+void Device::transfer(Transfer request, const Trace& caller) {
+  if (is_empty(request)) return;
+  request = validated(request, caller);
+  const bool to_host = (request.direction & KG_COPY_TO_DEVICE) == 0;
+  const bool waits = request.waits || (to_host && !streams.is_capturing(request.stream));
   // The launcher may reuse its own memory as soon as the call returns.
   std::vector<char> staged;
-  if (request.from != nullptr && !from_device) {
+  if (request.from != nullptr && (request.direction & KG_COPY_TO_HOST) == 0 && !waits) {
     const auto* from = static_cast<const char*>(request.from);
-    staged.assign(from, from + (request.rows - 1) * request.from_pitch + request.bytes);
+    staged.assign(from, from + (request.layers - 1) * request.from_layer_pitch +
+                            (request.rows - 1) * request.from_pitch + request.bytes);
   }
-  enqueue(request.stream, [=, this, staged = std::move(staged)](WatchedCall& watch) {
-    const auto* source = staged.empty() ? static_cast<const char*>(request.from) : staged.data();
-    for (std::uint64_t row = 0; row < request.rows && !watch.stopped; ++row) {
-      const Address to = reinterpret_cast<Address>(request.to) + row * request.to_pitch;
-      const Address from = reinterpret_cast<Address>(source) + row * request.from_pitch;
-      Region* written = to_device ? transferred_region(watch, to, request.bytes, true, caller) : nullptr;
-      Region* read = from_device ? transferred_region(watch, from, request.bytes, false, caller) : nullptr;
-      if (watch.stopped) return;
-      const Address refused = written == nullptr ? 0
-                              : read != nullptr  ? copy_states(*written, to, *read, from, request.bytes)
-                                                 : written->mark(to, request.bytes, AccessRecord::kWritten);
-      if (refused != 0 && !watch.waivers.waive(FindingKind::Bounds, {}, written->name_at(refused))) {
-        const std::string line = caller.line();
-        findings.add(
-            {FindingKind::Bounds, "write to an input or to padding", line,
-             written->element_at(refused, 1) + " is read-only, written by a copy or memset at " + line});
-      }
-      if (source == nullptr) std::memset(reinterpret_cast<void*>(to), request.value, request.bytes);
-      if (source != nullptr)
-        std::memmove(reinterpret_cast<void*>(to), reinterpret_cast<void*>(from), request.bytes);
-    }
+  enqueue(request.stream, [=, this, staged = std::move(staged)](WatchedCall& watch) mutable {
+    if (!staged.empty()) request.from = staged.data();
+    carry_out(request, watch, caller);
   });
-  if (request.waits || (!to_device && !streams.is_capturing(request.stream))) {
-    wait_for_stream(request.stream);
-  }
+  if (waits) wait_for_stream(request.stream);
 }
 
 }  // namespace kg::device
