@@ -1,0 +1,44 @@
+# The emulator, and the libraries that put it in the place of HIP's runtime.
+if(NOT KERNELGATE_WITH_EMU OR NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/amdgcn/CMakeLists.txt"
+   OR NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/loader/CMakeLists.txt")
+  return()
+endif()
+
+add_subdirectory(amdgcn)
+add_subdirectory(loader)
+
+file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp hip/*.cpp)
+add_library(emukernels SHARED ${sources})
+target_link_libraries(emukernels PRIVATE kernelgate_code_objects kernelgate_amdgcn kernelgate_device kernelgate_dwarf
+                                         kernelgate_warnings ${CMAKE_DL_LIBS})
+target_compile_definitions(emukernels PRIVATE KERNELGATE_VERSION="${PROJECT_VERSION}")
+# Programs spend their time in kernels, so the runtime is not worth the time that -O2 takes.
+target_compile_options(emukernels PRIVATE -Og)
+set_target_properties(emukernels PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON
+                                            LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+# It is never unloaded, since it may have a thread and an exit handler.
+target_link_options(emukernels PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+                                       "LINKER:--no-undefined,--gc-sections,-Bsymbolic-functions,-z,nodelete")
+kernelgate_unity(emukernels)
+install(TARGETS emukernels LIBRARY DESTINATION lib)
+
+# `cmake --build . --target emulator` builds all that a program needs.
+add_custom_target(emulator)
+
+foreach(suffix .so .so.5 .so.6 .so.7)
+  string(MAKE_C_IDENTIFIER "amdhip64${suffix}" target)
+  add_library(${target} SHARED stand_in/stand_in.c)
+  target_link_libraries(${target} PRIVATE emukernels)
+  target_link_options(${target} PRIVATE "LINKER:--no-as-needed"
+                                        "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/stand_in/versions.map")
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME amdhip64 SUFFIX ${suffix}
+                                             LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emu"
+                                             BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/..")
+  install(TARGETS ${target} LIBRARY DESTINATION lib/emu)
+  add_dependencies(emulator ${target})
+endforeach()
+
+add_library(hipredirect MODULE stand_in/redirect.c)
+target_link_libraries(hipredirect PRIVATE kernelgate_warnings ${CMAKE_DL_LIBS})
+set_target_properties(hipredirect PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/emu")
+add_dependencies(emulator hipredirect)

@@ -1,0 +1,71 @@
+"""Fixtures that compile a HIP program and run it on the emulator."""
+
+import fcntl
+import hashlib
+import subprocess
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def emulator(program):
+    library = program.parent.parent / "lib/libemukernels.so"
+    if not library.exists():
+        pytest.skip("the emulator was not built")
+    return library
+
+
+@pytest.fixture(scope="session")
+def rocm(root):
+    """What scripts/find-sdk says of ROCm: its root, headers, version, compiler, runtime and device_libs."""
+    found = subprocess.run([root / "scripts/find-sdk", "hip"], capture_output=True, text=True, check=False)
+    if found.returncode != 0:
+        pytest.skip("ROCm 6.4 or later is not installed")
+    return dict(line.split("=", 1) for line in found.stdout.splitlines())
+
+
+@pytest.fixture(scope="session")
+def hip_program(rocm, cache):
+    """Compiles a source file as a user would, with an RPATH to ROCm and line tables, and returns the path.
+
+    The result is kept until the file, a header beside it or the flags change.
+    """
+
+    def build(source, archs=("gfx942",), flags=()):
+        source, libraries = Path(source), Path(rocm["runtime"]).parent
+        words = [rocm["compiler"], "-x", "hip", source, "-std=c++20", "-O2", "-gline-tables-only"]
+        words += [f"--rocm-path={rocm['root']}", *(f"--offload-arch={arch}" for arch in archs)]
+        words += [f"--rocm-device-lib-path={rocm['device_libs']}"] if rocm["device_libs"] else []
+        words += ["-isystem", rocm["headers"]] if rocm["headers"] != "/usr/include" else []
+        words += [
+            f"-L{libraries}",
+            f"-Wl,--disable-new-dtags,-rpath,{libraries}",
+            "-lamdhip64",
+            "-pthread",
+            *flags,
+        ]
+        texts = [path.read_text() for path in (source, *sorted(source.parent.glob("*.hpp")))]
+        key = hashlib.sha256(repr((words, rocm["version"], texts)).encode()).hexdigest()[:16]
+        output = cache / "hip-programs" / key / source.stem
+        output.parent.mkdir(parents=True, exist_ok=True)
+        with output.with_suffix(".lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if not output.exists():
+                partial = output.with_suffix(".partial")
+                done = subprocess.run([*words, "-o", partial], capture_output=True, text=True, check=False)
+                assert done.returncode == 0, done.stderr
+                partial.rename(output)
+        return output
+
+    return build
+
+
+@pytest.fixture
+def emulate(kernelgate, emulator):
+    """Runs a command under `kernelgate exec`, and asserts the exit code. The summary is in `stderr`."""
+
+    def run(*command, device="emu-gfx942", options=(), **how):
+        return kernelgate("exec", "--device", device, *options, "--", *command, **how)
+
+    return run
