@@ -12,6 +12,7 @@ include(GpuPlugins)
 
 option(KERNELGATE_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 
+add_subdirectory(common)
 add_subdirectory(harness)
 add_subdirectory(suites)
 add_subdirectory(plugins)

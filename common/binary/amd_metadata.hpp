@@ -30,15 +30,17 @@ struct AmdKernel {
   std::uint32_t vgprs, sgprs, vgpr_spills, sgpr_spills;
   std::uint32_t most_threads;  ///< In a block. `__launch_bounds__` sets it.
   std::optional<std::array<std::uint32_t, 3>> required_block;
+  bool is_initialiser;  ///< It runs constructors, and the runtime launches it at load.
 };
 
 struct AmdMetadata {
-  std::string arch;  ///< With its target features, as in "gfx90a:xnack-".
+  std::string arch;  ///< With its target features, as in "gfx90a:xnack-". Assembly, and code before version
+                     ///< 4, may leave it empty.
   std::vector<AmdKernel> kernels;
   std::vector<std::string> printf_formats;
 };
 
-/// Throws a FormatError if the notes are missing, damaged, or older than code object version 4.
+/// Throws a FormatError if the notes are missing or damaged.
 AmdMetadata read_amd_metadata(const ElfFile& code_object);
 
 }  // namespace kg::binary

@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <memory>
 
-#include "inspect/elf.hpp"
+#include "binary/elf.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "translate/tokens.hpp"
@@ -16,9 +16,9 @@ namespace {
 /// A C name does not tell a function from data, but a call to it does.
 void add_called(const fs::path& object, std::set<std::string>& called) {
   const std::string bytes = read_file(object);
-  if (!inspect::Elf::matches(bytes)) return;
-  const inspect::Elf elf(bytes);
-  const std::vector<inspect::Elf::Symbol> symbols = elf.symbols();
+  if (!binary::ElfFile::matches(bytes)) return;
+  const binary::ElfFile elf(bytes);
+  const std::vector<binary::ElfFile::Symbol> symbols = elf.symbols();
   for (const Elf64_Rela& entry : elf.relocations()) {
     const std::uint64_t type = ELF64_R_TYPE(entry.r_info);
     const bool call = type == R_X86_64_PLT32 || type == R_AARCH64_CALL26 || type == R_AARCH64_JUMP26;

@@ -1,1 +1,1 @@
-kernelgate_module(inspect kg_support kernelgate_elf kernelgate_lz4 kernelgate_z kernelgate_zstd)
+kernelgate_module(inspect kg_support kernelgate_binary)

@@ -8,7 +8,11 @@
 #include <string>
 #include <string_view>
 
+#include "binary/names.hpp"
+
 namespace kg::inspect {
+
+using binary::short_name;
 
 /// What the compiler gave a kernel on one arch. Empty means that the binary does not say.
 struct Resources {
@@ -41,8 +45,5 @@ struct GpuCode {
 /// Adds the code in a library, program, object file, fatbin, cubin, offload bundle or AMD code object,
 /// or in every .so file below a folder. Nothing is loaded or run.
 void read_gpu_code(const std::filesystem::path& path, GpuCode& code);
-
-/// A kernel's name without its return type, parameters and anonymous namespaces.
-std::string short_name(std::string_view name);
 
 }  // namespace kg::inspect

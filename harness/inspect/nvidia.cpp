@@ -1,13 +1,20 @@
 // NVIDIA does not document these formats. The fields used here are held against `ptxas -v` by the tests.
 
+#include <fmt/core.h>
+
 #include <map>
 
-#include "inspect/bytes.hpp"
-#include "inspect/decompress.hpp"
+#include "binary/bytes.hpp"
+#include "binary/decompress.hpp"
 #include "inspect/vendors.hpp"
 
 namespace kg::inspect {
 namespace {
+
+using binary::Codec;
+using binary::read_at;
+using binary::rest;
+using binary::slice;
 
 constexpr std::string_view kFatbinMagic = "\x50\xED\x55\xBA";
 
@@ -52,7 +59,7 @@ constexpr std::int64_t kReservedSharedBytes = 1024;
 
 /// Calls `visit(attribute, payload)` for each record of an .nv.info section that has a payload.
 template <class Visit>
-void for_each_attribute(const Elf::Section* section, Visit visit) {
+void for_each_attribute(const ElfFile::Section* section, Visit visit) {
   constexpr std::uint8_t kSized = 4;
   for (std::size_t at = 0; section != nullptr && at < section->bytes.size();) {
     const std::string_view record = rest(section->bytes, at);
@@ -73,7 +80,7 @@ std::int64_t count_spills(std::string_view annotations) {
   return count;
 }
 
-std::optional<std::int64_t> spills_of(const Elf::Section* kernel_info, std::int64_t scratch_bytes) {
+std::optional<std::int64_t> spills_of(const ElfFile::Section* kernel_info, std::int64_t scratch_bytes) {
   std::int64_t spills = 0;
   bool would_be_marked = false;
   for_each_attribute(kernel_info, [&](std::uint8_t attribute, std::string_view payload) {
@@ -86,7 +93,7 @@ std::optional<std::int64_t> spills_of(const Elf::Section* kernel_info, std::int6
   return spills;
 }
 
-std::uint32_t sm_of(const Elf& cubin) {
+std::uint32_t sm_of(const ElfFile& cubin) {
   const Elf64_Ehdr& header = cubin.header();
   return (header.e_ident[EI_ABIVERSION] >= 8 ? header.e_flags >> 8 : header.e_flags) & 0xFF;
 }
@@ -103,10 +110,11 @@ void read_entry(const FatbinEntry& entry, std::string_view payload, GpuCode& cod
     unpacked = decompress(codec, slice(payload, 0, entry.packed_size), entry.unpacked_size);
     payload = unpacked;
   }
-  if (!Elf::matches(payload)) {
-    throw bad_input("its sm_{} code is packed in an unknown way; build it with nvcc --no-compress", entry.sm);
+  if (!ElfFile::matches(payload)) {
+    throw binary::FormatError(fmt::format(
+        "its sm_{} code is packed in an unknown way; build it with nvcc --no-compress", entry.sm));
   }
-  read_cubin(Elf(payload), fmt::format("sm_{}{}", entry.sm, suffix), code);
+  read_cubin(ElfFile(payload), fmt::format("sm_{}{}", entry.sm, suffix), code);
 }
 
 }  // namespace
@@ -118,23 +126,24 @@ void read_fatbins(std::string_view bytes, GpuCode& code) {
        start = bytes.find_first_not_of('\0')) {
     bytes.remove_prefix(start);
     const auto header = read_at<FatbinHeader>(bytes, 0);
-    if (!is_fatbin(bytes) || header.header_size < sizeof header) throw bad_input("its fatbin is damaged");
+    if (!is_fatbin(bytes) || header.header_size < sizeof header)
+      throw binary::FormatError("its fatbin is damaged");
     std::string_view entries = slice(bytes, header.header_size, header.size);
     bytes.remove_prefix(header.header_size + header.size);
     while (!entries.empty()) {
       const auto entry = read_at<FatbinEntry>(entries, 0);
-      if (entry.header_size < sizeof entry) throw bad_input("an entry of its fatbin is damaged");
+      if (entry.header_size < sizeof entry) throw binary::FormatError("an entry of its fatbin is damaged");
       read_entry(entry, slice(entries, entry.header_size, entry.size), code);
       entries.remove_prefix(entry.header_size + entry.size);
     }
   }
 }
 
-std::string cubin_arch(const Elf& cubin) { return fmt::format("sm_{}", sm_of(cubin)); }
+std::string cubin_arch(const ElfFile& cubin) { return fmt::format("sm_{}", sm_of(cubin)); }
 
-void read_cubin(const Elf& cubin, const std::string& arch, GpuCode& code) {
+void read_cubin(const ElfFile& cubin, const std::string& arch, GpuCode& code) {
   code.archs.insert(arch);
-  const std::vector<Elf::Symbol> symbols = cubin.symbols();
+  const std::vector<ElfFile::Symbol> symbols = cubin.symbols();
   std::map<std::uint32_t, Resources> by_symbol;
   for_each_attribute(cubin.find(".nv.info"), [&](std::uint8_t attribute, std::string_view payload) {
     if (attribute != kRegisters && attribute != kFrameSize && attribute != kStackSize) return;
@@ -155,7 +164,7 @@ void read_cubin(const Elf& cubin, const std::string& arch, GpuCode& code) {
     if (!is_kernel || entry.st_shndx == SHN_UNDEF) continue;
     Resources resources = by_symbol[index];
     resources.wave_size = 32;
-    if (const Elf::Section* shared = cubin.find(fmt::format(".nv.shared.{}", name))) {
+    if (const ElfFile::Section* shared = cubin.find(fmt::format(".nv.shared.{}", name))) {
       const auto size = static_cast<std::int64_t>(shared->header.sh_size);
       resources.shared_bytes = reserves && size >= kReservedSharedBytes ? size - kReservedSharedBytes : size;
     }

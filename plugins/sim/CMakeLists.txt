@@ -2,15 +2,14 @@ include(SimPlugin)
 
 # Static, so that the simulator runs where Boost is not installed. Only its assembly is used.
 find_library(KERNELGATE_BOOST_CONTEXT NAMES libboost_context.a boost_context)
-find_library(KERNELGATE_LIBDW dw)
-if(NOT KERNELGATE_BOOST_CONTEXT OR NOT KERNELGATE_LIBDW)
+if(NOT KERNELGATE_BOOST_CONTEXT OR NOT TARGET kernelgate_dwarf)
   message(WARNING "The sim plugin is not built: install libboost-context-dev and libdw-dev.")
   return()
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(kernelgate_simulator OBJECT ${sources})
-target_link_libraries(kernelgate_simulator PRIVATE kernelgate_device kernelgate_warnings Boost::headers)
+target_link_libraries(kernelgate_simulator PRIVATE kernelgate_device kernelgate_dwarf kernelgate_warnings Boost::headers)
 target_compile_definitions(kernelgate_simulator PRIVATE KERNELGATE_VERSION="${PROJECT_VERSION}")
 # Findings follow frame pointers up through the simulator's own calls.
 target_compile_options(kernelgate_simulator PRIVATE -O2 -fno-omit-frame-pointer -fno-strict-aliasing)
@@ -23,7 +22,7 @@ kernelgate_fingerprinted(kernels sim ${KERNELGATE_PORTABLE_KERNELS})
 kernelgate_sim_plugin(simkernels ${kernels}
                       UNCHECKED $<TARGET_OBJECTS:kernelgate_simulator> $<TARGET_OBJECTS:kernelgate_device>)
 target_link_libraries(simkernels PRIVATE kernelgate_host_device kernelgate_warnings ${KERNELGATE_BOOST_CONTEXT}
-                                         ${KERNELGATE_LIBDW} kernelgate_elf)
+                                         kernelgate_dwarf)
 # These kernels are launched by their types, so lines are all the debug information that they need.
 target_compile_options(simkernels PRIVATE -g1)
 # The files compile as one unit, so each has a namespace of its own.

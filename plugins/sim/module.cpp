@@ -1,6 +1,5 @@
 #include "sim/module.hpp"
 
-#include <cxxabi.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <kernelgate/sim/abi.h>
@@ -8,9 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 #include <memory>
+
+#include "binary/names.hpp"
 
 namespace kg::sim {
 namespace {
@@ -33,27 +33,6 @@ int match_image(dl_phdr_info* image, std::size_t, void* data) {
 }
 
 }  // namespace
-
-std::string Symbol::qualified_name() const {
-  const std::string whole(mangled, std::strcspn(mangled, "."));  // Compilers add suffixes such as .isra.0.
-  const std::unique_ptr<char, decltype(&std::free)> readable(
-      whole.starts_with("_Z") ? abi::__cxa_demangle(whole.c_str(), nullptr, nullptr, nullptr) : nullptr,
-      &std::free);
-  std::string name;
-  int depth = 0;
-  for (const char* c = readable ? readable.get() : whole.c_str(); *c != 0; ++c) {
-    if (std::strchr("<([{", *c) != nullptr) ++depth;
-    if (depth == 0 && *c == ' ' && std::strncmp(c, " const", 6) != 0) name.clear();
-    if (depth == 0 && *c != ' ') name += *c;
-    if (std::strchr(">)]}", *c) != nullptr && depth > 0) --depth;
-  }
-  return name.starts_with("::") ? name.substr(2) : name;
-}
-
-std::string Symbol::name() const {
-  const std::string qualified = qualified_name();
-  return qualified.substr(qualified.rfind(':') + 1);
-}
 
 Module* Module::holding(Address code) {
   static auto* all = new std::deque<Module>;
@@ -79,6 +58,7 @@ Module* Module::holding(Address code) {
     module.end_ = std::max(module.end_, segment.end);
   }
   module.read_symbols(search.found.dlpi_name, segments, relocated);
+  module.source_ = std::make_unique<dwarf::SourceMap>(module.elf_);
   return &module;
 }
 
@@ -133,8 +113,8 @@ void Module::read_symbols(const char* file, const std::vector<Segment>& segments
     }
     const auto holds_it = [&](const Region& region) { return region.holds(object.begin, 1); };
     if (std::ranges::any_of(constants_, holds_it)) continue;
-    variables_.emplace_back(object.name(), object.begin, object.size, Region::Kind::Global,
-                            device::AccessRecord::kWritten);
+    variables_.emplace_back(binary::unqualified_name(object.mangled), object.begin, object.size,
+                            Region::Kind::Global, device::AccessRecord::kWritten);
   }
 }
 
@@ -161,9 +141,9 @@ const Symbol* Module::shared_near(Address offset) const {
 }
 
 std::string Module::name_of(const Symbol& symbol) {
-  const std::scoped_lock lock(debug_mutex_);
+  const std::scoped_lock lock(names_mutex_);
   std::string& name = names_[&symbol];
-  if (name.empty()) name = symbol.name();
+  if (name.empty()) name = binary::unqualified_name(symbol.mangled);
   return name;
 }
 
@@ -186,14 +166,14 @@ std::uint32_t Module::thread_bound(Address kernel) const {
 std::string Module::kernel_name(Site kernel, const Trace& trace) {
   if (kernel != Site::None) {
     const Symbol* function = function_at(address_of(kernel));
-    return function != nullptr ? function->qualified_name() : "";
+    return function != nullptr ? binary::qualified_name(function->mangled) : "";
   }
   // Above the kernel lie the simulator's frames, and the lambdas that pass it its arguments.
   std::string outermost;
   for (int i = 0; i < trace.depth; ++i) {
     const Symbol* function = function_at(address_of(trace.sites[i]));
     if (function == nullptr) continue;
-    const std::string name = function->qualified_name();
+    const std::string name = binary::qualified_name(function->mangled);
     if (name.starts_with("kg::sim::") || name.starts_with("kg::device::")) break;
     if (name.find("operator") == std::string::npos) outermost = name;
   }

@@ -1,15 +1,15 @@
 // A loaded plugin, as its file describes it: its variables, its functions and its source lines.
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include <deque>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "dwarf/source_map.hpp"
 #include "sim/device_names.hpp"
 
 namespace kg::sim {
@@ -18,20 +18,9 @@ struct Symbol {
   Address begin;  ///< For a thread-local variable, its offset.
   std::uint64_t size;
   const char* mangled;
-
-  /// With its namespaces, and without types or template arguments.
-  std::string qualified_name() const;
-  std::string name() const;
 };
 
-struct SourcePosition {
-  const char* file;
-  int line, column;
-  Dwarf_Die function{};  ///< The one that holds this line; it may have been inlined.
-};
-
-/// The calls that led somewhere, outermost first.
-using SourcePath = std::vector<SourcePosition>;
+using dwarf::SourcePath;
 
 /// Where `a` lies in the source against `b`: negative before it, 0 at it, positive after it.
 int compare(const SourcePath& a, const SourcePath& b);
@@ -54,7 +43,7 @@ class Module final : public device::Program {
 
   /// The thread-local variable nearest to an offset.
   const Symbol* shared_near(Address offset) const;
-  /// Symbol::name, remembered: every launch asks.
+  /// A symbol's unqualified name, remembered: every launch asks.
   std::string name_of(const Symbol& symbol);
   const Symbol* function_at(Address pc) const;
   /// What a kernel's __launch_bounds__ allows a block; 0 if it has none.
@@ -68,7 +57,7 @@ class Module final : public device::Program {
   SourcePath path(Site site);
   SourcePath path(const Trace& trace);
   /// The debug entry of the function that holds an address.
-  std::optional<Dwarf_Die> function_entry(Address at);
+  std::optional<Dwarf_Die> function_entry(Address at) { return source_->function_entry(at - bias_); }
 
   // Offsets in thread-local storage. The first two are missing if the file was stripped.
   std::optional<Address> builtins, dynamic_shared;
@@ -80,7 +69,6 @@ class Module final : public device::Program {
     bool writable;
   };
   void read_symbols(const char* file, const std::vector<Segment>& segments, const Segment& relocated);
-  void index_functions(Dwarf_Die* parent);
 
   Address bias_ = 0, begin_ = ~Address{0}, end_ = 0;
   Elf* elf_ = nullptr;
@@ -89,11 +77,8 @@ class Module final : public device::Program {
   std::map<std::string, const std::uint32_t*>
       thread_bounds_;  ///< By the kernel's part of their mangled name.
 
-  std::recursive_mutex debug_mutex_;  ///< libdw is not thread-safe.
-  Dwarf* dwarf_ = nullptr;
-  std::map<Address, Dwarf_Die> function_entries_;  ///< By where a range of their code ends.
-  std::map<Site, SourcePath> paths_;
-  std::map<Site, std::vector<std::string>> users_functions_;
+  std::unique_ptr<dwarf::SourceMap> source_;
+  std::mutex names_mutex_;
   std::map<const Symbol*, std::string> names_;
 };
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-SOURCE_FOLDERS = ["sdk", "shims", "suites", "plugins", "harness"]
+SOURCE_FOLDERS = ["sdk", "shims", "common", "suites", "plugins", "harness"]
 SOURCE_SUFFIXES = {".h", ".c", ".hpp", ".cpp", ".cu", ".cuh", ".hip"}
 
 # What each module outside harness/ may include, directly or through the modules named. The harness's modules
@@ -19,11 +19,13 @@ SOURCE_SUFFIXES = {".h", ".c", ".hpp", ".cpp", ".cu", ".cuh", ".hip"}
 DEPENDENCIES = {
     "sdk": set(),
     "shims": {"sdk"},
+    "common": set(),
     "suites": {"sdk"},
     "plugins/host": {"sdk"},
     "plugins/cpu": {"plugins/host"},
     "plugins/device": {"plugins/host"},
-    "plugins/sim": {"plugins/device", "shims"},
+    "plugins/sim": {"plugins/device", "shims", "common"},
+    "plugins/emu": {"plugins/device", "common"},
     "plugins/gpu": {"plugins/host"},
     "plugins/kernels": {"plugins/gpu"},
     "plugins/planted": {"sdk"},
@@ -81,7 +83,7 @@ def allowed_modules(root: Path) -> dict[str, set[str]]:
     for path in root.glob("harness/*/CMakeLists.txt"):
         module = f"harness/{path.parent.name}"
         libraries = re.findall(r"\bkg_(\w+)", re.sub(r"#.*", "", path.read_text()))
-        direct[module] = {"sdk", *(f"harness/{name}" for name in libraries)} - {module}
+        direct[module] = {"sdk", "common", *(f"harness/{name}" for name in libraries)} - {module}
     allowed: dict[str, set[str]] = {}
     for module in TopologicalSorter(direct).static_order():
         allowed[module] = {module}.union(*(allowed[below] for below in direct[module]))

@@ -1,12 +1,12 @@
-#include "inspect/decompress.hpp"
+#include "binary/decompress.hpp"
 
 #include <lz4.h>
 #include <zlib.h>
 #include <zstd.h>
 
-#include "support/error.hpp"
+#include "binary/format_error.hpp"
 
-namespace kg::inspect {
+namespace kg::binary {
 namespace {
 
 /// Above any real code object, and within what LZ4's int holds. A damaged size must not fill the memory.
@@ -31,15 +31,30 @@ bool unpack_zstd(std::string_view packed, std::string& out) {
          ZSTD_decompress(out.data(), out.size(), packed.data(), frame) == out.size();
 }
 
+/// Asked before the memory is allocated.
+bool could_unpack_to(Codec codec, std::string_view packed, std::uint64_t size) {
+  // The most that each format can make of one byte.
+  const std::uint64_t best_ratio = codec == Codec::kLz4 ? 255 : codec == Codec::kZlib ? 1032 : 32768;
+  if (size / best_ratio > packed.size()) return false;
+  if (codec != Codec::kZstd) return true;
+  const std::uint64_t recorded = ZSTD_getFrameContentSize(packed.data(), packed.size());
+  return recorded == size || recorded == ZSTD_CONTENTSIZE_UNKNOWN;
+}
+
 }  // namespace
 
 std::string decompress(Codec codec, std::string_view packed, std::uint64_t size) {
-  if (size > kLargest) throw bad_input("it claims {} bytes of compressed code, past the limit of 2 GB", size);
-  std::string out(size, '\0');
+  if (size > kLargest) {
+    throw FormatError("it claims " + std::to_string(size) +
+                      " bytes of compressed code, past the limit of 2 GB");
+  }
+  const bool possible = could_unpack_to(codec, packed, size);
+  std::string out(possible ? size : 0, '\0');
   const auto unpack = codec == Codec::kLz4 ? unpack_lz4 : codec == Codec::kZlib ? unpack_zlib : unpack_zstd;
-  if (!unpack(packed, out))
-    throw bad_input("its compressed GPU code is damaged, or packed in an unknown way");
+  if (!possible || !unpack(packed, out)) {
+    throw FormatError("its compressed GPU code is damaged, or packed in an unknown way");
+  }
   return out;
 }
 
-}  // namespace kg::inspect
+}  // namespace kg::binary

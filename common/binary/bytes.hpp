@@ -4,16 +4,16 @@
 #include <cstring>
 #include <string_view>
 
-#include "support/error.hpp"
+#include "binary/format_error.hpp"
 
-namespace kg::inspect {
+namespace kg::binary {
 
 /// `size` bytes at `offset`. Every read that libelf does not make goes through here, so that damage is an
 /// error.
 inline std::string_view slice(std::string_view bytes, std::uint64_t offset, std::uint64_t size) {
   if (offset > bytes.size() || size > bytes.size() - offset) {
-    throw bad_input("it is cut short or damaged: a part of {} bytes has no {} bytes at offset {}",
-                    bytes.size(), size, offset);
+    throw damaged("a part of " + std::to_string(bytes.size()) + " bytes has no " + std::to_string(size) +
+                  " bytes at offset " + std::to_string(offset));
   }
   return bytes.substr(offset, size);
 }
@@ -31,4 +31,4 @@ T read_at(std::string_view bytes, std::uint64_t offset) {
   return value;
 }
 
-}  // namespace kg::inspect
+}  // namespace kg::binary
