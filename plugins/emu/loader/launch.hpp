@@ -38,7 +38,8 @@ class Launch {
 
  private:
   const Kernel* kernel_;
-  amdgcn::Dispatch dispatch_{};
+  bool cooperative_;
+  amdgcn::Dispatch dispatch_{};  ///< `run` adds the hidden arguments and the packet to a copy of it.
 };
 
 }  // namespace kg::amdhsa
