@@ -1,57 +1,12 @@
 #include <gtest/gtest.h>
 
-#include <functional>
-#include <map>
-#include <set>
-
-#include "made_up.hpp"
+#include "made_up_commands.hpp"
 #include "render/gate_output.hpp"
-#include "results/newest_build.hpp"
 
 namespace kg::gate::made_up {
 namespace {
 
 using results::Decision;
-
-constexpr std::int64_t kStart = 1'700'000'000;
-constexpr std::int64_t kMinute = 60;
-constexpr std::int64_t kDay = 86'400;
-
-/// What one command leaves: five runs of each timed case, or one check of each case.
-struct Command {
-  std::int64_t at = 0;  ///< Seconds after the start.
-  std::map<std::string, double> times = {{"a", 10}, {"b", 20}};
-  std::map<std::string, std::string> checks = {{"a", "pass"}, {"b", "pass"}};
-  std::string commit, build;
-  std::string card = "card";
-  std::string device = "H100";
-  std::string arch = "sm_90";
-  std::string level = "full";
-  std::string shard;
-  int runs = 5;
-  bool fallback = false;
-
-  std::string row_start(int run) const {
-    return fmt::format("{}-{},{},{},{},{},{},{},{},{:d},op", at, run, results::date_text(kStart + at + run),
-                       commit, build, card, device, arch, shard, fallback);
-  }
-  std::string bench() const {
-    std::string text = "run,date,commit,plugin_hash,device_id,device,arch,shard,fallback,op,case,time_us\n";
-    for (int run = 1; run <= runs; ++run) {
-      for (const auto& [name, time] : times)
-        text += fmt::format("{},{},{}\n", row_start(run), name, time * (1 + 0.0002 * run));
-    }
-    return text;
-  }
-  std::string check() const {
-    std::string text =
-        "run,date,commit,plugin_hash,device_id,device,arch,shard,fallback,op,case,level,status\n";
-    for (const auto& [name, status] : checks)
-      text += fmt::format("{},{},{},{}\n", row_start(0), name, level, status);
-    return text;
-  }
-  std::string run() const { return check() + bench(); }
-};
 
 /// A folder that grows, with what has been decided about it.
 struct Folder {
@@ -342,130 +297,6 @@ TEST(Attendance, ADateInTheFutureHidesNoNightAndIsNoPass) {
   EXPECT_EQ(folder.night(), Exit::kPassed);
   folder.policy.now = kStart + 400 * kDay;
   EXPECT_EQ(folder.night(20), Exit::kFailed);
-}
-
-Comparison gate_newest(const std::string& base, const std::string& head) {
-  const std::int64_t now = kStart + 10 * kDay;
-  const results::ResultSet before = newest_builds(load(base), now);
-  results::ResultSet after(before.catalog());
-  after.load(table::Source(head, "head.csv"));
-  return compare(before, without_targets_left_behind(newest_builds(std::move(after), now)), {});
-}
-
-TEST(NewestBuild, EachSideIsJudgedByItsNewerBuild) {
-  for (const auto differs : {&Command::build, &Command::commit}) {
-    const auto twice = [&](Command first, Command second) {
-      first.*differs = "old";
-      second.*differs = "new";
-      second.at = kMinute;
-      return second.run() + first.run();
-    };
-    const Command slow{.times = {{"a", 10.5}, {"b", 20}}};
-    const Command wrong{.checks = {{"a", "fail"}, {"b", "pass"}}};
-    const Command fewer{.checks = {{"b", "pass"}}};
-    for (const Command& bad : {slow, wrong, fewer}) {
-      EXPECT_EQ(gate_newest(Command().run(), twice({}, bad)).exit(), Exit::kFailed);
-      EXPECT_EQ(gate_newest(Command().run(), twice(bad, {})).exit(), Exit::kPassed);
-      EXPECT_EQ(gate_newest(twice(bad, {}), bad.run()).exit(), Exit::kFailed);
-      EXPECT_EQ(gate_newest(twice({}, bad), bad.run()).exit(), Exit::kPassed);
-    }
-  }
-}
-
-TEST(NewestBuild, JobsOfOneBuildArePooled) {
-  const Command first{.checks = {{"a", "fail"}, {"b", "pass"}}, .build = "x"};
-  const Comparison outcome =
-      gate_newest(Command().run(), first.run() + Command{.at = kDay, .build = "x"}.run());
-  EXPECT_EQ(outcome.cases.back().head_runs, 10);
-  EXPECT_EQ(outcome.exit(), Exit::kFailed);
-}
-
-TEST(NewestBuild, AnOlderCommitDoesNotStandInOnAnotherDevice) {
-  const std::string both = Command{.commit = "old"}.run() + Command{.commit = "old", .arch = "gfx942"}.run();
-  EXPECT_EQ(gate_newest(both, both + Command{.at = kMinute, .commit = "new"}.run()).exit(), Exit::kFailed);
-}
-
-TEST(NewestBuild, ADateInTheFutureDoesNotPickIt) {
-  EXPECT_THROW(gate_newest(Command().run(),
-                           Command{.at = 365 * kDay, .build = "x"}.run() + Command{.build = "y"}.run()),
-               Error);
-}
-
-/// Nights of one build on eight cards, with the noise of real runs. Each case has its own speed on each card.
-/// `factor` gives the true change of a case in a night.
-results::ResultSet fleet(int nights, unsigned seed,
-                         const std::function<double(int night, int number)>& factor, double fastest = 1) {
-  std::mt19937 random = seeded(seed);
-  Times real = h100("graph");
-  std::uniform_real_distribution<double> speed(fastest, 1.02);
-  std::vector<double> speeds(8 * real.size());
-  for (double& each : speeds) each = speed(random);
-  std::string text = "run,date,device_id,arch,op,case,time_us\n";
-  for (int night = 0; night < nights; ++night) {
-    // The first nights each meet a new card, which is the hardest order.
-    const std::size_t card = night < 8 ? night : random() % 8;
-    for (int run = 0; run < 5; ++run) {
-      const std::size_t process = random() % real[0].size();
-      const std::string date = results::date_text(kStart + night * kDay + run);
-      for (int number = 0; number < std::ssize(real); ++number) {
-        text +=
-            fmt::format("{}.{},{},{},sm_90,op,{},{}\n", night, run, date, card, number,
-                        real[number][process] * speeds[card * real.size() + number] * factor(night, number));
-      }
-    }
-  }
-  return load(text);
-}
-
-/// The cases that fail a night. The later nights lie in its future, and so are left out.
-std::set<std::string> slower_cases(const results::ResultSet& set, int night) {
-  std::set<std::string> names;
-  for (const CaseComparison& result : gate_latest(set, {.now = kStart + night * kDay}).cases) {
-    if (result.verdict() == CaseVerdict::kSlower)
-      names.emplace(set.catalog()->series(result.series).case_name);
-  }
-  return names;
-}
-
-TEST(AYearOnEightCards, FewNightsFailAndALastingSlowdownFailsEveryNight) {
-  constexpr int kSlowFrom = 200;
-  const results::ResultSet set =
-      fleet(365, 1, [](int night, int number) { return number == 7 && night >= kSlowFrom ? 1.05 : 1; });
-  int false_alarms = 0;
-  for (int night = 1; night < 365; ++night) {
-    std::set<std::string> slower = slower_cases(set, night);
-    if (night >= kSlowFrom) {
-      EXPECT_EQ(slower.erase("7"), 1U) << night;
-    }
-    if (!slower.empty()) ++false_alarms;
-  }
-  RecordProperty("false_alarms", false_alarms);
-  EXPECT_LE(false_alarms, 3);
-}
-
-TEST(AYearOnEightCards, ASlowdownAmongNewCardsFailsWithinTwoNights) {
-  for (int first = 1; first < 8; ++first) {
-    for (int slow = first; slow < 40; slow += 8) {
-      const results::ResultSet set =
-          fleet(16, slow, [&](int night, int number) { return number == slow && night >= first ? 1.05 : 1; });
-      for (int night = first + 1; night < 16; ++night)
-        EXPECT_EQ(slower_cases(set, night), std::set{std::to_string(slow)}) << first << " " << night;
-    }
-  }
-}
-
-TEST(AYearOnEightCards, CardsThatScatterFurtherThanTheSpreadAreLearnt) {
-  const auto factor = [](int night, int number) { return number == 7 && night >= 30 ? 1.05 : 1; };
-  const results::ResultSet set = fleet(40, 1, factor, 0.98);
-  int false_alarms = 0;
-  for (int night = 1; night < 40; ++night) {
-    std::set<std::string> slower = slower_cases(set, night);
-    if (night >= 30) {
-      EXPECT_EQ(slower.erase("7"), 1U) << night;
-    }
-    if (!slower.empty()) ++false_alarms;
-  }
-  EXPECT_LE(false_alarms, 3);
 }
 
 }  // namespace
