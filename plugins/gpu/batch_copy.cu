@@ -9,8 +9,8 @@ namespace {
 
 using Piece = gpu::Vec<std::uint32_t, 4>;
 
-constexpr int kThreads = 256;
-constexpr std::uint64_t kMostBlocks = 64;
+constexpr int kBatchThreads = 256;
+constexpr std::uint64_t kMostBatchBlocks = 64;
 constexpr std::uint32_t kMostCopies = 32;
 constexpr std::uint64_t kStageBytes = 4 << 20;
 
@@ -22,7 +22,8 @@ struct Batch {
 
 template <class Unit>
 __device__ void copy_as(char* to, const char* from, std::uint32_t bytes) {
-  for (unsigned i = blockIdx.x * kThreads + threadIdx.x; i < bytes / sizeof(Unit); i += gridDim.x * kThreads)
+  for (unsigned i = blockIdx.x * kBatchThreads + threadIdx.x; i < bytes / sizeof(Unit);
+       i += gridDim.x * kBatchThreads)
     reinterpret_cast<Unit*>(to)[i] = reinterpret_cast<const Unit*>(from)[i];
 }
 
@@ -56,8 +57,9 @@ void copy_batch(void* const* to, const void* const* from, const std::uint64_t* b
     if (upload) std::copy_n(static_cast<const char*>(from[i]), bytes[i], place);
   }
   const std::uint64_t most = *std::max_element(bytes, bytes + count);
-  const auto blocks = static_cast<std::int64_t>(std::min(most / sizeof(Piece) / kThreads + 1, kMostBlocks));
-  gpu::launch(copy_each, {.blocks = {blocks, count}, .threads = kThreads}, stream, batch);
+  const auto blocks =
+      static_cast<std::int64_t>(std::min(most / sizeof(Piece) / kBatchThreads + 1, kMostBatchBlocks));
+  gpu::launch(copy_each, {.blocks = {blocks, count}, .threads = kBatchThreads}, stream, batch);
   throw_on_error(KG_RUNTIME(StreamSynchronize)(stream));
   for (std::uint32_t i = 0; i < count && !upload; ++i)
     std::copy_n(batch.to[i], bytes[i], static_cast<char*>(to[i]));

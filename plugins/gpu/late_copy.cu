@@ -9,9 +9,9 @@ namespace {
 
 using Piece = gpu::Vec<std::uint32_t, 4>;
 
-constexpr int kThreads = 256;
+constexpr int kLateThreads = 256;
 /// Few, so that several copies and the next kernel fit on the device together.
-constexpr int kMostBlocks = 8;
+constexpr int kMostLateBlocks = 8;
 /// Some 50 us: time for the kernels behind it to start, and for a small one to end.
 constexpr long long kDelayCycles = 100000;
 
@@ -20,8 +20,8 @@ __global__ void copy_after_delay(Piece* to, const Piece* from, std::int64_t coun
   const long long start = clock64();
   while (clock64() - start < kDelayCycles) {
   }
-  for (std::int64_t i = blockIdx.x * kThreads + threadIdx.x; i < count;
-       i += std::int64_t{gridDim.x} * kThreads)
+  for (std::int64_t i = blockIdx.x * kLateThreads + threadIdx.x; i < count;
+       i += std::int64_t{gridDim.x} * kLateThreads)
     to[i] = from[i];
   // Only now, so that a row of copies overlap, and whoever waits for the last has waited for all.
   gpu::await_previous_kernel();
@@ -32,8 +32,8 @@ __global__ void copy_after_delay(Piece* to, const Piece* from, std::int64_t coun
 void copy_late(void* to, const void* from, std::uint64_t bytes, Stream stream) {
   if (!gpu::can_start_early(opened_device())) throw Unsupported("no kernel starts early here");
   const auto count = static_cast<std::int64_t>(bytes / sizeof(Piece));
-  const std::int64_t blocks = std::min<std::int64_t>(gpu::ceil_div(count, kThreads), kMostBlocks);
-  gpu::launch(copy_after_delay, {.blocks = blocks, .threads = kThreads, .early = true}, stream,
+  const std::int64_t blocks = std::min<std::int64_t>(gpu::ceil_div(count, kLateThreads), kMostLateBlocks);
+  gpu::launch(copy_after_delay, {.blocks = blocks, .threads = kLateThreads, .early = true}, stream,
               static_cast<Piece*>(to), static_cast<const Piece*>(from), count);
 }
 

@@ -6,13 +6,13 @@
 namespace kg::services {
 namespace {
 
-constexpr int kThreads = 256;
+constexpr int kPeakThreads = 256;
 constexpr int kBlocksPerProcessor = 8;
 constexpr int kChains = 16;  // Independent, to cover the latency and to pair up on packed units.
 constexpr int kSteps = 6400;
 
 /// The sum is never negative. The compiler cannot know, so it keeps the arithmetic.
-__global__ void __launch_bounds__(kThreads) multiply_and_add(float factor, float* sink) {
+__global__ void __launch_bounds__(kPeakThreads) multiply_and_add(float factor, float* sink) {
   float chains[kChains];
 #pragma unroll
   for (int i = 0; i < kChains; ++i) chains[i] = static_cast<float>(threadIdx.x + i);
@@ -33,12 +33,12 @@ constexpr int kReadsPerThread = 8;  // In flight together, to cover the memory's
 /// Now and then a sum is stored here, so that the compiler keeps the loads.
 __device__ volatile unsigned rare_sum;
 
-__global__ void __launch_bounds__(kThreads) read_words(const unsigned* from, std::int64_t count) {
-  const std::int64_t first = std::int64_t{blockIdx.x} * kThreads * kReadsPerThread + threadIdx.x;
+__global__ void __launch_bounds__(kPeakThreads) read_words(const unsigned* from, std::int64_t count) {
+  const std::int64_t first = std::int64_t{blockIdx.x} * kPeakThreads * kReadsPerThread + threadIdx.x;
   Words words[kReadsPerThread];
 #pragma unroll
   for (int i = 0; i < kReadsPerThread; ++i) {
-    const std::int64_t place = first + i * kThreads;
+    const std::int64_t place = first + i * kPeakThreads;
     words[i] = gpu::load_streaming<4>(from + 4 * (place < count ? place : count - 1));
   }
   unsigned sum = 0;
@@ -47,8 +47,8 @@ __global__ void __launch_bounds__(kThreads) read_words(const unsigned* from, std
   if (sum == 1) rare_sum = sum;
 }
 
-__global__ void __launch_bounds__(kThreads) write_words(unsigned* to, std::int64_t count) {
-  const std::int64_t place = std::int64_t{blockIdx.x} * kThreads + threadIdx.x;
+__global__ void __launch_bounds__(kPeakThreads) write_words(unsigned* to, std::int64_t count) {
+  const std::int64_t place = std::int64_t{blockIdx.x} * kPeakThreads + threadIdx.x;
   Words words;
 #pragma unroll
   for (int i = 0; i < 4; ++i) words[i] = static_cast<unsigned>(place) + i;
@@ -59,20 +59,20 @@ __global__ void __launch_bounds__(kThreads) write_words(unsigned* to, std::int64
 
 void read_memory(const void* memory, std::uint64_t bytes, Stream stream) {
   const auto count = static_cast<std::int64_t>(bytes / sizeof(Words));
-  gpu::launch(read_words, {gpu::ceil_div(count, kThreads * kReadsPerThread), kThreads}, stream,
+  gpu::launch(read_words, {gpu::ceil_div(count, kPeakThreads * kReadsPerThread), kPeakThreads}, stream,
               static_cast<const unsigned*>(memory), count);
 }
 
 void write_memory(void* memory, std::uint64_t bytes, Stream stream) {
   const auto count = static_cast<std::int64_t>(bytes / sizeof(Words));
-  gpu::launch(write_words, {gpu::ceil_div(count, kThreads), kThreads}, stream, static_cast<unsigned*>(memory),
-              count);
+  gpu::launch(write_words, {gpu::ceil_div(count, kPeakThreads), kPeakThreads}, stream,
+              static_cast<unsigned*>(memory), count);
 }
 
 double fma_peak_work(Stream stream) {
   const int blocks = kBlocksPerProcessor * opened_device().processors;
-  gpu::launch(multiply_and_add, {blocks, kThreads}, stream, 0.5F, nullptr);
-  return 2.0 * kChains * kSteps * kThreads * blocks;
+  gpu::launch(multiply_and_add, {blocks, kPeakThreads}, stream, 0.5F, nullptr);
+  return 2.0 * kChains * kSteps * kPeakThreads * blocks;
 }
 
 }  // namespace kg::services
