@@ -4,8 +4,8 @@ if(CPACK_GENERATOR STREQUAL "DEB")
   set(build "${CPACK_KERNELGATE_BUILD_DIR}")
   set(folder "${build}/CMakeFiles/shlibdeps")
   file(WRITE "${folder}/debian/control" "")
-  execute_process(COMMAND dpkg-shlibdeps -O "${build}/bin/kernelgate" "${build}/lib/libsimkernels.so"
-                          "${build}/lib/libcpukernels.so"
+  file(GLOB plugins "${build}/lib/libcpukernels.so" "${build}/lib/libsimkernels.so" "${build}/lib/libemukernels.so")
+  execute_process(COMMAND dpkg-shlibdeps -O "${build}/bin/kernelgate" ${plugins}
                   WORKING_DIRECTORY "${folder}" OUTPUT_VARIABLE found ERROR_VARIABLE complaint
                   RESULT_VARIABLE failed OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(failed)

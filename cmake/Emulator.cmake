@@ -64,6 +64,11 @@ function(kernelgate_choose_emulator)
   endif()
 
   if(KERNELGATE_ONLY_RUNNABLE AND wanted STREQUAL "AUTO")
+    if(KERNELGATE_KERNELS)
+      message(STATUS "Emulator: not built, since it and the bundled kernels for it take minutes to compile; "
+                     "-DKERNELGATE_EMU=ON builds them")
+      return()
+    endif()
     kernelgate_find_rocm()
     if(missing)
       message(STATUS "Emulator: not built, since this machine has no HIP compiler; "

@@ -34,9 +34,8 @@ function(kernelgate_choose_backend backend)
   kernelgate_has_device(has_device ${backend})
   set(only_for_emulator OFF)
   if(KERNELGATE_ONLY_RUNNABLE AND wanted STREQUAL "AUTO" AND NOT KERNELGATE_${title}_ARCHS AND NOT has_device)
-    # The bundled HIP kernels take minutes to compile, so the emulator counts as a device only if it was asked for.
-    kernelgate_wanted(emulator EMU)
-    if(backend STREQUAL "hip" AND emulator STREQUAL "ON" AND KERNELGATE_KERNELS)
+    # The emulator has device services of its own, so it needs the hip plugin only for the bundled kernels.
+    if(backend STREQUAL "hip" AND KERNELGATE_WITH_EMU AND KERNELGATE_KERNELS)
       set(only_for_emulator ON)
     else()
       message(STATUS "${title} plugin: not built, since this machine has no device for it; "

@@ -1,5 +1,5 @@
 # Builds and tests this project against AMD's current ROCm. The runner has no GPU, so the HIP plugin is
-# compiled, loaded and inspected, but its kernels do not run.
+# compiled for every default arch, and its kernels run on the emulator.
 name: Current ROCm
 
 on:
@@ -16,7 +16,7 @@ jobs:
   build:
     runs-on: ubuntu-24.04
     container: rocm/dev-ubuntu-24.04:latest
-    timeout-minutes: 60
+    timeout-minutes: 120
     steps:
       - name: Install git, without which the checkout is no repository, and AMD's primitives
         run: apt-get update && apt-get install -y --no-install-recommends git hipcub-dev rocprim-dev
@@ -24,5 +24,5 @@ jobs:
         with:
           persist-credentials: false
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: scripts/test --long --yes -DKERNELGATE_HIP=ON -DKERNELGATE_CUDA=OFF
+      - run: scripts/test --long --yes -DKERNELGATE_HIP=ON -DKERNELGATE_EMU=ON -DKERNELGATE_CUDA=OFF
       - run: build/bin/kernelgate inspect hip

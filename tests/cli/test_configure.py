@@ -1,6 +1,7 @@
 """How CMake and the program choose the GPU SDKs, tried on stand-ins for them."""
 
 import os
+import re
 import shutil
 import subprocess
 from collections.abc import Callable
@@ -11,6 +12,7 @@ import pytest
 PROJECT = """
 cmake_minimum_required(VERSION 3.25)
 project(probe NONE)
+set(CMAKE_FIND_USE_CMAKE_SYSTEM_PATH OFF)
 set(CMAKE_FIND_LIBRARY_PREFIXES lib)
 set(CMAKE_FIND_LIBRARY_SUFFIXES .so .a)
 list(APPEND CMAKE_MODULE_PATH "{root}/cmake")
@@ -51,7 +53,7 @@ def configure(root, tmp_path):
     write(tmp_path / "project/CMakeLists.txt", PROJECT.format(root=root))
 
     def run(works=True, env=None, **options):
-        options = {"CUDA": "OFF", "HIP": "OFF", **options}
+        options = {"CUDA": "OFF", "HIP": "OFF", "EMU": "OFF", **options}
         done = subprocess.run(
             ["cmake", "-S", tmp_path / "project", "-B", tmp_path / "build", "-G", "Ninja"]
             + [f"-DKERNELGATE_{name}={value}" for name, value in options.items()],
@@ -142,6 +144,54 @@ def test_wrong_values_are_named(configure, cuda, rocm):
     assert "'sm_90' in KERNELGATE_HIP_ARCHS" in configure(False, HIP="ON", HIP_ROOT=rocm, HIP_ARCHS="sm_90")
     assert "it must be AUTO, ON or OFF" in configure(False, CUDA="maybe")
     assert "it must be amd or nvidia" in configure(False, HIP="ON", HIP_PLATFORM="intel")
+
+
+@pytest.fixture
+def llvm(tmp_path):
+    """Writes an llvm-config, and returns an environment in which it is the only one."""
+
+    def install(name="llvm-config-20", version="20.1.2", libraries="echo /llvm/libLLVMMC.a"):
+        answers = f"--version) echo {version} ;; --includedir) echo /llvm/include ;; *) {libraries} ;;"
+        write(tmp_path / "tools" / name, f"#!/bin/sh\ncase $1 in {answers} esac\n")
+        return {"PATH": tmp_path / "tools", "KERNELGATE_SYSTEM_ROOT": tmp_path}
+
+    (tmp_path / "tools").mkdir()
+    for tool in ("cmake", "ninja", "readlink", "sort", "uname"):
+        (tmp_path / "tools" / tool).symlink_to(shutil.which(tool))
+    return install
+
+
+def test_the_emulator_needs_a_recent_llvm_with_its_libraries(configure, llvm, tmp_path):
+    llvm("llvm-config", version="19.1.7")
+    env = llvm("llvm-config-22", version="22.1.8", libraries="exit 1")
+    assert "Emulator: not built, since there is no LLVM 20 or later" in configure(EMU="AUTO", env=env)
+    assert "scripts/install-deps emu" in configure(works=False, EMU="ON", env=env)
+    assert "Emulator: LLVM 20.1.2 in /llvm/include" in configure(EMU="AUTO", env=llvm())
+    said = configure(works=False, EMU="AUTO", LLVM_CONFIG=tmp_path / "tools/llvm-config", env=env)
+    assert "which KERNELGATE_LLVM_CONFIG names" in said
+
+
+@pytest.mark.skipif(Path("/dev/kfd").exists() or Path("/dev/dxg").exists(), reason="this machine has a GPU")
+def test_what_a_machine_with_no_card_builds_for_amd(configure, llvm, rocm, tmp_path):
+    env = llvm()
+
+    def built(**options):
+        options = {"HIP": "AUTO", "EMU": "AUTO", "ONLY_RUNNABLE": "ON", **options}
+        said = configure(env=env, **options)
+        archs = re.search(r"HIP plugin: (gfx.*?);", said)
+        return "Emulator: LLVM" in said, archs and archs[1]
+
+    assert built(KERNELS="OFF") == (False, None)
+    env["ROCM_PATH"] = rocm
+    assert built(KERNELS="OFF") == (True, None)
+    assert built(KERNELS="ON", ONLY_RUNNABLE="OFF") == (True, "gfx90a gfx942 gfx950 gfx1100 gfx1201")
+    assert built(KERNELS="ON", EMU="ON") == (True, "gfx942 gfx1100")
+
+    # What is no longer built must no longer be loaded.
+    for name in ("hip", "emu", "sim"):
+        write(tmp_path / f"build/lib/lib{name}kernels.so")
+    assert built(KERNELS="ON") == (False, None)
+    assert [path.name for path in (tmp_path / "build/lib").iterdir()] == ["libsimkernels.so"]
 
 
 # The variables that can name each SDK, and then its usual folders, in order of preference.

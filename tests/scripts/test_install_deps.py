@@ -114,6 +114,22 @@ def test_a_current_rocm_needs_nothing(install, tmp_path, folder, version):
     assert (done.returncode, done.stderr, calls) == (0, "", [])
 
 
+@pytest.mark.parametrize(("system", "package"), [("debian", "llvm-22-dev"), ("ubuntu", "llvm-20-dev")])
+def test_a_build_needs_llvm_only_where_there_is_code_to_emulate(install, tmp_path, system, package):
+    (tmp_path / "system/etc").mkdir(parents=True)
+    (tmp_path / "system/etc/os-release").write_text(f"ID={system}\n")
+
+    def wants_llvm(*words):
+        return f"missing: {package}\n" in install("--no-install", *words, missing="llvm-*-dev")[0].stderr
+
+    assert not wants_llvm("build")
+    assert wants_llvm("emu")
+    assert wants_llvm("build", "hip")
+    put_rocm(tmp_path / "system/opt/rocm", 7, 2)
+    assert wants_llvm()
+    assert not wants_llvm("--no-emulator", "build")
+
+
 def test_a_variable_that_names_an_old_rocm_installs_no_second_current_one(install, tmp_path):
     put_rocm(tmp_path / "old", 5, 7)
     put_rocm(tmp_path / "system/opt/kernelgate/rocm", 7, 2)

@@ -21,6 +21,16 @@ def run(*words, cwd=None):
     return done.stdout
 
 
+def test_every_path_of_the_first_release_is_installed(root, build, tmp_path):
+    frozen = (root / "tests/fixtures/interface-1.0/installed-paths.txt").read_text().splitlines()[1:]
+    # These supplied what ROCm 5 lacks. CHANGELOG.md has the upgrade step.
+    withdrawn = {"include/kernelgate/port/old_rocm.hpp", "include/kernelgate/port/amd/hip/hip_bf16.h"}
+    gpu_plugins = {path for path in frozen if path.startswith(("lib/libcuda", "lib/libhip"))}
+    not_built = {path for path in gpu_plugins if not (build / path).exists()}
+    run("cmake", "--install", build, "--prefix", tmp_path)
+    assert {path for path in frozen if not (tmp_path / path).is_file()} == withdrawn | not_built
+
+
 def test_a_moved_installation_serves_find_package(build, tmp_path):
     run("cmake", "--install", build, "--prefix", tmp_path / "first", "--strip")
     prefix = (tmp_path / "first").rename(tmp_path / "moved here")
