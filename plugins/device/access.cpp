@@ -75,7 +75,7 @@ void check_atomic(const Access& access, Region& region, AccessFlags flags) {
   if (!shared || validates_read) block.require_order();
   if (validates_read) block.launch->validated_reads.insert(history.last_read_site);
   if ((flags & kReleases) != 0) block.release(thread, flags);
-  yield_if_spinning(access);
+  if ((flags & kNeverYields) == 0) yield_if_spinning(access);
 
   if (!block.speculating && !order.empty()) {
     const HappensBefore::View view = order.acquire(access.at, block.serial(), history.acquired);
@@ -127,7 +127,10 @@ void check_access(ThreadState& thread, Address at, std::uint64_t bytes, AccessFl
   if (region == nullptr) return;
   if ((flags & (kAtomic | kVolatile)) != 0) {
     detail::require_aligned(access, *region);
-    if (region->tracked()) return check_atomic(access, *region, flags);
+    // A runtime's own memory has no shadow, yet a grid's barrier may count in it.
+    const bool orders =
+        region->tracked() || ((flags & kNeverYields) != 0 && region->kind == Region::Kind::Unchecked);
+    if (orders) return check_atomic(access, *region, flags);
   }
   detail::track(access, *region, plain, plain == AccessKind::Read);
 }

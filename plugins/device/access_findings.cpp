@@ -19,22 +19,50 @@ std::string done_by(const FindingBuilder& report, AccessKind kind) {
 }
 
 /// What would have ordered the two sides of a race.
-enum class MissingSync { WaveSync, Barrier, BarriersFences, FenceAndAtomic, ReadersFence };
+enum class MissingSync {
+  WaveSync,
+  OneInstruction,
+  Barrier,
+  BarriersFences,
+  WaitAtBarrier,
+  InvalidateAtBarrier,
+  FenceAndAtomic,
+  WriteBack,
+  ReadersFence
+};
 
-MissingSync missing_between(const AccessRecord& earlier, const ThreadState& thread) {
+MissingSync missing_between(const AccessRecord& earlier, const ThreadState& thread, bool shared) {
   BlockState& block = *thread.block;
   if (earlier.block() != block.serial()) {
-    const bool signalled = block.launch->happens_before.covers(thread.history.acquired, earlier);
-    return signalled ? MissingSync::ReadersFence : MissingSync::FenceAndAtomic;
+    HappensBefore& order = block.launch->happens_before;
+    if (!order.covers(thread.history.acquired, earlier)) return MissingSync::FenceAndAtomic;
+    const bool needs_write_back =
+        block.launch->config.needs_write_back && earlier.kind() == AccessKind::Write;
+    return order.covers(thread.history.acquired, earlier, needs_write_back) ? MissingSync::ReadersFence
+                                                                            : MissingSync::WriteBack;
   }
-  if ((earlier.thread() ^ thread.index()) >> block.wave_shift == 0) return MissingSync::WaveSync;
-  return earlier.clock < block.bare_barrier_clock ? MissingSync::BarriersFences : MissingSync::Barrier;
+  if ((earlier.thread() ^ thread.index()) >> block.wave_shift == 0)
+    return block.in_lockstep ? MissingSync::OneInstruction : MissingSync::WaveSync;
+  if (earlier.clock >= block.bare_barrier_clock) return MissingSync::Barrier;
+  if (!block.in_lockstep) return MissingSync::BarriersFences;
+  return block.bare_barrier_orders(earlier, thread, shared, false) ? MissingSync::InvalidateAtBarrier
+                                                                   : MissingSync::WaitAtBarrier;
 }
 
 const char* describe(MissingSync missing) {
   switch (missing) {
     case MissingSync::WaveSync:
       return "no __syncwarp or barrier between";
+    case MissingSync::OneInstruction:
+      return "different values in one instruction";
+    case MissingSync::WaitAtBarrier:
+      return "an s_barrier between, at which the first was still in flight; use __syncthreads, or wait for "
+             "it before the barrier";
+    case MissingSync::InvalidateAtBarrier:
+      return "no cache invalidate after the s_barrier between, so this read may come from a stale line; use "
+             "__syncthreads";
+    case MissingSync::WriteBack:
+      return "no write-back of the writer's L2 cache before its atomic; put a __threadfence there";
     case MissingSync::Barrier:
       return "no barrier between";
     case MissingSync::BarriersFences:
@@ -103,6 +131,7 @@ void report_unwritten(const Access& access, const Region& region) {
 
 void report_race(const Access& access, AccessKind kind, const Region& region, const AccessRecord& earlier) {
   BlockState& block = *access.thread.block;
+  if (block.excuses_race(access, kind, earlier)) return;
   FindingBuilder report(access.thread, access.site);
   const bool is_new = report.should_report(FindingKind::Race, earlier.site, &region, access.at);
   const Site read_site = !is_write(kind)             ? access.site
@@ -113,7 +142,7 @@ void report_race(const Access& access, AccessKind kind, const Region& region, co
   if (!against_atomic) block.launch->racing_reads.insert(read_site);
   if (!is_new) return;
 
-  const MissingSync missing = missing_between(earlier, access.thread);
+  const MissingSync missing = missing_between(earlier, access.thread, region.kind == Region::Kind::Shared);
   PendingFinding& pending = report.add(
       region.kind == Region::Kind::Shared ? "race in shared memory" : "race in global memory",
       text("%s is %s by %s at %s and %s, with %s", report.element(region, access.at, access.bytes).c_str(),

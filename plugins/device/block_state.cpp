@@ -13,6 +13,7 @@ void BlockState::prepare_clocks() {
   std::ranges::fill(recent_regions_, &no_region);
   first_id_of_launch = launch->first_block << AccessRecord::kBlockShift;
   wave_shift = std::countr_zero(static_cast<unsigned>(launch->wave_size));
+  two_caches = launch->config.two_caches_per_block.value_or(launch->wave_size == 32);
   thread_states_.resize(launch->config.thread_count());
   wave_clocks_.resize((thread_states_.size() + launch->wave_size - 1) >> wave_shift);
 }
@@ -26,7 +27,7 @@ void BlockState::start(std::uint64_t number) {
   }
   steps_left = launch->step_limit;
   clock = 1;
-  barrier_clock = bare_barrier_clock = 0;
+  barrier_clock = bare_barrier_clock = ordered_before[0] = ordered_before[1] = 0;
   views_changed = false;
   last_atomic = {};
   on_start(number);
@@ -34,7 +35,7 @@ void BlockState::start(std::uint64_t number) {
 
 void BlockState::pass_barrier(BarrierKind kind) {
   ++clock;
-  if (kind == BarrierKind::Fenced) barrier_clock = clock;
+  if (kind == BarrierKind::Fenced) barrier_clock = ordered_before[0] = ordered_before[1] = clock;
   if (kind == BarrierKind::Bare) publish_fenced_accesses();
   if (std::exchange(views_changed, false)) share_views(0, ~LaneMask{0}, thread_states_.size());
 }
@@ -69,7 +70,7 @@ void BlockState::publish_fenced_accesses() {
 bool BlockState::bare_barrier_orders(const AccessRecord& earlier, const ThreadState& thread, bool shared,
                                      bool through_cache) const {
   // The waves of an RDNA block may lie behind two caches, so the reader must drop its stale lines.
-  if (through_cache && launch->wave_size == 32 && earlier.clock >= thread.history.acquire_clock) return false;
+  if (through_cache && two_caches && earlier.clock >= thread.history.acquire_clock) return false;
   const unsigned other = earlier.thread();
   return earlier.clock < std::max(thread_states_[other]->history.own.published[shared],
                                   wave_clocks_[other >> wave_shift].synced.published[shared]);

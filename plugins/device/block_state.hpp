@@ -9,6 +9,7 @@
 namespace kg::device {
 
 class BlockState;
+struct Access;
 
 /// Bit i stands for lane i of a wave.
 using LaneMask = std::uint64_t;
@@ -23,6 +24,8 @@ inline constexpr AccessFlags kReleases = 1 << 5, kAcquires = 1 << 7;
 inline constexpr AccessFlags kCompares = 1 << 6;
 /// A fence that leaves the other kind of memory unordered.
 inline constexpr AccessFlags kOnlyShared = 1 << 8, kOnlyGlobal = 1 << 9;
+/// The front end itself notices when the thread is waiting for another, and lets others run.
+inline constexpr AccessFlags kNeverYields = 1 << 10;
 
 enum class BarrierKind {
   Fenced,  ///< __syncthreads: it orders every access of the block.
@@ -93,6 +96,18 @@ class BlockState {
   /// The region of shared memory nearest to an address, or null if the address is not of shared memory.
   virtual Region* shared_near(ThreadState& thread, Address at, Site site) = 0;
 
+  // What a front end of machine code may add, since it knows more about an access than its address.
+
+  /// Whether two accesses that nothing orders are harmless all the same.
+  virtual bool excuses_race(const Access& /*access*/, AccessKind /*kind*/, const AccessRecord& /*earlier*/) {
+    return false;
+  }
+  /// Whether the front end will follow these bytes, which were never written, and report them if they matter.
+  virtual bool follows_unwritten(const Access& /*access*/, Address /*at*/, std::uint64_t /*bytes*/,
+                                 const Region& /*region*/) {
+    return false;
+  }
+
   // What the scheduler calls.
 
   /// Becomes the block with this number in the grid.
@@ -153,6 +168,11 @@ class BlockState {
   LaunchState* launch = nullptr;
   std::int64_t steps_left = 0;
   std::uint32_t clock = 0, barrier_clock = 0, bare_barrier_clock = 0;
+  /// Barriers have ordered all of the block's accesses before these. It is indexed by whether the memory is
+  /// shared.
+  std::uint32_t ordered_before[2] = {};
+  bool in_lockstep = false;              ///< Whether each instruction is executed by a whole wave at once.
+  bool two_caches = false;               ///< See LaunchConfig::two_caches_per_block.
   std::uint64_t first_id_of_launch = 0;  ///< Any smaller AccessRecord::id is from before this launch.
   bool speculating = false;
   bool views_changed = false;  ///< Whether the next barrier has views to pass between threads.
@@ -187,6 +207,7 @@ class BlockState {
   virtual void on_start(std::uint64_t number) = 0;
 
  private:
+  friend class LockstepBlock;
   static constexpr int kRecentRegions = 128;
 
   void prepare_clocks();

@@ -84,7 +84,8 @@ void FindingBuilder::hang(const std::string& how) {
 
 void FindingBuilder::unsupported(const std::string& what) {
   cannot_be_waived(FindingKind::Unsupported);
-  fatal(what.c_str(), what + " is not simulated, and is reached at " + lines());
+  const char* how = thread_.block->in_lockstep ? "emulated" : "simulated";
+  fatal(what.c_str(), what + " is not " + how + ", and is reached at " + lines());
 }
 
 std::string FindingBuilder::block_and_thread(const AccessRecord& access) const {

@@ -8,8 +8,9 @@ namespace kg::device {
 namespace {
 
 /// In the order of FindingKind.
-constexpr const char* kKindNames[] = {"race", "uninitialised", "bounds", "alignment", "barrier",
-                                      "mask", "hang",          "trap",   "launch",    "unsupported"};
+constexpr const char* kKindNames[] = {"race",    "uninitialised", "bounds", "alignment",
+                                      "barrier", "mask",          "hang",   "trap",
+                                      "launch",  "wait",          "hazard", "unsupported"};
 static_assert(std::size(kKindNames) == static_cast<std::size_t>(FindingKind::Unsupported) + 1);
 
 }  // namespace

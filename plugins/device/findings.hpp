@@ -21,6 +21,8 @@ enum class FindingKind {
   Hang,
   Trap,
   Launch,
+  Wait,    ///< Machine code uses what a load has not yet delivered.
+  Hazard,  ///< Machine code has too few wait states between two instructions.
   Unsupported
 };
 

@@ -5,7 +5,7 @@
 namespace kg::device {
 namespace {
 
-enum ClockScope { kThread, kWave, kBlock };
+enum ClockScope { kThread, kWave, kBlock, kWrittenBack };
 
 std::uint64_t clock_key(std::uint64_t block, ClockScope scope, unsigned member) {
   return block << 12 | scope << 10 | member;
@@ -17,7 +17,8 @@ HappensBefore::View HappensBefore::add(const Fence& fence, View earlier) {
   if (nodes_.empty()) nodes_.emplace_back();
   const auto lanes = fence.of_lanes != nullptr ? static_cast<std::int32_t>(lanes_.size()) : -1;
   if (fence.of_lanes != nullptr) lanes_.push_back(*fence.of_lanes);
-  nodes_.push_back({{earlier, 0}, fence.id, fence.of_block, fence.of_wave, fence.of_thread, lanes});
+  nodes_.push_back(
+      {{earlier, 0}, fence.id, fence.of_block, fence.of_wave, fence.of_thread, fence.written_back, lanes});
   const auto made = static_cast<View>(nodes_.size() - 1);
   first_fence_.try_emplace(AccessRecord{fence.id}.block(), made);
   return made;
@@ -51,6 +52,27 @@ HappensBefore::View HappensBefore::acquire(Address word, std::uint64_t block, Vi
   return found->second.block == block ? join(known, found->second.for_block) : known;
 }
 
+void HappensBefore::note_stores(const Fence& fence, std::uint32_t clock, View earlier) {
+  unsorted_stores_.push_back({fence, clock, earlier});
+}
+
+HappensBefore::View HappensBefore::released_by(const AccessRecord& store) {
+  View& view = signals_[{store.id, store.clock}];
+  if (view != 0) return view;
+  const auto wave_key = [&](const AccessRecord& of) {
+    return clock_key(of.block(), kWave, of.thread() / wave_size_);
+  };
+  for (const NotedStores& noted : unsorted_stores_)
+    stores_by_wave_[wave_key({noted.fence.id})].push_back(noted);
+  unsorted_stores_.clear();
+
+  const std::vector<NotedStores>& notes = stores_by_wave_[wave_key(store)];
+  const auto after = std::ranges::upper_bound(notes, store.clock, {}, &NotedStores::clock);
+  NotedStores noted = after == notes.begin() ? NotedStores{} : *std::prev(after);
+  noted.fence.id = store.id;
+  return view = add(noted.fence, noted.earlier);
+}
+
 void HappensBefore::visit(const Node& node) {
   for (const View parent : node.parents) {
     if (parent != 0) frontier_.push(parent);
@@ -64,6 +86,7 @@ void HappensBefore::visit(const Node& node) {
   };
   const unsigned wave = fence.thread() / wave_size_;
   raise(kBlock, 0, node.of_block);
+  raise(kWrittenBack, 0, node.written_back);
   raise(kWave, wave, node.of_wave);
   raise(kThread, fence.thread(), node.of_thread);
   for (int lane = 0; node.lanes >= 0 && lane < wave_size_; ++lane) {
@@ -71,15 +94,16 @@ void HappensBefore::visit(const Node& node) {
   }
 }
 
-bool HappensBefore::seen(const AccessRecord& access) const {
+bool HappensBefore::seen(const AccessRecord& access, bool needs_write_back) const {
   const auto before = [&](ClockScope scope, unsigned member) {
     const auto found = clocks_.find(clock_key(access.block(), scope, member));
     return found != clocks_.end() && access.clock < found->second;
   };
+  if (needs_write_back && !before(kWrittenBack, 0)) return false;
   return before(kThread, access.thread()) || before(kBlock, 0) || before(kWave, access.thread() / wave_size_);
 }
 
-bool HappensBefore::covers(View known, const AccessRecord& access) {
+bool HappensBefore::covers(View known, const AccessRecord& access, bool needs_write_back) {
   const auto first = first_fence_.find(access.block());
   if (known == 0 || first == first_fence_.end()) return false;
   if (known != root_) {
@@ -88,7 +112,7 @@ bool HappensBefore::covers(View known, const AccessRecord& access) {
     frontier_.push(known);
     clocks_ = decltype(clocks_)();
   }
-  while (!seen(access)) {
+  while (!seen(access, needs_write_back)) {
     if (frontier_.empty() || frontier_.top() < first->second) return false;
     const View newest = frontier_.top();
     while (!frontier_.empty() && frontier_.top() == newest) frontier_.pop();

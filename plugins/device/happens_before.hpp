@@ -6,6 +6,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <queue>
 #include <unordered_map>
 #include <vector>
@@ -25,14 +26,21 @@ class HappensBefore {
   struct Fence {
     std::uint64_t id;
     std::uint32_t of_block, of_wave, of_thread;
-    const LaneClocks* of_lanes;  ///< May be null.
+    const LaneClocks* of_lanes;      ///< May be null.
+    std::uint32_t written_back = 0;  ///< The block's plain writes before this have left its cache.
   };
 
   explicit HappensBefore(int wave_size) : wave_size_(wave_size) {}
 
   View add(const Fence& fence, View earlier);
   View join(View a, View b);
-  bool covers(View known, const AccessRecord& access);
+  bool covers(View known, const AccessRecord& access, bool needs_write_back = false);
+
+  /// In some machine code an atomic store looks like a plain one, and is known for a signal only once another
+  /// wave polls it. This remembers what a wave's stores would release, from `clock` on.
+  void note_stores(const Fence& fence, std::uint32_t clock, View earlier);
+  /// What such a store released.
+  View released_by(const AccessRecord& store);
 
   /// Leaves what a thread has fenced in an atomic word. A word in shared memory ends with its block.
   void release(Address word, std::uint64_t block, bool shared, View for_device, View for_block);
@@ -44,7 +52,7 @@ class HappensBefore {
   struct Node {
     View parents[2];
     std::uint64_t id;  ///< 0 in a join.
-    std::uint32_t of_block, of_wave, of_thread;
+    std::uint32_t of_block, of_wave, of_thread, written_back;
     std::int32_t lanes;  ///< In lanes_, or -1.
   };
   struct Word {
@@ -52,15 +60,26 @@ class HappensBefore {
     std::uint64_t block = 0;
   };
 
+  struct NotedStores {
+    Fence fence;
+    std::uint32_t clock;
+    View earlier;
+  };
+
   bool includes(View whole, View part) const;
   void visit(const Node& node);
-  bool seen(const AccessRecord& access) const;
+  bool seen(const AccessRecord& access, bool needs_write_back) const;
 
   int wave_size_;
   std::vector<Node> nodes_;
   std::vector<LaneClocks> lanes_;
   std::unordered_map<Address, Word> words_;
   std::unordered_map<std::uint64_t, View> first_fence_;  ///< By block.
+
+  /// Most launches never ask, so the notes are sorted by wave only when one does.
+  std::vector<NotedStores> unsorted_stores_;
+  std::unordered_map<std::uint64_t, std::vector<NotedStores>> stores_by_wave_;
+  std::map<std::pair<std::uint64_t, std::uint32_t>, View> signals_;  ///< By a store's id and clock.
 
   // The last search goes on where it stopped, newest node first, since one root is asked many times.
   View root_ = 0;

@@ -33,9 +33,10 @@ std::uint64_t reserve_block_serials(std::uint64_t count) {
   return std::exchange(next, next + count);
 }
 
-/// One block may multiply whole matrices, so the limit grows with the buffers.
+/// One block may multiply whole matrices, so the limit grows with the buffers. But a program may have
+/// allocated gigabytes that this launch has nothing to do with.
 std::int64_t step_limit_for(const WatchedCall& watch, const Memory& memory) {
-  std::uint64_t bytes = memory.allocated_bytes();
+  std::uint64_t bytes = std::min<std::uint64_t>(memory.allocated_bytes(), 4 << 20);
   for (const Region& region : watch.regions) bytes += region.size;
   return static_cast<std::int64_t>((1 << 26) + 256 * bytes);
 }

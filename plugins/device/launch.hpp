@@ -43,6 +43,12 @@ struct LaunchConfig {
   Site kernel;
   std::vector<ArgumentLine> arguments;  ///< Threads may read these bytes freely.
   Trace caller;
+  /// Whether another block sees a plain write only after the writer's cache has been written back.
+  bool needs_write_back = false;
+  /// Whether the waves of a block may lie behind two caches. If not given, those of 32 lanes may.
+  std::optional<bool> two_caches_per_block;
+  /// How many blocks the device holds at once, or 0 if the front end does not know.
+  std::uint64_t resident_blocks = 0;
 };
 
 /// A finding that later accesses of the launch may explain, and so withdraw.
@@ -80,6 +86,7 @@ class LaunchState {
   /// Plain reads whose value then went to a compare-and-swap of the same word, which validates it.
   std::set<Site> validated_reads;
   std::int64_t idle_polls = 0;  ///< Since anything last changed.
+  std::uint64_t started_blocks = 0;
 };
 
 }  // namespace kg::device

@@ -53,7 +53,9 @@ void run_grid(LaunchState& launch, Executor& executor) {
   const auto began = std::chrono::steady_clock::now();
   const std::uint64_t count = launch.config.block_count();
   const std::size_t most_waiting =
-      std::min(kMostResidentBlocks, kMostResidentThreads / launch.config.thread_count());
+      launch.config.resident_blocks != 0
+          ? launch.config.resident_blocks
+          : std::min(kMostResidentBlocks, kMostResidentThreads / launch.config.thread_count());
   executor.bind_to_core(0);
   std::deque<BlockState*> waiting;
   std::size_t worth_retrying = 0;
@@ -76,6 +78,7 @@ void run_grid(LaunchState& launch, Executor& executor) {
     } else {
       block = &executor.take_block(0, launch);
       block->start(block_at(launch, turn++));
+      launch.started_blocks = turn;
     }
     const BlockOutcome outcome = block->resume();
     if (outcome == BlockOutcome::Waiting) {

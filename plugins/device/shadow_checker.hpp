@@ -72,7 +72,8 @@ class ShadowChecker {
     const std::uint64_t difference = earlier.id ^ thread_.id;
     if (difference >> AccessRecord::kBlockShift != 0)
       return Shared || earlier.id < block_.first_id_of_launch ? 0 : 3;
-    if (earlier.clock < block_.barrier_clock || difference >> AccessRecord::kThreadShift == 0) return 0;
+    if (earlier.clock < block_.ordered_before[Shared] || difference >> AccessRecord::kThreadShift == 0)
+      return 0;
     if (difference >> (AccessRecord::kThreadShift + block_.wave_shift) != 0) {
       const bool past_bare_barrier = earlier.clock < block_.bare_barrier_clock;
       return past_bare_barrier && block_.bare_barrier_orders(earlier, thread_, Shared, cached) ? 0 : 2;
@@ -87,8 +88,10 @@ class ShadowChecker {
     }
     if ((earlier.id & 0xF) == kUnowned) return true;
     const bool needs_fence = cached && away == 3 && block_.launch->config.readers_fence;
+    const bool needs_write_back =
+        away == 3 && earlier.kind() == AccessKind::Write && block_.launch->config.needs_write_back;
     return block_.launch->happens_before.covers(
-        needs_fence ? thread_.history.refreshed : thread_.history.acquired, earlier);
+        needs_fence ? thread_.history.refreshed : thread_.history.acquired, earlier, needs_write_back);
   }
 
   // A struct's padding is never written, and is read when the struct is copied. So a wide read is a
@@ -98,6 +101,7 @@ class ShadowChecker {
     if (at != unwritten_end_) unwritten_begin_ = at;
     unwritten_end_ = at + bytes;
     if (Shared) std::memset(reinterpret_cast<void*>(at), 0xFF, bytes);
+    if (block_.follows_unwritten(access_, at, bytes, region_)) return;
     if (access_.bytes < kWidestScalar || at == access_.at ||
         unwritten_end_ - unwritten_begin_ >= kWidestScalar) {
       report_unwritten(part(unwritten_begin_), region_);

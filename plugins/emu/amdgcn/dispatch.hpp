@@ -22,10 +22,14 @@ struct FunctionRange {
 
 /// The instructions of a code object that is loaded at `image`. Each function is decoded when it first runs.
 /// A Site is an instruction's offset in the image. The functions must lie inside the image.
-std::shared_ptr<Code> make_code(const Arch& arch, device::Address image, std::vector<FunctionRange> functions);
+std::shared_ptr<Code> make_code(const Arch& arch, device::Address image,
+                                std::vector<FunctionRange> functions);
 
 /// The instructions of a function that the emulator cannot execute, by name.
 std::set<std::string> unimplemented_instructions(Code& code, FunctionRange function);
+
+/// The mnemonics that the emulator knows, as LLVM prints them. It may list some that this arch lacks.
+std::vector<std::string> implemented_instructions(const Arch& arch);
 
 /// `kernel` is the Site of the first instruction. `arguments` starts with the kernel's arguments, hidden ones
 /// included, and must also hold the 64 bytes of the dispatch packet. `run` sets `readers_fence`.

@@ -1,0 +1,95 @@
+#include "device/lockstep_block.hpp"
+
+#include <utility>
+
+namespace kg::device {
+
+template <bool Shared, AccessKind Kind>
+void LockstepBlock::check_each(ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes,
+                               Site site, Region* region) {
+  constexpr bool kIsRead = Kind == AccessKind::Read;
+  for (; lanes != 0; lanes &= lanes - 1) {
+    const unsigned lane = std::countr_zero(lanes);
+    const Address address = at[lane];
+    if (kIsRead && !Shared && !region->tracked() && region->holds(address, bytes)) continue;
+    select_lane(wave, lane);
+    const Access access{wave, address, bytes, site};
+    if (!region->holds(address, bytes)) [[unlikely]] {
+      if (Shared) report_out_of_bounds(access, Kind, region);
+      Region* holder = Shared ? nullptr : detail::region_for(access, Kind);
+      if (holder == nullptr) continue;
+      region = holder;
+    }
+    if (!region->tracked() || address % ShadowPage::kBytes + bytes > ShadowPage::kBytes) [[unlikely]] {
+      detail::track(access, *region, Kind, kIsRead);
+      continue;
+    }
+    ShadowChecker<Shared>(access, *region).track(address, bytes, Kind, kIsRead);
+  }
+}
+
+void LockstepBlock::check_lanes(ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes,
+                                AccessKind kind, Site site, Region* shared) {
+  using enum AccessKind;
+  if (lanes == 0) return;
+  steps_left -= std::popcount(lanes) - 1;
+  count_step(wave, site);
+  if (shared != nullptr) {
+    if (kind == Read) return check_each<true, Read>(wave, lanes, at, bytes, site, shared);
+    return check_each<true, Write>(wave, lanes, at, bytes, site, shared);
+  }
+  if (kind == Read) return check_each<false, Read>(wave, lanes, at, bytes, site, recent_region(site));
+  check_each<false, Write>(wave, lanes, at, bytes, site, recent_region(site));
+}
+
+void LockstepBlock::arrive(const ThreadState& wave, CompletedClocks completed) {
+  FencedClocks& clocks = clocks_of(wave).synced;
+  // Waves behind one cache see each other's global accesses in the order in which they were issued.
+  clocks.fenced[0] = two_caches ? completed.global : UINT32_MAX;
+  clocks.fenced[1] = completed.shared;
+}
+
+void LockstepBlock::pass_arrivals() {
+  bare_barrier_clock = ++clock;
+  std::uint32_t oldest[2] = {clock, clock};
+  for (WaveClocks& wave : wave_clocks_) {
+    for (const int shared : {0, 1}) {
+      wave.synced.published[shared] = std::min(wave.synced.fenced[shared], clock);
+      oldest[shared] = std::min(oldest[shared], wave.synced.published[shared]);
+    }
+  }
+  barrier_clock = oldest[0];
+  ordered_before[0] = two_caches ? 0 : oldest[0];
+  ordered_before[1] = oldest[1];
+  if (std::exchange(views_changed, false)) share_views(0, ~LaneMask{0}, thread_states_.size());
+}
+
+void LockstepBlock::release_before(ThreadState& wave, std::uint32_t for_block, std::uint32_t for_device) {
+  require_order();
+  ThreadState::History& history = wave.history;
+  HappensBefore& order = launch->happens_before;
+  history.fenced_for_device = order.add(fence_before(wave, for_device), history.acquired);
+  history.fenced_for_block = for_block == for_device
+                                 ? history.fenced_for_device
+                                 : order.add(fence_before(wave, for_block), history.fenced_for_device);
+}
+
+void LockstepBlock::note_possible_signal(const ThreadState& wave, std::uint32_t completed) {
+  // To poll it ends a speculation, and the blocks then run again.
+  if (!speculating)
+    launch->happens_before.note_stores(fence_before(wave, completed), clock, wave.history.acquired);
+}
+
+void LockstepBlock::acquire_signal(ThreadState& wave, const AccessRecord& store) {
+  require_order();
+  HappensBefore& order = launch->happens_before;
+  HappensBefore::View& acquired = wave.history.acquired;
+  if (store.block() != serial()) {
+    acquired = order.join(acquired, order.released_by(store));
+  } else if (!order.covers(acquired, store)) {
+    acquired = order.add({store.id, 0, store.clock + 1, 0, nullptr}, acquired);
+  }
+  views_changed = true;
+}
+
+}  // namespace kg::device

@@ -1,0 +1,102 @@
+// What the dot products of packed elements compute.
+#include "emu/amdgcn/bits.hpp"
+#include "emu/amdgcn/vector_operation.hpp"
+
+namespace kg::amdgcn {
+namespace {
+
+/// Bits 0 and 1 of `signs` say whether the elements of `a` and of `b` are signed.
+template <U32 Width, class Sum>
+Sum integer_dot(U32 a, U32 b, U32 signs) {
+  constexpr U32 kSign = 1U << (Width - 1);
+  const U32 a_sign = (signs & 1) * kSign, b_sign = (signs >> 1 & 1) * kSign;
+  Sum sum = 0;
+#pragma GCC unroll 8
+  for (U32 first = 0; first < 32; first += Width) {
+    const auto element = [=](U32 bits, U32 sign) {
+      return static_cast<Sum>(static_cast<I32>(((bits >> first & (2 * kSign - 1)) ^ sign) - sign));
+    };
+    sum += element(a, a_sign) * element(b, b_sign);
+  }
+  return sum;
+}
+
+template <U32 Width>
+void add_integer_dots(VectorTable& table, const std::string& count, const std::string& bits) {
+  const VectorOperation wrapping = VectorOperation{[](U32 a, U32 b, U32 c, Immediate signs) {
+                                     return integer_dot<Width, U32>(a, b, signs.value) + c;
+                                   }}.form(kDotProduct);
+  const LaneFunction signed_clamp = [](U32 a, U32 b, I32 c, Immediate signs) {
+    return saturate<I32>(integer_dot<Width, I64>(a, b, signs.value) + c);
+  };
+  const std::string stem = "v_dot" + count;
+  table.add(stem + "_i32_i" + bits, wrapping).immediate(3).clamped(signed_clamp);
+  table.add(stem + "c_i32_i" + bits, wrapping).immediate(3).form(kAccumulates);
+  table.add(stem + "_i32_iu" + bits, wrapping).form(kChoosesSigns).clamped(signed_clamp);
+  table.add(stem + "_u32_u" + bits, wrapping).clamped([](U32 a, U32 b, U32 c) {
+    return saturate<U32>(integer_dot<Width, I64>(a, b, 0) + c);
+  });
+}
+
+/// The products are exact, and the sum is rounded once.
+double half_dot(U32 a, U32 b, float c) {
+  return double{from_half(a)} * from_half(b) + double{from_half(a >> 16)} * from_half(b >> 16) + c;
+}
+double bfloat_dot(U32 a, U32 b, float c) {
+  return double{from_bfloat(a)} * from_bfloat(b) + double{from_bfloat(a >> 16)} * from_bfloat(b >> 16) + c;
+}
+
+void add_float_dots(VectorTable& table) {
+  using enum ValueType;
+  constexpr VectorForm kForms = kDotProduct | kRoundsToNearest;
+  const VectorOperation& halves =
+      table
+          .add(
+              "v_dot2_f32_f16", [](U32 a, U32 b, float c) { return static_cast<float>(half_dot(a, b, c)); },
+              kForms)
+          .takes({HalfPair, HalfPair});
+  const VectorOperation& bfloats =
+      table
+          .add(
+              "v_dot2_f32_bf16",
+              [](U32 a, U32 b, float c) { return static_cast<float>(bfloat_dot(a, b, c)); }, kForms)
+          .takes({BfloatPair, BfloatPair});
+  table.add("v_dot2c_f32_f16 v_dot2acc_f32_f16 v_dual_dot2acc_f32_f16", halves).form(kAccumulates);
+  table.add("v_dot2c_f32_bf16 v_dual_dot2acc_f32_bf16", bfloats).form(kAccumulates);
+  table.add(
+           "v_dot2_f16_f16", [](U32 a, U32 b, float c) { return round_to_odd(half_dot(a, b, c)); }, kForms)
+      .takes({HalfPair, HalfPair})
+      .on_halves();
+  table
+      .add(
+          "v_dot2_bf16_bf16",
+          [](U32 a, U32 b, U16 c) -> U16 {
+            return to_bfloat(round_to_odd(bfloat_dot(a, b, from_bfloat(c))));
+          },
+          kForms)
+      .takes({BfloatPair, BfloatPair, Bfloat16});
+
+  // Bits 0 and 1 of the Immediate say whether `a` and `b` are bf8.
+  const VectorOperation small{[](U32 a, U32 b, float c, Immediate formats) {
+    const SmallFloat &of_a = (formats.value & 1) != 0 ? kBf8 : kFp8,
+                     &of_b = (formats.value & 2) != 0 ? kBf8 : kFp8;
+    double sum = c;
+    for (U32 first = 0; first < 32; first += 8)
+      sum += double{of_a.decode(a >> first & 0xFF)} * of_b.decode(b >> first & 0xFF);
+    return static_cast<float>(sum);
+  }};
+  U32 formats = 0;
+  for (const std::string types : {"fp8_fp8", "bf8_fp8", "fp8_bf8", "bf8_bf8"})
+    table.add("v_dot4_f32_" + types, small).form(kForms).immediate(formats++);
+}
+
+}  // namespace
+
+void add_dot_products(VectorTable& table) {
+  add_integer_dots<16>(table, "2", "16");
+  add_integer_dots<8>(table, "4", "8");
+  add_integer_dots<4>(table, "8", "4");
+  add_float_dots(table);
+}
+
+}  // namespace kg::amdgcn

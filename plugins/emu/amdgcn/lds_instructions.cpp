@@ -1,0 +1,180 @@
+// The loads, stores and atomics on LDS: their names, their operands and their addresses.
+#include "emu/amdgcn/block.hpp"
+#include "emu/amdgcn/memory.hpp"
+
+namespace kg::amdgcn {
+namespace {
+
+constexpr TransferShape kLdsLoads[] = {
+    {"u8", 1},
+    {"i8", 1, true},
+    {"u16", 2},
+    {"i16", 2, true},
+    {"b32", 4},
+    {"b64", 8},
+    {"b96", 12},
+    {"b128", 16},
+    {"u8_d16", 1, false, Halves::Low},
+    {"u8_d16_hi", 1, false, Halves::High},
+    {"i8_d16", 1, true, Halves::Low},
+    {"i8_d16_hi", 1, true, Halves::High},
+    {"u16_d16", 2, false, Halves::Low},
+    {"u16_d16_hi", 2, false, Halves::High},
+};
+
+constexpr TransferShape kLdsStores[] = {
+    {"b8", 1},
+    {"b16", 2},
+    {"b32", 4},
+    {"b64", 8},
+    {"b96", 12},
+    {"b128", 16},
+    {"b8_d16_hi", 1, false, Halves::High},
+    {"b16_d16_hi", 2, false, Halves::High},
+};
+
+struct LdsAddressing {
+  /// If it is not 0, there are two addresses, and their offsets count this many elements.
+  U32 pair_stride = 0;
+  /// The address is M0 plus a word for each lane.
+  bool by_lane = false;
+  /// If it is not 0, each row of 16 lanes transposes what it loaded, in elements of this many bits.
+  unsigned transposed_bits = 0;
+};
+
+/// Each lane has loaded 64 bits of a row of a matrix with 16 columns, and is left with one of those columns.
+void transpose_in_rows(Wave& wave, Register first, unsigned bits) {
+  const unsigned elements = 64 / bits;
+  U64 loaded[kRow];
+  for (unsigned lane = 0; lane < wave.size; ++lane)
+    loaded[lane] = wave.row(first)[lane] | U64{wave.row(first + 1)[lane]} << 32;
+  for (unsigned lane = 0; lane < wave.size; ++lane) {
+    const unsigned column = lane % 16;
+    U64 gathered = 0;
+    for (unsigned row = 0; row < elements; ++row) {
+      const U64 from = loaded[lane - column + (row * 16 + column) / elements];
+      gathered |= (from >> column % elements * bits & ((U64{1} << bits) - 1)) << row * bits;
+    }
+    wave.row(first)[lane] = gathered;
+    wave.row(first + 1)[lane] = gathered >> 32;
+  }
+  // Lanes that came from unwritten memory have moved, and only their poison follows them.
+  wave.states[first].undefined = wave.states[first + 1].undefined = 0;
+}
+
+class LdsInstruction final : public Instruction {
+ public:
+  LdsInstruction(Decoding& decoding, DataTransfer what, LdsAddressing addressing, bool has_result);
+
+  void execute(Wave& wave) const override {
+    Block& block = wave.owner();
+    const LaneMask lanes = wave.exec();
+    // Both addresses are found first, since a load may overwrite their register.
+    alignas(64) Address at[2][kRow];
+    for (unsigned part = 0; part < part_count_; ++part) find_addresses(wave, offsets_[part], at[part]);
+    for (unsigned part = 0; part < part_count_; ++part)
+      transfer(wave, *this, parts_[part], Space::Lds, lanes, at[part]);
+    if (addressing_.transposed_bits != 0 && lanes != 0) {
+      if (lanes != wave.all_lanes) wave.unsupported(site, "a transposing load with some lanes inactive");
+      transpose_in_rows(wave, parts_[0].result, addressing_.transposed_bits);
+    }
+    issue_transfer(wave, *this, parts_[0], Space::Lds);
+    block.end_access(wave);
+  }
+
+ private:
+  /// The sum wraps at 32 bits. It is taken as signed so that a finding can say "before the start".
+  void find_addresses(const Wave& wave, U32 offset, Address* at) const {
+    const Address begin = wave.owner().lds().begin;
+    if (addressing_.by_lane) {
+      for (unsigned lane = 0; lane < wave.size; ++lane)
+        at[lane] = begin + (wave.scalars[kM0] & 0xFFFF) + offset + U64{4} * lane;
+      return;
+    }
+    const U32* const addresses = wave.row(address_);
+    each_lane(wave.size,
+              [&](std::size_t lane) { at[lane] = begin + static_cast<I32>(addresses[lane] + offset); });
+  }
+
+  DataTransfer parts_[2];
+  U32 offsets_[2] = {};
+  unsigned part_count_;
+  Register address_ = 0;
+  LdsAddressing addressing_;
+};
+
+LdsInstruction::LdsInstruction(Decoding& decoding, DataTransfer what, LdsAddressing addressing,
+                               bool has_result)
+    : part_count_(addressing.pair_stride != 0 ? 2 : 1), addressing_(addressing) {
+  const unsigned words = (what.bytes + 3) / 4;
+  decoding.traits = kLdsMemory | (what.direction != Direction::Load ? kWritesMemory : 0) |
+                    (addressing.by_lane ? kAddressesByM0 : 0);
+  if (what.atomic != nullptr &&
+      (what.atomic->use == AtomicUse::Exchanges || what.atomic->use == AtomicUse::ComparesAndExchanges))
+    decoding.traits |= kExchanges;
+  if (has_result) {
+    what.result = decoding.take().reg;
+    if (!is_vector(what.result)) decoding.reject("with these operands");
+    decoding.writes(what.result, words * part_count_, what.halves);
+  }
+  if (addressing.by_lane) decoding.reads(kM0, 1, RegisterRole::Address);
+  if (!addressing.by_lane) address_ = decoding.take_vector(RegisterRole::Address);
+  const auto take_data = [&] {
+    const Operand& data = decoding.take();
+    if (!data.is_vector()) decoding.reject("with these operands");
+    decoding.reads(data.reg, words, RegisterRole::StoredData,
+                   what.halves == Halves::Both && what.bytes < 4 ? Halves::Low : what.halves);
+    return data.reg;
+  };
+  if (what.direction != Direction::Load) what.data = take_data();
+  if (decoding.operands_left() != 0) what.second_data = take_data();
+
+  parts_[0] = parts_[1] = what;
+  parts_[1].data = what.second_data;
+  parts_[1].result += has_result ? words : 0;
+  offsets_[0] = decoding.number("offset") + decoding.number("offset0") * addressing.pair_stride * what.bytes;
+  offsets_[1] = decoding.number("offset1") * addressing.pair_stride * what.bytes;
+}
+
+void add_lds(InstructionSet& set, std::string_view stems, std::string_view suffix, const DataTransfer& what,
+             LdsAddressing addressing = {}, bool returns = false) {
+  for (const std::string_view stem : list_items(stems)) {
+    set.add("ds_" + std::string(stem) + "_" + std::string(suffix),
+            [=](Decoding& decoding) -> InstructionPointer {
+              return std::make_unique<LdsInstruction>(decoding, what, addressing,
+                                                      returns || what.direction == Direction::Load);
+            });
+  }
+}
+
+}  // namespace
+
+void add_lds_instructions(InstructionSet& set) {
+  using enum Direction;
+  for (const auto& [name, bytes, sign_extends, halves] : kLdsLoads)
+    add_lds(set, "read load", name, {Load, bytes, sign_extends, halves});
+  for (const auto& [name, bytes, sign_extends, halves] : kLdsStores)
+    add_lds(set, "write store", name, {Store, bytes, false, halves});
+  for (const auto& [name, bytes] : {std::pair<const char*, U8>("b32", 4), {"b64", 8}}) {
+    add_lds(set, "read2 load_2addr", name, {Load, bytes}, {.pair_stride = 1});
+    add_lds(set, "read2st64 load_2addr_stride64", name, {Load, bytes}, {.pair_stride = 64});
+    add_lds(set, "write2 store_2addr", name, {Store, bytes}, {.pair_stride = 1});
+    add_lds(set, "write2st64 store_2addr_stride64", name, {Store, bytes}, {.pair_stride = 64});
+  }
+  add_lds(set, "read load", "addtid_b32", {Load}, {.by_lane = true});
+  add_lds(set, "write store", "addtid_b32", {Store}, {.by_lane = true});
+  for (const unsigned bits : {4, 8, 16})
+    add_lds(set, "read", "b64_tr_b" + std::to_string(bits), {Load, 8}, {.transposed_bits = bits});
+
+  for (const AtomicOperation& operation : atomic_operations()) {
+    const DataTransfer what{
+        .direction = Atomic, .bytes = static_cast<U8>(operation.bytes), .atomic = &operation};
+    for (const std::string_view name : list_items(operation.lds_names)) {
+      const std::string_view verb = name.substr(0, name.rfind('_')), type = name.substr(name.rfind('_') + 1);
+      add_lds(set, verb, type, what);
+      add_lds(set, verb, "rtn_" + std::string(type), what, {}, true);
+    }
+  }
+}
+
+}  // namespace kg::amdgcn
