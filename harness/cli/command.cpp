@@ -29,6 +29,11 @@ void Options::repeated(const std::string& name, const std::string& label, std::v
   app_.add_option(name, values, help)->type_name(label)->allow_extra_args(!name.starts_with('-'));
 }
 
+void Options::command_line(std::vector<std::string>& words, const std::string& help) {
+  repeated("command", "-- COMMAND", words, help);
+  command_line_ = &words;
+}
+
 void Options::choose(const std::string& name, const std::vector<std::string>& words, const std::string& usual,
                      const std::function<void(std::size_t index)>& set, const std::string& help) {
   const auto parse = [=](const std::string& word) {
@@ -104,6 +109,7 @@ Exit dispatch(int argc, char** argv) {
       "Exit codes: 0 passed, 1 failed, 2 bad usage or input, 3 no verdict.");
 
   std::vector<std::string> names;
+  std::vector<std::string>* command_line = nullptr;
   for (const Command& command : commands()) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary);
     parser->group(command.summary.empty() ? "" : "Commands");
@@ -111,6 +117,7 @@ Exit dispatch(int argc, char** argv) {
     Options options(*parser);
     command.declare(options);
     names.push_back(command.name);
+    if (argc >= 2 && command.name == argv[1]) command_line = options.command_line();
   }
 
   if (argc < 2) {
@@ -122,8 +129,12 @@ Exit dispatch(int argc, char** argv) {
   if (chosen == names.end() && !name.starts_with('-')) {
     throw bad_input("there is no command '{}'{}", name, suggestion(name, names));
   }
+  // CLI11 gives a meaning to some words even after `--`, such as "[a,b]".
+  char** const end = argv + argc;
+  char** const dashes = command_line != nullptr ? std::find(argv, end, std::string_view("--")) : end;
   try {
-    app.parse(argc, argv);
+    app.parse(static_cast<int>(dashes - argv), argv);
+    if (dashes != end) command_line->insert(command_line->end(), dashes + 1, end);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? Exit::kPassed : Exit::kBadInput;
   }

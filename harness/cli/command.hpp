@@ -29,6 +29,10 @@ class Options {
   /// An option that may be given many times, or any number of positional words.
   void repeated(const std::string& name, const std::string& label, std::vector<std::string>& values,
                 const std::string& help);
+  /// Another program's command line. The words after `--` are taken exactly as they stand.
+  void command_line(std::vector<std::string>& words, const std::string& help);
+  /// Where those words go, if the command takes any.
+  std::vector<std::string>* command_line() const { return command_line_; }
   void choice(const std::string& name, std::string& value, const std::vector<std::string>& allowed,
               const std::string& help);
   /// As above, for values of any type. `name_of` gives the word for each.
@@ -56,6 +60,7 @@ class Options {
               const std::function<void(std::size_t index)>& set, const std::string& help);
 
   CLI::App& app_;
+  std::vector<std::string>* command_line_ = nullptr;
 };
 
 struct Command {

@@ -1,0 +1,36 @@
+#include "cli/command.hpp"
+#include "render/exec_output.hpp"
+
+namespace kg::cli {
+namespace {
+
+struct ExecCommand {
+  std::string device, out = "results";
+  std::vector<std::string> command;
+  bool json = false;
+
+  void declare(Options& options) {
+    options.required("--device", "DEVICE", device, "An emulated device, such as emu-gfx942");
+    options.text("--out", "DIR", out, "Where result files go");
+    options.flag("--json", json, "Print one JSON document; the command's output then goes to standard error");
+    options.command_line(command, "The program to run, and its arguments");
+  }
+
+  Exit run() const {
+    if (command.empty()) throw bad_input("there is no command to run; put it after --");
+    if (out.empty() || (fs::exists(out) && !fs::is_directory(out)))
+      throw bad_input("--out '{}' is not a folder", out);
+    const flows::ExecResults found = flows::run_exec({device, command, out, json});
+    fmt::print(stderr, "{}", render::summary_text(found));
+    if (json) fmt::print("{}", render::summary_json(found));
+    return found.exit_code();
+  }
+};
+
+[[maybe_unused]] const bool kExecRegistered = register_command<ExecCommand>(
+    "exec", "Run any HIP program on the emulator, and check each kernel that it launches",
+    {"kernelgate exec --device emu-gfx942 -- ./my_tests",
+     "kernelgate exec --device emu-gfx1100 --out results -- ctest"});
+
+}  // namespace
+}  // namespace kg::cli
