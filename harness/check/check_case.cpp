@@ -13,7 +13,7 @@ constexpr double kMostCostOnHost = 4e8;
 /// A launcher may take another path for a large case, so this admits the full level's large ones, and any
 /// that stands in for a case outside a kernel's limits.
 constexpr double kMostCostOfEveryStep = 2e7;
-/// An item is often a block, and the simulator's time goes with the threads, however little each one does.
+/// An item is often a block, and without a GPU the time goes with the threads, however little each one does.
 constexpr std::int64_t kMostItemsOfEverySimulatedStep = 10'000;
 
 std::vector<TunableValues> configs_to_check(const Context& context, const loader::Kernel& kernel,
@@ -76,7 +76,7 @@ std::vector<std::uint32_t> take_used_waivers(const loader::Device& device) {
 }  // namespace
 
 double timeout_factor_for(const loader::Device& device, const cases::Problem& problem) {
-  // The simulator finds an endless kernel by itself, and may be slow on a sound one.
+  // The simulator and the emulator find an endless kernel by themselves, and may be slow on a sound one.
   return device.simulated() ? 10 + problem.cost() / 1e6 : 1 + problem.cost() / 1e8;
 }
 

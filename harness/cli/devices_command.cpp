@@ -26,6 +26,7 @@ Json device_json(const job::Target& target) {
                 {"arch", device.arch},
                 {"wave_size", device.wave_size},
                 {"simulated", device.simulated},
+                {"emulated", device.emulated()},
                 {"driver", device.driver},
                 {"memory_bytes", device.memory_bytes},
                 {"cache_bytes", device.cache_bytes}});
@@ -36,7 +37,9 @@ std::string device_table(const job::Fleet& fleet) {
   TextTable table({"plugin", ">#", "device", "arch", ">wave", "driver", "runtime", "state"});
   for (const job::Target& target : fleet.targets) {
     const worker::DeviceInfo& device = target.device;
-    const std::string usable = device.simulated ? "simulated: checked, never timed" : "ready";
+    const std::string usable = device.emulated()  ? "emulated: checked, never timed"
+                               : device.simulated ? "simulated: checked, never timed"
+                                                  : "ready";
     table.add({target.choice.name, std::to_string(device.index), device.name, device.arch,
                std::to_string(device.wave_size), device.driver, target.plugin.runtime,
                target.unusable.empty() ? usable : target.unusable});
@@ -75,7 +78,12 @@ struct DevicesCommand {
   }
 
   Exit run() const {
-    job::Job job(shared.resolved());
+    job::JobRequest request = shared.resolved();
+    // The emulator's devices are there for the user's code, whichever archs the bundled kernels have.
+    for (job::PluginChoice& choice : request.selection.plugins) {
+      if (choice.emulated) choice.path = emulator_library();
+    }
+    job::Job job(std::move(request));
     const std::vector<flows::Calibration> calibrations =
         calibrate ? flows::calibrate(job) : std::vector<flows::Calibration>();
     Json document = {{"devices", Json::array()}};

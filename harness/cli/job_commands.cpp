@@ -98,6 +98,7 @@ struct RunCommand {
     register_command<CheckCommand>(
         "check", "Check kernels against their references",
         {"kernelgate check", "kernelgate check my_op",
+         "kernelgate check my_op --plugin emu --device emu-gfx942",
          "kernelgate check --plugin cuda --level full --junit check.xml",
          "kernelgate check --plugin sim --device wave64 --filter 'rms_norm/dtype=bf16 rows=1 cols=9'"}),
     register_command<TuneCommand>(

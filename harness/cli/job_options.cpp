@@ -65,7 +65,8 @@ void JobOptions::declare_checking(Options& options) {
   declare_level(options, settings.level
                              ? "quick for a PR, full for the night, huge for tensors past 2^31 elements"
                              : "auto is full on a GPU and quick elsewhere");
-  options.integer("--seed", settings.seed, 0, INT64_MAX, "Of the data and of the simulator's schedule");
+  options.integer("--seed", settings.seed, 0, INT64_MAX,
+                  "Of the data, and of the simulated or emulated schedule");
   options.text("--junit", "FILE", junit_, "Write a JUnit report");
   options.flag("--fail-fast", settings.fail_fast, "After a kernel's first failure, skip its other cases");
   options.number("--shrink", "SECONDS", settings.shrink_seconds, 0, 1e6,
@@ -78,6 +79,7 @@ void JobOptions::declare_checking(Options& options) {
 
 void JobOptions::declare_timing(Options& options) {
   using measure::Timer;
+  times_ = true;
   const auto name_of = [](const std::optional<Timer>& timer) { return timer ? timer_name(*timer) : "auto"; };
   options.choice("--timer", settings.timer, {std::nullopt, Timer::kGraph, Timer::kEvents, Timer::kWall},
                  name_of, "A timer that a kernel or device cannot serve gives way to the next");
@@ -125,6 +127,10 @@ job::JobRequest JobOptions::resolved() const {
   compile::BuildRequest request = request_;
   request.config = config_;
   request.only_to_time = !checks_;
+  request.emulation = !checks_ ? EmulationDefault::kNever
+                      : times_ ? EmulationDefault::kWithoutCard
+                               : EmulationDefault::kAlways;
+  request.devices = selection.devices;
   std::vector<std::string> files;
   for (const std::string& word : plugins_) {
     if (const std::optional<Backend> backend = parse_backend(word)) {
@@ -138,6 +144,7 @@ job::JobRequest JobOptions::resolved() const {
   }
   if (request.sources.empty() || !files.empty())
     selection.plugins = job::choose_plugins(request.sources.empty() ? plugins_ : files);
+  if (builds_) job::narrow_bundled_emulation(selection.plugins, request.emulation, request.archs);
   if (!request.sources.empty()) flows::add_sources(request, all);
   for (const std::string& file : known_failures_) {
     for (config::KnownFailure& known : config::load_known_failures(file))

@@ -37,7 +37,7 @@ class JobOptions {
   std::string benchmark_out_, benchmark_format_ = "json";
   bool only_shapes_ = false;
   compile::BuildRequest request_;
-  bool builds_ = false, checks_ = false;
+  bool builds_ = false, checks_ = false, times_ = false;
 };
 
 }  // namespace kg::cli

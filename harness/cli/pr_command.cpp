@@ -23,7 +23,7 @@ struct Pr {
     declare_build_options(options, request);
     options.level("--level", level, {kCheckLevels.begin(), kCheckLevels.end()},
                   "How thoroughly both sides are checked");
-    options.integer("--seed", seed, 0, INT64_MAX, "Of the data and of the simulator's schedule");
+    options.integer("--seed", seed, 0, INT64_MAX, "Of the data, and of the simulated or emulated schedule");
     options.flag(
         "--approved", approved,
         "A maintainer accepts new waivers, looser bounds and rejected lines, or a base that does not build");
@@ -46,6 +46,7 @@ struct Pr {
                                 approved};
     review.job.level = level;
     review.job.seed = seed;
+    review.request.devices = review.job.selection.devices;
     return output.write_outcome_of(
         [&] { return timing.noting_runs(flows::run_review(review), review.experiment); });
   }
@@ -53,8 +54,7 @@ struct Pr {
 
 [[maybe_unused]] const bool kPrRegistered = register_command<Pr>(
     "pr", "Build a project at a git revision and as it stands; fail on what is new",
-    {"kernelgate pr origin/main",
-     "kernelgate pr main kernels --plugin sim --plugin hip --arch gfx942 --markdown comment.md"});
+    {"kernelgate pr origin/main", "kernelgate pr main kernels --arch gfx942 --markdown comment.md"});
 
 }  // namespace
 }  // namespace kg::cli

@@ -14,7 +14,8 @@ struct SelftestCommand {
                      "An index, an id, or a pattern on the arch or the model");
     options.repeated("--filter", "GLOB", settings.filters,
                      "A pattern on the bug's name, or the number of a kind");
-    options.integer("--seed", settings.seed, 0, INT64_MAX, "Of the data and of the simulator's schedule");
+    options.integer("--seed", settings.seed, 0, INT64_MAX,
+                    "Of the data, and of the simulated or emulated schedule");
     options.flag("--json", json, "Print one JSON document");
   }
 

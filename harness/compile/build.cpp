@@ -5,6 +5,7 @@
 #include "compile/archs.hpp"
 #include "compile/cache.hpp"
 #include "compile/diagnostics.hpp"
+#include "compile/simulator_gaps.hpp"
 #include "compile/tvm_bindings.hpp"
 #include "support/hash.hpp"
 #include "support/text.hpp"
@@ -25,7 +26,8 @@ Product planned(const PluginTarget& target, MakePlan make_plan) {
 
 void plan_tvm_modules(const Project& project, const BuildRequest& request, Planner& planner, Build& build) {
   for (const TvmModule& module : tvm_modules(project.config().tvm_functions)) {
-    if (!is_wanted(module.backend, project, request)) continue;
+    const bool hip = module.backend == Backend::kHip;
+    if (!is_wanted(module.backend, project, request) && !(hip && names_emulator(project, request))) continue;
     PluginTarget target{.backend = module.backend,
                         .archs = module.archs,
                         .declared = true,
@@ -35,6 +37,7 @@ void plan_tvm_modules(const Project& project, const BuildRequest& request, Plann
       if ((module.backend == Backend::kCuda ? devices.cuda : devices.hip).empty())
         target.absent = target.archs;
     }
+    if (hip) choose_emulated_archs(project, request, target);
     build.products.push_back(planned(target, [&] { return planner.host_binding(target, module.binding); }));
   }
 }
@@ -57,6 +60,7 @@ void record_failure(const Made& made, Product& product) {
     // No case may ever reach it, and nobody asked for this arch. If one does, the simulator says so.
     product.status = BuildStatus::kSkipped;
   } else {
+    product.needs_other_arch = only_arch_features_failed(made.log);
     product.log = cache_folder() / "units" / (hash_text(made.log) + ".log");
     write_file(product.log, made.log);
   }
@@ -98,6 +102,22 @@ void make_all(std::vector<Product>& products) {
     product.undefined = made.undefined;
     const bool no_device = !product.target.absent.empty() && product.target.absent == product.target.archs;
     product.status = no_device || made.library.empty() ? BuildStatus::kCompiledOnly : BuildStatus::kBuilt;
+  }
+}
+
+/// Code for one kind of matrix core, say, is not wrong for failing on an arch that nobody asked for.
+void skip_guesses_of_another_arch(std::vector<Product>& singles) {
+  const auto guess_compiled = [](const Product& product) {
+    return product.target.guessed && product.status == BuildStatus::kCompiledOnly;
+  };
+  if (std::ranges::none_of(singles, guess_compiled)) return;
+  for (Product& product : singles) {
+    if (!product.target.guessed || !product.needs_other_arch) continue;
+    product.status = BuildStatus::kSkipped;
+    product.target.declared = false;
+    product.reason =
+        fmt::format("it uses what this arch lacks, and nothing names the arch ({})", product.reason);
+    product.errors.clear();
   }
 }
 
@@ -150,7 +170,10 @@ Build plan_build(const Project& project, const BuildRequest& request) {
     build.products.push_back(planned({.declared = true}, [&] { return planner.suites(); }));
   }
   for (const Backend backend : request.backends) {
-    const auto serves = [&](const Product& product) { return product.target.backend == backend; };
+    const auto serves = [&](const Product& product) {
+      return product.target.backend == backend ||
+             (backend == Backend::kEmu && !product.target.emulated.empty());
+    };
     if (std::ranges::any_of(build.products, serves)) continue;
     build.products.push_back({.target = {.backend = backend, .declared = true},
                               .status = BuildStatus::kSkipped,
@@ -175,13 +198,16 @@ Build build_project(const Project& project, const BuildRequest& request) {
       PluginTarget one = whole;
       one.archs = {arch};
       one.tag = arch;
-      std::erase_if(one.absent, [&](const std::string& other) { return other != arch; });
+      for (Words* list : {&one.absent, &one.emulated})
+        std::erase_if(*list, [&](const std::string& other) { return other != arch; });
       singles.push_back({one, planner.plugin(one)});
     }
     return true;
   });
   make_all(singles);
+  skip_guesses_of_another_arch(singles);
   build.products.insert(build.products.begin(), singles.begin(), singles.end());
+  excuse_simulator_gaps(project, build.products);
   return build;
 }
 

@@ -12,7 +12,7 @@ namespace kg::compile {
 enum class BuildStatus {
   kPlanned,       ///< Nothing was run.
   kBuilt,         ///< It can run here.
-  kCompiledOnly,  ///< No device here can run it, or it has no binding.
+  kCompiledOnly,  ///< No card here can run it, though the emulator may; or it has no binding.
   kFailed,
   kSkipped  ///< This machine lacks what it takes to compile it.
 };
@@ -28,7 +28,10 @@ struct Product {
   fs::path log;  ///< All that the compiler said, if it failed.
   std::vector<std::string> undefined;
   std::vector<fs::path> objects;
+  bool needs_other_arch = false;  ///< It failed only on instructions that its arch lacks.
+  bool left_to_emulator = false;  ///< The simulator cannot compile it, and the emulator runs the same source.
 
+  bool can_be_emulated() const { return !target.emulated.empty() && !library.empty(); }
   bool is_suite() const { return !target.backend; }
   /// "hip gfx942"
   std::string title() const;

@@ -1,6 +1,7 @@
 #include "compile/diagnostics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <utility>
 
@@ -125,6 +126,24 @@ bool is_cause(const Diagnostic& diagnostic) {
   return diagnostic.error && !diagnostic.message.starts_with("ld returned");
 }
 
+/// The words of clang for a builtin, and of its assembler for an instruction, that belongs to other GPUs.
+bool is_about_arch_feature(std::string_view message) {
+  return std::ranges::any_of(
+      std::array{"needs target feature", "not supported on this GPU", "not a valid operand",
+                 "invalid operand for instruction", "operands are not valid for this GPU"},
+      [&](const char* words) { return message.find(words) != npos; });
+}
+
+bool is_every_cause(const std::string& log, bool (*is_about)(std::string_view)) {
+  bool found = false;
+  for (const Diagnostic& diagnostic : parse(log)) {
+    if (!is_cause(diagnostic)) continue;
+    if (!is_about(diagnostic.message)) return false;
+    found = true;
+  }
+  return found;
+}
+
 std::string explained(std::string message, const std::string& place) {
   const auto has = [&](std::string_view part) { return message.find(part) != npos; };
   if (is_about_inline_ptx(message))
@@ -192,15 +211,9 @@ std::set<translate::Remark> ported_lines_in(const std::string& log, const std::s
   return lines;
 }
 
-bool only_inline_ptx_failed(const std::string& log) {
-  bool found = false;
-  for (const Diagnostic& diagnostic : parse(log)) {
-    if (!is_cause(diagnostic)) continue;
-    if (!is_about_inline_ptx(diagnostic.message)) return false;
-    found = true;
-  }
-  return found;
-}
+bool only_inline_ptx_failed(const std::string& log) { return is_every_cause(log, is_about_inline_ptx); }
+
+bool only_arch_features_failed(const std::string& log) { return is_every_cause(log, is_about_arch_feature); }
 
 std::string lacking(const std::string& log) {
   // A missing header is fatal, so it is the last error. An earlier one would be the source's own.

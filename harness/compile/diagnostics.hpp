@@ -22,4 +22,7 @@ std::string lacking(const std::string& log);
 /// Whether inline PTX in code for an AMD GPU is the cause of every error in the log.
 bool only_inline_ptx_failed(const std::string& log);
 
+/// Whether every error in the log is a builtin or an instruction that the AMD arch does not have.
+bool only_arch_features_failed(const std::string& log);
+
 }  // namespace kg::compile

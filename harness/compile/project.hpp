@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "config/config.hpp"
+#include "support/emulation.hpp"
 #include "translate/source_file.hpp"
 #include "translate/translate.hpp"
 
@@ -18,6 +19,8 @@ struct BuildRequest {
   bool no_translation = false;
   std::string cuda_home, rocm_path;
   bool only_to_time = false;  ///< Leaves out what nobody named and no device here could time.
+  EmulationDefault emulation = EmulationDefault::kAlways;
+  std::vector<std::string> devices;  ///< The words of --device. An emulated one names an arch to build for.
 };
 
 /// The user's sources and settings, with the command line laid over kernelgate.toml.

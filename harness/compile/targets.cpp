@@ -20,6 +20,11 @@ constexpr const char* kDefaultCudaArch = "sm_80";
 constexpr const char* kVendorPrefixes[] = {"__HIP",    "USE_ROCM",      "__gfx",  "__GFX",
                                            "__AMDGCN", "C10_WARP_SIZE", "__CUDA", "KG_REPLACE"};
 
+/// Source can also tell the vendors apart by these, although it then still counts as portable.
+constexpr const char* kToolchainPrefixes[] = {
+    "__NVCC",         "__AMDGPU",    "__clang", "__has_",    "HIP_VERSION", "ROCM_",  "CUDA_VERSION",
+    "CUDART_VERSION", "CUB_VERSION", "NV_IF_",  "TORCH_HIP", "KG_BACKEND",  "KG_SIM", "KG_TARGET"};
+
 template <class T>
 bool contains(const std::vector<T>& all, const std::type_identity_t<T>& one) {
   return std::ranges::count(all, one) > 0;
@@ -51,6 +56,7 @@ Archs declared_archs(const Project& project, const BuildRequest& request) {
 struct Survey {
   std::vector<translate::Closure> closures;
   bool hip = false, uses_sdk = false, vendor_specific = false, uses_fp8 = false;
+  bool tells_vendors_apart = false;
 
   Survey(const Project& project, translate::Vendor vendor) {
     const config::Compilation compilation = project.compilation(vendor, true);
@@ -63,6 +69,8 @@ struct Survey {
       vendor_specific = vendor_specific || closure.is_hip() || closure.includes("hip/") ||
                         closure.includes("cuda") || translate::uses_lane_masks(closure) ||
                         std::ranges::any_of(kVendorPrefixes, mentions);
+      tells_vendors_apart = tells_vendors_apart || std::ranges::any_of(kVendorPrefixes, mentions) ||
+                            std::ranges::any_of(kToolchainPrefixes, mentions);
     }
   }
 
@@ -103,16 +111,20 @@ void add_for_each_arch(PluginTarget target, const Survey& survey, Words archs, c
 void add_simulated(const Project& project, const BuildRequest& request, std::vector<PluginTarget>& targets) {
   const Survey nvidia(project, translate::Vendor::kNvidia);
   const Survey amd(project, translate::Vendor::kAmd);
+  const bool same = project.compilation(translate::Vendor::kNvidia, true) ==
+                    project.compilation(translate::Vendor::kAmd, true);
+  const bool has_own_sources = project.compilation(translate::Vendor::kAmd, true).sources !=
+                               project.compilation(translate::Vendor::kAmd, false).sources;
   const auto target = [&](translate::Vendor vendor, Words widths, const char* branch, const char* tag) {
     return PluginTarget{.backend = Backend::kSim,
                         .vendor = vendor,
                         .archs = std::move(widths),
                         .declared = contains(named_backends(project, request), Backend::kSim),
                         .branch = branch,
-                        .tag = tag};
+                        .tag = tag,
+                        .runs_as_amd_source = !has_own_sources && (vendor == translate::Vendor::kAmd ||
+                                                                   (same && !nvidia.tells_vendors_apart))};
   };
-  const bool same = project.compilation(translate::Vendor::kNvidia, true) ==
-                    project.compilation(translate::Vendor::kAmd, true);
   if (same && amd.uses_sdk && !amd.vendor_specific)
     return targets.push_back(target(translate::Vendor::kNvidia, {"wave32", "wave64"}, "", ""));
 
@@ -143,33 +155,110 @@ bool runs_on_any(const std::string& arch, const Words& devices) {
   });
 }
 
-void add_gpus(const Project& project, const BuildRequest& request, std::vector<PluginTarget>& targets) {
-  const std::vector<Backend>& named = named_backends(project, request);
-  const Archs declared = declared_archs(project, request);
-  const Archs usual = archs_from_environment();
-  const Archs devices = archs_of_devices(request.rocm_path);
-  for (const translate::Vendor vendor : {translate::Vendor::kAmd, translate::Vendor::kNvidia}) {
-    const Backend backend = vendor == translate::Vendor::kAmd ? Backend::kHip : Backend::kCuda;
-    PluginTarget target{.backend = backend, .vendor = vendor};
-    const auto list = vendor == translate::Vendor::kAmd ? &Archs::hip : &Archs::cuda;
-    if (!is_wanted(backend, project, request) || project.compilation(vendor, false).sources.empty()) continue;
-    target.archs = declared.*list;
-    target.declared = contains(named, backend) || !target.archs.empty();
-    if (target.archs.empty() && !target.declared && !request.archs.empty()) continue;
-    if (target.archs.empty()) target.archs = (usual.*list).empty() ? devices.*list : usual.*list;
-    if (target.archs.empty() && target.declared) {
-      throw bad_input("there is no {} GPU here to take an arch from; give one, as in --arch {}",
-                      vendor == translate::Vendor::kAmd ? "AMD" : "NVIDIA",
-                      vendor == translate::Vendor::kAmd ? kDefaultAmdArch : "sm_90");
-    }
-    target.guessed = vendor == translate::Vendor::kAmd && !request.only_to_time && declared.empty() &&
-                     usual.empty() && devices.empty();
-    if (target.guessed) target.archs = {kDefaultAmdArch};
-    for (const std::string& arch : target.archs) {
-      if (!runs_on_any(arch, devices.*list)) target.absent.push_back(arch);
-    }
-    if (!target.archs.empty()) targets.push_back(target);
+/// The archs of the emulated devices that --device names in full.
+Words archs_of_named_devices(const BuildRequest& request) {
+  Archs archs;
+  for (const std::string& word : request.devices) {
+    const bool is_pattern = word.find_first_of("*?") != std::string::npos;
+    if (is_emulated_name(word) && !is_pattern) archs.add(plain_arch(word), "--device");
   }
+  return archs.hip;
+}
+
+EmulationDefault emulation_of(const Project& project, const BuildRequest& request) {
+  if (request.only_to_time) return EmulationDefault::kNever;
+  if (names_emulator(project, request)) return EmulationDefault::kAlways;
+  const bool usable = is_wanted(Backend::kEmu, project, request) && fs::exists(emulator_library());
+  return usable ? request.emulation : EmulationDefault::kNever;
+}
+
+/// The archs that each place names, from the strongest place to the weakest.
+struct NamedArchs {
+  Archs declared, usual, devices;
+
+  NamedArchs(const Project& project, const BuildRequest& request)
+      : declared(declared_archs(project, request)),
+        usual(archs_from_environment()),
+        devices(archs_of_devices(request.rocm_path)) {}
+};
+
+/// With no arch if nothing names one for this vendor.
+PluginTarget gpu_target(translate::Vendor vendor, const NamedArchs& named, const Project& project,
+                        const BuildRequest& request) {
+  const bool amd = vendor == translate::Vendor::kAmd;
+  const auto list = amd ? &Archs::hip : &Archs::cuda;
+  PluginTarget target{
+      .backend = amd ? Backend::kHip : Backend::kCuda, .vendor = vendor, .archs = named.declared.*list};
+  target.declared = contains(named_backends(project, request), *target.backend) || !target.archs.empty();
+  if (target.archs.empty() && (target.declared || request.archs.empty()))
+    target.archs = (named.usual.*list).empty() ? named.devices.*list : named.usual.*list;
+  return target;
+}
+
+void add_gpu_target(PluginTarget target, const Words& devices, std::vector<PluginTarget>& targets) {
+  if (target.archs.empty() && target.declared) {
+    const bool amd = target.vendor == translate::Vendor::kAmd;
+    throw bad_input("there is no {} GPU here to take an arch from; give one, as in --arch {}",
+                    amd ? "AMD" : "NVIDIA", amd ? kDefaultAmdArch : "sm_90");
+  }
+  for (const std::string& arch : target.archs) {
+    if (!runs_on_any(arch, devices)) target.absent.push_back(arch);
+  }
+  if (!target.archs.empty()) targets.push_back(std::move(target));
+}
+
+/// The archs to build for where the project names none for AMD.
+Words guessed_amd_archs(const NamedArchs& named, const Project& project, const BuildRequest& request) {
+  if (request.only_to_time || !named.declared.hip.empty() || !named.usual.hip.empty()) return {};
+  const EmulationDefault emulation = emulation_of(project, request);
+  if (names_emulator(project, request) || (emulation == EmulationDefault::kAlways && named.declared.empty()))
+    return default_emulated_archs();
+  if (!named.declared.empty() || !named.usual.empty() || !named.devices.empty()) return {};
+  if (emulation != EmulationDefault::kNever) return default_emulated_archs();
+  return contains(named_backends(project, request), Backend::kHip) ? Words{} : Words{kDefaultAmdArch};
+}
+
+/// One build serves the card and the emulator, unless the emulator's archs are only a guess.
+void add_amd_targets(const NamedArchs& named, const Project& project, const BuildRequest& request,
+                     std::vector<PluginTarget>& targets) {
+  PluginTarget own = gpu_target(translate::Vendor::kAmd, named, project, request);
+  const bool card_is_wanted = is_wanted(Backend::kHip, project, request);
+  if (!card_is_wanted && named.declared.hip.empty()) own.archs = named.usual.hip;
+  own.declared = own.declared || names_emulator(project, request);
+
+  const Words asked = request.archs.empty() ? archs_of_named_devices(request) : Words{};
+  if (!asked.empty() && std::ranges::all_of(request.devices, is_emulated_name)) own.archs.clear();
+  for (const std::string& arch : asked) {
+    if (!contains(own.archs, arch)) own.archs.push_back(arch);
+  }
+
+  const Words guess = asked.empty() ? guessed_amd_archs(named, project, request) : Words{};
+  const bool has_own = guess.empty() || !own.archs.empty();
+  const std::size_t first = targets.size();
+  if (has_own) add_gpu_target(own, named.devices.hip, targets);
+  if (!guess.empty()) {
+    own.archs = guess;
+    own.guessed = true;
+    own.tag = has_own ? to_text(Backend::kEmu) : "";
+    add_gpu_target(own, {}, targets);
+  }
+  for (std::size_t i = has_own && !guess.empty() ? first + 1 : first; i < targets.size(); ++i)
+    choose_emulated_archs(project, request, targets[i]);
+}
+
+void add_gpus(const Project& project, const BuildRequest& request, std::vector<PluginTarget>& targets) {
+  const auto has_sources = [&](translate::Vendor vendor) {
+    return !project.compilation(vendor, false).sources.empty();
+  };
+  const bool amd = is_wanted(Backend::kHip, project, request) ||
+                   emulation_of(project, request) != EmulationDefault::kNever;
+  const bool nvidia = is_wanted(Backend::kCuda, project, request);
+  if (!amd && !nvidia) return;
+  const NamedArchs named(project, request);
+  if (amd && has_sources(translate::Vendor::kAmd)) add_amd_targets(named, project, request, targets);
+  if (nvidia && has_sources(translate::Vendor::kNvidia))
+    add_gpu_target(gpu_target(translate::Vendor::kNvidia, named, project, request), named.devices.cuda,
+                   targets);
 }
 
 }  // namespace
@@ -189,6 +278,20 @@ bool is_wanted(Backend backend, const Project& project, const BuildRequest& requ
   return named.empty() || contains(named, backend);
 }
 
+bool names_emulator(const Project& project, const BuildRequest& request) {
+  return contains(named_backends(project, request), Backend::kEmu) ||
+         std::ranges::any_of(request.devices, is_emulated_name);
+}
+
+void choose_emulated_archs(const Project& project, const BuildRequest& request, PluginTarget& target) {
+  const bool only_emulated =
+      !request.devices.empty() && std::ranges::all_of(request.devices, is_emulated_name);
+  if (only_emulated || !is_wanted(Backend::kHip, project, request)) target.absent = target.archs;
+  const EmulationDefault emulation = emulation_of(project, request);
+  if (emulation != EmulationDefault::kNever)
+    target.emulated = emulation == EmulationDefault::kAlways ? target.archs : target.absent;
+}
+
 std::vector<PluginTarget> choose_targets(const Project& project, const BuildRequest& request) {
   declared_archs(project, request);  // A misspelt arch is an error even where it is not needed.
   const auto wanted = [&](Backend backend) { return is_wanted(backend, project, request); };
@@ -196,7 +299,7 @@ std::vector<PluginTarget> choose_targets(const Project& project, const BuildRequ
 
   // The slowest to compile come first.
   std::vector<PluginTarget> targets;
-  if (wanted(Backend::kCuda) || wanted(Backend::kHip)) add_gpus(project, request, targets);
+  add_gpus(project, request, targets);
   if (wanted(Backend::kSim) && !request.only_to_time) add_simulated(project, request, targets);
   if (wanted(Backend::kCpu) && !project.compilation(translate::Vendor::kNone, false).sources.empty()) {
     targets.push_back({.backend = Backend::kCpu, .declared = contains(named, Backend::kCpu)});

@@ -123,6 +123,7 @@ std::vector<TvmModule> tvm_modules(const std::vector<TvmFunction>& functions) {
     found.backend = group.front().backend.value_or(code.archs.empty()                       ? Backend::kCpu
                                                    : code.archs.begin()->starts_with("gfx") ? Backend::kHip
                                                                                             : Backend::kCuda);
+    if (found.backend == Backend::kEmu) found.backend = Backend::kHip;
     if (found.backend == Backend::kSim)
       throw bad_input("{}: the simulator needs the module's source, not {}", group.front().where,
                       module.string());

@@ -169,6 +169,8 @@ Config load(const fs::path& file) {
   config.common = read_compilation(top, folder);
   for (const Backend backend : kBackends) {
     if (!top.has(to_text(backend))) continue;
+    if (backend == Backend::kEmu)
+      throw top.error("emu", "takes no settings: the emulator runs what is compiled under [hip]");
     const Section section = top.table(to_text(backend));
     std::vector<std::string> keys = {"sources", "includes", "defines", "flags"};
     if (is_gpu(backend)) keys.emplace_back("archs");

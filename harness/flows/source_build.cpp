@@ -11,15 +11,14 @@ using compile::Product;
 using compile::Words;
 
 /// The words that build one backend's plugins again.
-Words words_for(const compile::BuildRequest& request, const compile::PluginTarget& target,
-                const Words& archs) {
+Words words_for(const compile::BuildRequest& request, const std::string& backend, const Words& archs) {
   Words words = request.sources;
   const auto add = [&](const char* option, const Words& values) {
     for (const std::string& value : values) {
       if (!value.empty()) words.insert(words.end(), {option, value});
     }
   };
-  add("--plugin", {target.backend_name()});
+  add("--plugin", {backend});
   add("--arch", archs);
   add("--config", {request.config});
   add("-I", request.includes);
@@ -90,16 +89,35 @@ void add_rows(const compile::BuildRequest& request, const compile::Build& built,
                              : results::Status::kCompiledOnly;
       row.reason = failed ? every_error(product) : skipped ? product.reason : product.plan.note;
       row.compiler = product.plan.compiler;
+      if (product.left_to_emulator) row.cause = results::SkipCause::kEmulated;
       if (!skipped) row.caveats = results::caveat_cell(caveats);
       if (!failed) continue;
       row.check = to_text(results::CheckKind::kCompile);
       row.replay =
           "kernelgate build " +
           shell_line(words_for(
-              request, target,
+              request, target.backend_name(),
               target.vendor == translate::Vendor::kNone || target.simulated() ? Words{} : Words{arch}));
     }
   }
+}
+
+/// The product as a plugin of the job, on its own backend or on the emulator.
+job::PluginChoice choice_for(const compile::BuildRequest& request, const compile::Build& built,
+                             const Product& product, bool emulated, const Words& suites) {
+  const compile::PluginTarget& target = product.target;
+  const std::string backend = emulated ? to_text(Backend::kEmu) : target.backend_name();
+  Words replay = words_for(request, backend, target.simulated() ? Words{} : request.archs);
+  for (const std::string& suite : suites) replay.insert(replay.end(), {"--suite", suite});
+  return {.name = fmt::format("{} for {}", built.name, emulated ? backend : target.title()),
+          .path = product.library,
+          .named = true,
+          .replay = replay,
+          .rejected_lines = rejected_lines(product),
+          .source_changes = source_changes(product.plan),
+          .emulated = emulated,
+          .emulated_archs = target.emulated,
+          .runs_as_amd_source = target.runs_as_amd_source};
 }
 
 }  // namespace
@@ -133,17 +151,19 @@ void add_sources(const compile::BuildRequest& request, job::JobRequest& settings
       continue;
     }
     add_rows(request, built, product, compiled);
-    if (product.status == compile::BuildStatus::kCompiledOnly ||
-        (product.status == compile::BuildStatus::kBuilt && !target.absent.empty())) {
-      compiled.only.push_back(fmt::format("{} {}{}", target.title(),
-                                          join(target.absent.empty() ? target.archs : target.absent, " "),
-                                          product.plan.translated ? ", as translated" : ""));
+    if (product.left_to_emulator) {
+      compiled.needs_emulator.push_back(
+          fmt::format("{} was not built, and the emulator ran nothing in its place", product.title()));
     }
-    if (product.status != compile::BuildStatus::kBuilt) continue;
-    Words replay = words_for(request, target, target.simulated() ? Words{} : request.archs);
-    for (const std::string& suite : given_suites) replay.insert(replay.end(), {"--suite", suite});
-    selection.plugins.push_back({fmt::format("{} for {}", built.name, target.title()), product.library, true,
-                                 false, replay, rejected_lines(product), source_changes(product.plan)});
+    if (product.status == compile::BuildStatus::kBuilt)
+      selection.plugins.push_back(choice_for(request, built, product, false, given_suites));
+    if (!product.can_be_emulated()) continue;
+    selection.plugins.push_back(choice_for(request, built, product, true, given_suites));
+    if (request.devices.empty() && compile::names_emulator(project, request)) {
+      compiled.needs_emulator.push_back(
+          fmt::format("the emulator ran nothing for {}; `kernelgate devices` lists its archs",
+                      join(target.emulated, ", ")));
+    }
   }
 
   const auto is_suite = [](const Product& product) { return product.is_suite(); };
@@ -157,6 +177,7 @@ void add_sources(const compile::BuildRequest& request, job::JobRequest& settings
     Words names;
     for (const Backend backend : request.backends) names.push_back(to_text(backend));
     selection.plugins = job::choose_plugins(names);
+    job::narrow_bundled_emulation(selection.plugins, request.emulation, request.archs);
   } else if (!built.has_binding() && compiled.exit == Exit::kPassed && !built.products.empty()) {
     compiled.untested.emplace_back(
         "no source has a KG_KERNEL binding that calls its kernels; `kernelgate new` writes one to start "

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "gate/check_levels.hpp"
+#include "gate/emulated_passes.hpp"
 #include "results/check_kind.hpp"
 #include "results/timeline.hpp"
 #include "support/text.hpp"
@@ -157,6 +158,7 @@ void compare_checks(const ResultSet& base, const ResultSet& head, const Policy& 
   const std::set<Id> reported = explain_missing(base, head, outcome);
   const CheckLevels levels(base, head, policy);
   levels.report(outcome);
+  const EmulatedPasses emulated(head);
 
   for (Id series = 0; series < catalog.series_count(); ++series) {
     const Check* after = telling(head.checks(series));
@@ -169,6 +171,10 @@ void compare_checks(const ResultSet& base, const ResultSet& head, const Policy& 
     }
     if (before == nullptr || standing(*before) < Standing::kCompiled || reported.contains(series)) continue;
     if (after != nullptr && standing(*after) >= standing(*before)) continue;
+    if (emulated.covers(*before, after)) {
+      ++outcome.checks_compared;
+      continue;
+    }
     // Each level has cases of its own, so only a level that the head ran too can have lost one.
     const auto is_left_out = [&](const Check& row) { return levels.is_left_out(row); };
     if (after == nullptr && std::ranges::all_of(base.checks(series), is_left_out)) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "job/emulated_cases.hpp"
 #include "support/text.hpp"
 #include "verdict/unrun_cases.hpp"
 
@@ -137,11 +138,19 @@ void find_suites_with_no_kernel(const Job& job, JobResults& found, const Plans& 
 
 bool is_named_and_unusable(const Target& target) { return target.choice.named && !target.unusable.empty(); }
 
+std::string emulator_advice(const Unavailable& plugin) {
+  const std::string arch = plugin.plugin.archs.substr(0, plugin.plugin.archs.find('|'));
+  const bool could_emulate = parse_backend(plugin.plugin.backend) == Backend::kHip &&
+                             !plugin.choice.emulated && arch.starts_with("gfx") &&
+                             fs::exists(emulator_library());
+  return could_emulate ? "; to emulate a GPU, give a device such as --device " + emulated_name(arch) : "";
+}
+
 void find_unused_plugins(const Job& job, JobResults& found) {
   for (const Unavailable& plugin : job.fleet.unavailable) {
     if (plugin.choice.named || plugin.broken)
-      found.untested.of_job.push_back(
-          fmt::format("{} is unavailable: {}", plugin.choice.name, plugin.plugin.unusable));
+      found.untested.of_job.push_back(fmt::format("{} is unavailable: {}{}", plugin.choice.name,
+                                                  plugin.plugin.unusable, emulator_advice(plugin)));
   }
   for (const Target& target : job.fleet.targets) {
     if (is_named_and_unusable(target))
@@ -155,7 +164,7 @@ void find_unrun_cases(const Job& job, JobResults& found) {
   for (const CaseResult& result : found.cases) {
     const CaseOutcome& outcome = result.outcome;
     // Such a device is reported once, and not for each of its kernels.
-    const SkipCause cause = is_named_and_unusable(*result.item.target) ? SkipCause::kNone : outcome.cause;
+    const SkipCause cause = is_named_and_unusable(*result.item.target) ? SkipCause::kNone : result.cause();
     rows.push_back({result.item.series(), result.level == Level::kTimed, outcome.status, cause,
                     reasons.emplace_back(outcome.reason())});
   }
@@ -191,12 +200,16 @@ std::optional<std::string> why_nothing_ran(const Job& job, const JobResults& fou
   });
   if (checked || !found.tuned.empty() || !found.timed.empty()) return std::nullopt;
   const auto& targets = job.fleet.targets;
-  if (targets.empty() && !job.request.compiled.only.empty() && job.request.selection.plugins.empty())
+  const bool compiled =
+      std::ranges::count(job.request.compiled.rows, Status::kCompiledOnly, &results::CheckRow::status) > 0;
+  if (targets.empty() && compiled &&
+      std::ranges::all_of(job.request.selection.plugins, &PluginChoice::emulated))
     return "it was only compiled";
   if (!targets.empty() && found.cases.empty() &&
       std::ranges::all_of(targets, [](const Target& target) { return target.device.simulated; }) &&
       found.was_to_time) {
-    return "the simulator is checked and never timed";
+    return fmt::format("the {} is checked and never timed",
+                       targets[0].device.emulated() ? "emulator" : "simulator");
   }
   const auto was_built_empty = [](const Target& target) {
     return target.choice.bundled && target.plugin.kernels.empty();
@@ -288,6 +301,7 @@ void review_timing(Job& job, JobResults& found, const Plans& plans, const std::v
 void review_job(const Job& job, JobResults& found) {
   std::ranges::copy(job.request.compiled.untested, std::back_inserter(found.untested.of_job));
   find_unused_plugins(job, found);
+  review_emulated_cases(job, found);
   find_unrun_cases(job, found);
   if (job.request.compiled.exit == Exit::kFailed) return;
   find_unmatched_selectors(job, found);

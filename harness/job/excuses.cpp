@@ -36,8 +36,15 @@ void find_passing_known_failures(const Job& job, JobResults& found, const Plans&
   }
 }
 
-/// Only the simulator applies waivers. One that any of its widths or branches needed is in use, and nothing
-/// is known of a kernel that did not get through all its cases.
+/// Only the emulator has these two kinds of finding. It forgives some races and misalignments that the
+/// simulator reports, so it cannot tell whether a waiver of another kind is needed.
+bool can_show_unused(const worker::DeviceInfo& device, const cases::Leeway& waiver) {
+  const std::string kind = waiver.subject.substr(0, waiver.subject.find(' '));
+  return device.emulated() == (kind == "wait" || kind == "hazard");
+}
+
+/// Only the simulator and the emulator apply waivers. One that any of their devices needed is in use, and
+/// nothing is known of a kernel that did not get through all its cases.
 void find_unused_waivers(JobResults& found, const Plans& plans) {
   const auto identity = [](const worker::KernelInfo& kernel, const cases::Leeway& waiver) {
     return std::tuple(kernel.op, config::without_branch(kernel.variant), waiver.subject);
@@ -57,7 +64,8 @@ void find_unused_waivers(JobResults& found, const Plans& plans) {
       });
       if (cut_short || !kernel.left_out.empty()) continue;
       for (const cases::Leeway& leeway : kernel.kernel->leeway) {
-        if (leeway.is_waiver && !in_use.contains(identity(*kernel.kernel, leeway)))
+        if (leeway.is_waiver && can_show_unused(target->device, leeway) &&
+            !in_use.contains(identity(*kernel.kernel, leeway)))
           found.unused_waivers.insert(&leeway);
       }
     }

@@ -19,7 +19,8 @@ struct Loaded {
 };
 
 std::unique_ptr<worker::Worker> make_worker(const PluginChoice& choice, const Fleet& fleet, double timeout) {
-  return std::make_unique<worker::Worker>(worker::LoadRequest{choice.path, fleet.suites}, timeout);
+  return std::make_unique<worker::Worker>(worker::LoadRequest{choice.path, fleet.suites, choice.emulated},
+                                          timeout);
 }
 
 Loaded load(const PluginChoice& choice, const Fleet& fleet, double timeout) {
@@ -30,7 +31,8 @@ Loaded load(const PluginChoice& choice, const Fleet& fleet, double timeout) {
     loaded.info.unusable = fmt::format("{} while loading: {}", stop.outcome.title, stop.outcome.detail);
     loaded.broken = true;
   }
-  if (choice.bundled && !fs::exists(choice.path)) {
+  const bool lacks_emulator = choice.emulated && !fs::exists(emulator_library());
+  if (choice.bundled && !fs::exists(choice.path) && !lacks_emulator) {
     loaded.info.unusable += "; this kernelgate was built without it";
   }
   return loaded;
@@ -56,10 +58,51 @@ bool is_selected(const Selection& selection, const worker::DeviceInfo& device) {
   return selection.devices.empty() || std::ranges::any_of(selection.devices, names);
 }
 
-/// A simulator plugin may be compiled for one wave width. A GPU may run code for another arch, so there
-/// the runtime decides.
+/// A plugin for the simulator may be compiled for one wave width, and the emulator runs only code for its
+/// very arch. A GPU may run code for another arch, so there the runtime decides.
 bool is_built_for(const worker::PluginInfo& plugin, const worker::DeviceInfo& device) {
-  return !device.simulated || plugin.archs.empty() || loader::arch_matches(plugin.archs, device.arch);
+  return !device.simulated || plugin.archs.empty() || loader::arch_matches(plugin.archs, device.code_arch());
+}
+
+/// A plugin that the user named runs on the emulator if --device names an emulated device. It runs on its own
+/// devices too if --device names any other.
+std::vector<PluginChoice> with_emulated_choices(const Selection& selection) {
+  const auto emulated_words = std::ranges::count_if(selection.devices, is_emulated_name);
+  std::vector<PluginChoice> choices;
+  for (const PluginChoice& choice : selection.plugins) {
+    const bool may_be_hip =
+        choice.bundled ? parse_backend(choice.name) == Backend::kHip : !choice.source_changes;
+    const bool emulates = emulated_words > 0 && choice.named && !choice.emulated && may_be_hip;
+    if (!emulates || emulated_words < std::ssize(selection.devices)) choices.push_back(choice);
+    if (emulates) choices.emplace_back(choice).emulated = true;
+  }
+  return choices;
+}
+
+bool is_wanted(const Selection& selection, const PluginChoice& choice, const worker::DeviceInfo& device,
+               bool has_gpu) {
+  if (!is_selected(selection, device)) return false;
+  const auto asks_for_it = [&](const std::string& word) {
+    return is_emulated_name(word) && names_device(word, device);
+  };
+  if (!choice.emulated || std::ranges::any_of(selection.devices, asks_for_it)) return true;
+  if (choice.only_without_gpu && has_gpu) return false;
+  return choice.emulated_archs.empty() || std::ranges::count(choice.emulated_archs, device.code_arch()) > 0;
+}
+
+/// Two choices may come to the same, as hip and emu do inside `kernelgate exec`.
+bool has_target(const Fleet& fleet, const PluginChoice& choice, const worker::DeviceInfo& device) {
+  return std::ranges::any_of(fleet.targets, [&](const Target& target) {
+    return target.choice.path == choice.path && target.choice.emulated != choice.emulated &&
+           target.device.arch == device.arch;
+  });
+}
+
+Unavailable lacking_code(PluginChoice choice, worker::PluginInfo plugin, const worker::DeviceInfo& device) {
+  choice.named = true;
+  plugin.unusable = fmt::format("no code for {}: it was built for {}; build it again with {} among its archs",
+                                device.name, join(split(plugin.archs, '|'), ", "), device.code_arch());
+  return {std::move(choice), std::move(plugin)};
 }
 
 /// Adds `more` to each label that another target shares, where that tells them apart.
@@ -106,11 +149,11 @@ bool names_device(const std::string& word, const worker::DeviceInfo& device) {
 }
 
 bool Target::runs(const worker::KernelInfo& kernel) const {
-  return kernel.archs.empty() || loader::arch_matches(kernel.archs, device.arch);
+  return kernel.archs.empty() || loader::arch_matches(kernel.archs, device.code_arch());
 }
 
 bool Target::is_fallback(const worker::KernelInfo& kernel) const {
-  return loader::arch_matches(kernel.fallback_on, device.arch);
+  return loader::arch_matches(kernel.fallback_on, device.code_arch());
 }
 
 bool Target::has_siblings(const worker::KernelInfo& kernel) const {
@@ -133,20 +176,31 @@ bool Target::open() {
   return unusable.empty();
 }
 
-Fleet discover(const Selection& selection) {
+Fleet discover(Selection selection) {
+  selection.plugins = with_emulated_choices(selection);
   Fleet fleet{.suites = selection.suites};
   std::vector<Loaded> loaded = load_all(selection, fleet);
   for (std::size_t i = 0; i < loaded.size(); ++i) {
     if (holds_only_suites(loaded[i].info)) fleet.suites.push_back(selection.plugins[i].path);
   }
   if (fleet.suites != selection.suites) loaded = load_all(selection, fleet);
+  const bool has_gpu = std::ranges::any_of(loaded, [](const Loaded& one) {
+    return std::ranges::any_of(one.info.devices, &worker::DeviceInfo::gpu);
+  });
 
   for (std::size_t i = 0; i < loaded.size(); ++i) {
     const PluginChoice& choice = selection.plugins[i];
     auto& [worker, info, broken] = loaded[i];
     if (!info.unusable.empty()) fleet.unavailable.push_back({choice, info, broken});
     for (const worker::DeviceInfo& device : info.devices) {
-      if (!is_selected(selection, device) || !is_built_for(info, device)) continue;
+      if (!is_wanted(selection, choice, device, has_gpu) || has_target(fleet, choice, device)) continue;
+      if (!is_built_for(info, device)) {
+        // Sources that this job built may be spread over a plugin for each arch.
+        if (device.emulated() && !choice.source_changes &&
+            std::ranges::count(selection.devices, device.name) > 0)
+          fleet.unavailable.push_back(lacking_code(choice, info, device));
+        continue;
+      }
       if (!worker) worker = make_worker(choice, fleet, selection.timeout);
       fleet.targets.push_back(
           {choice, info, device, std::exchange(worker, nullptr), info.backend + " " + device.arch});

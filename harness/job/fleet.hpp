@@ -47,13 +47,13 @@ struct Fleet {
 bool names_device(const std::string& word, const worker::DeviceInfo& device);
 
 /// Loads each plugin in a worker and lists its devices, without opening any.
-Fleet discover(const Selection& selection);
+Fleet discover(Selection selection);
 
 enum class Purpose { kChecking, kTiming };
 
 /// Calls `work` for each target: those on different devices at once, and those on one device in turn,
-/// holding its lock against other jobs. For timing, simulators are left out and the host's own cores wait
-/// for the GPUs. A target's worker is stopped after its turn.
+/// holding its lock against other jobs. For timing, simulated and emulated devices are left out and the
+/// host's own cores wait for the GPUs. A target's worker is stopped after its turn.
 void for_each_target(Fleet& fleet, Purpose purpose, const std::function<void(Target&)>& work);
 
 }  // namespace kg::job

@@ -30,8 +30,11 @@ struct CaseResult {
   double cost = 0;
   const config::KnownFailure* known = nullptr;  ///< The entry that excuses it.
   std::optional<results::Caveat> exemption;
+  bool left_to_emulator = false;  ///< The simulator could not run it, and the emulator did.
 
-  SkipCause cause() const { return exemption ? SkipCause::kExempt : outcome.cause; }
+  SkipCause cause() const {
+    return left_to_emulator ? SkipCause::kEmulated : exemption ? SkipCause::kExempt : outcome.cause;
+  }
 };
 
 /// Failures with one cause.

@@ -13,6 +13,7 @@
 #include "measure/timing.hpp"
 #include "results/caveat.hpp"
 #include "results/rows.hpp"
+#include "support/emulation.hpp"
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "table/spelling.hpp"
@@ -28,10 +29,21 @@ struct PluginChoice {
   std::vector<results::Caveat> rejected_lines;  ///< Of its source, if this job built it.
   /// How what was compiled differs from the user's source. Known only if this job built the plugin.
   std::optional<std::vector<results::Caveat>> source_changes;
+  bool emulated = false;  ///< Its HIP code runs on the emulator.
+  /// The archs to emulate besides those that --device names. With none, it is all that it has code for.
+  std::vector<std::string> emulated_archs;
+  bool only_without_gpu = false;  ///< It is left out if another plugin has a GPU.
+  /// It is for the simulator, and the emulator runs the same lines of source.
+  bool runs_as_amd_source = false;
 };
 
-/// The plugins for the words given to --plugin; with none, the four bundled ones.
+/// The plugins for the words given to --plugin; with none, the bundled ones. "emu" stands for the bundled hip
+/// plugin on the emulator.
 std::vector<PluginChoice> choose_plugins(const std::vector<std::string>& words);
+
+/// Says where the bundled kernels are emulated. `archs` are those of --arch.
+void narrow_bundled_emulation(std::vector<PluginChoice>& choices, EmulationDefault when,
+                              const std::vector<std::string>& archs);
 
 /// Which kernels, devices and cases.
 struct Selection {
@@ -48,10 +60,10 @@ struct Selection {
 /// What building the user's sources found, besides the plugins.
 struct Compiled {
   Exit exit = Exit::kPassed;
-  std::vector<results::CheckRow> rows;     ///< Less what the job itself knows: run, date, commit and shard.
-  std::vector<std::string> only;           ///< What was compiled and cannot run here.
-  std::vector<std::string> untested;       ///< What was asked for and not built.
-  std::vector<std::string> own_libraries;  ///< Each suite in these needs a kernel.
+  std::vector<results::CheckRow> rows;      ///< Less what the job itself knows: run, date, commit and shard.
+  std::vector<std::string> needs_emulator;  ///< Reasons for no verdict, unless the emulator runs a case.
+  std::vector<std::string> untested;        ///< What was asked for and not built.
+  std::vector<std::string> own_libraries;   ///< Each suite in these needs a kernel.
   std::shared_ptr<const compile::Build> build;  ///< Null if the job was given no sources.
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "job/emulated_cases.hpp"
 #include "support/text.hpp"
 
 namespace kg::job {
@@ -35,6 +36,7 @@ class CaveatColumn {
 
   std::string cell(const Item& item, std::vector<Caveat> caveats = {}) {
     std::ranges::move(source_changes_of(*item.target), std::back_inserter(caveats));
+    if (item.target->device.emulated()) caveats.push_back(results::emulated_caveat());
     for (const cases::Leeway& leeway : item.kernel->leeway) {
       caveats.push_back(caveat_of(leeway));
       if (found_.unused_waivers.contains(&leeway)) caveats.back().kind = CaveatKind::kUnusedWaiver;
@@ -99,10 +101,10 @@ Caveat caveat_of(const cases::Leeway& leeway) {
   return {leeway.is_waiver ? CaveatKind::kWaiver : CaveatKind::kLooserBound, leeway.text};
 }
 
-std::vector<results::CheckRow> compile_rows(const Job& job) {
+std::vector<results::CheckRow> compile_rows(const Job& job, const JobResults& found) {
   // Every shard compiles the same, so the first one speaks for all.
   if (job.request.selection.shard.index > 1) return {};
-  std::vector<results::CheckRow> rows = job.request.compiled.rows;
+  std::vector<results::CheckRow> rows = without_emulated_kernels(job.request.compiled.rows, found);
   for (results::CheckRow& row : rows) {
     row.common.run = job.run;
     row.common.date = job.date;
@@ -113,7 +115,7 @@ std::vector<results::CheckRow> compile_rows(const Job& job) {
 }
 
 std::vector<results::CheckRow> check_rows(const Job& job, const JobResults& found) {
-  std::vector<results::CheckRow> rows = compile_rows(job);
+  std::vector<results::CheckRow> rows = compile_rows(job, found);
   CaveatColumn column(found);
   for (const CaseResult& result : found.cases) {
     std::vector<Caveat> own;

@@ -7,7 +7,7 @@
 namespace kg::job {
 
 /// A row for each kernel and arch that was only compiled, or does not compile.
-std::vector<results::CheckRow> compile_rows(const Job& job);
+std::vector<results::CheckRow> compile_rows(const Job& job, const JobResults& found);
 /// Those, a row for each case, and one for each reason why the job has no verdict.
 std::vector<results::CheckRow> check_rows(const Job& job, const JobResults& found);
 /// In the order of their runs.

@@ -63,7 +63,9 @@ Support SupportMatrix::support(const std::string& op, const std::string& backend
 SupportMatrix survey(Fleet& fleet, const Selection& selection) {
   SupportMatrix matrix;
   const auto add_plugin = [&](const PluginChoice& choice, const worker::PluginInfo& plugin) {
-    std::string backend = plugin.backend.empty() ? choice.name : plugin.backend;
+    std::string backend = choice.emulated && choice.bundled ? to_text(Backend::kEmu)
+                          : plugin.backend.empty()          ? choice.name
+                                                            : plugin.backend;
     if (std::count(matrix.backends.begin(), matrix.backends.end(), backend) == 0)
       matrix.backends.push_back(backend);
     for (const worker::SuiteInfo& suite : plugin.suites) {

@@ -2,16 +2,34 @@
 
 #include <kernelgate/dtype.hpp>
 
+#include "loader/emulator.hpp"
+#include "support/emulation.hpp"
+
 namespace kg::loader {
 namespace {
 
 /// A launcher that waits for its own stream would otherwise wait for ever.
 constexpr std::uint64_t kLongestHoldUs = 20'000;
 
+template <std::size_t N>
+void set_field(char (&field)[N], const std::string& text) {
+  field[text.copy(field, N - 1)] = '\0';
+}
+
+/// Whichever services describe an emulated device, it gets the same name. Kernels must see the plain arch.
+void mark_as_emulated(kg_device_info& info) {
+  const std::string arch(plain_arch(field_text(info.arch)));
+  set_field(info.arch, arch);
+  set_field(info.name, emulated_name(arch));
+  set_field(info.id, emulated_name(arch));
+  info.flags |= KG_DEVICE_SIMULATED;
+}
+
 kg_device_info info_of(const kg_services& services, int index) {
   kg_device_info info{sizeof info};
   call(services.device_info, index, &info);
   info.index = index;
+  if (info.device_type == KG_DEVICE_ROCM && is_emulator_loaded()) mark_as_emulated(info);
   return info;
 }
 

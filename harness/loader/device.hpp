@@ -36,6 +36,7 @@ class Device {
   const kg_device_info& info() const { return info_; }
   const kg_services& services() const { return services_; }
   void* stream() const { return stream_; }
+  /// True of the emulator's devices too.
   bool simulated() const { return (info_.flags & KG_DEVICE_SIMULATED) != 0; }
   bool has_own_memory() const { return (info_.flags & (KG_DEVICE_HOST_MEMORY | KG_DEVICE_SIMULATED)) == 0; }
 

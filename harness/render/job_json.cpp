@@ -137,7 +137,7 @@ std::string summary_json(const job::Job& job, const job::JobResults& found) {
   };
   Json cases = list(found.cases, checked_case_json);
   Json failures = list(found.failures, failure_json);
-  for (const results::CheckRow& row : compile_rows(job)) {
+  for (const results::CheckRow& row : compile_rows(job, found)) {
     cases.push_back(compiled_json(row));
     if (!results::is_failure(row.status)) continue;
     failures.push_back(cases.back());

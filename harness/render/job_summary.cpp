@@ -153,9 +153,11 @@ std::vector<std::string> not_run(const job::Job& job, const job::JobResults& fou
     const Status status = result.outcome.status;
     if (result.outcome.cause == SkipCause::kNone || !result.item.target->unusable.empty()) continue;
     const std::string reason = result.outcome.reason();
-    ++reasons[result.item.kernel]
-             [fmt::format("{}: {}", status == Status::kPass ? "passed in part" : results::to_text(status),
-                          reason.substr(0, reason.find('\n')))];
+    ++reasons[result.item.kernel][fmt::format("{}: {}",
+                                              result.left_to_emulator   ? "left to the emulator"
+                                              : status == Status::kPass ? "passed in part"
+                                                                        : results::to_text(status),
+                                              reason.substr(0, reason.find('\n')))];
   }
   Remarks remarks;
   for_each_kernel(job, [&](const job::Target& target, const worker::KernelInfo& kernel) {
@@ -223,6 +225,28 @@ std::vector<std::string> further_caveats(const job::Job& job, const job::JobResu
   return lines;
 }
 
+/// A line for each plugin with archs on which nothing ran: "hip gfx1030, as translated".
+std::vector<std::string> compiled_only(const job::Job& job, const job::JobResults& found) {
+  std::vector<std::string> lines;
+  if (!job.request.compiled.build) return lines;
+  for (const compile::Product& product : job.request.compiled.build->products) {
+    const compile::PluginTarget& target = product.target;
+    const bool only = product.status == compile::BuildStatus::kCompiledOnly;
+    if (product.is_suite() || (!only && product.status != compile::BuildStatus::kBuilt)) continue;
+    std::vector<std::string> archs = only && target.absent.empty() ? target.archs : target.absent;
+    const auto emulated = std::erase_if(archs, [&](const std::string& arch) {
+      return std::ranges::any_of(found.cases, [&](const job::CaseResult& result) {
+        return result.item.target->choice.path == product.library &&
+               result.item.target->device.arch == emulated_name(arch);
+      });
+    });
+    if (archs.empty() && (emulated > 0 || !only)) continue;
+    lines.push_back(fmt::format("{} {}{}", target.title(), join(archs, " "),
+                                product.plan.translated ? ", as translated" : ""));
+  }
+  return lines;
+}
+
 std::string failure_text(const job::Failure& failure) {
   const job::Item& item = failure.first.item;
   const CaseOutcome& outcome = failure.first.outcome;
@@ -247,20 +271,28 @@ std::string verdict_line(const job::Job& job, const job::JobResults& found) {
   };
   add(counts.passed, "passed");
   add(counts.failed, "failed");
-  add(std::ranges::count_if(compile_rows(job),
+  add(std::ranges::count_if(compile_rows(job, found),
                             [](const results::CheckRow& row) { return results::is_failure(row.status); }),
       "not compiling");
   add(counts.known, "known to fail");
-  add(counts.unsupported, "unsupported");
+  const auto left = std::ranges::count_if(found.cases, [](const job::CaseResult& result) {
+    return result.left_to_emulator && result.outcome.status == Status::kUnsupported;
+  });
+  add(left, "left to the emulator");
+  add(counts.unsupported - left, "unsupported");
   add(counts.skipped, "skipped");
   add(std::ssize(found.tuned), "tuned");
   add(std::ssize(found.timed), "timed");
 
   std::vector<std::string> caveats;
+  std::vector<std::string> emulated;
   for_each_used_kernel(job, found, [&](const job::Target& target, const worker::KernelInfo&) {
+    if (target.device.emulated() && std::ranges::count(emulated, target.device.code_arch()) == 0)
+      emulated.push_back(target.device.code_arch());
     const std::string& note = target.plugin.note;
     if (!note.empty() && std::count(caveats.begin(), caveats.end(), note) == 0) caveats.push_back(note);
   });
+  if (!emulated.empty()) caveats.push_back(join(emulated, ", ") + " emulated");
   const auto& targets = job.fleet.targets;
   const auto on_gpu = [](const job::Target& target) { return target.device.gpu && target.unusable.empty(); };
   if (!targets.empty() && std::none_of(targets.begin(), targets.end(), on_gpu))
@@ -287,7 +319,7 @@ std::string summary_text(const job::Job& job, const job::JobResults& found) {
   text += section("Declared", declared(job, found)) + section("Not run", not_run(job, found)) +
           section("Known failures", known_failures(job, found)) +
           section("Caveats", further_caveats(job, found));
-  text += section("Compiled only", job.request.compiled.only);
+  text += section("Compiled only", compiled_only(job, found));
   text += section("Written", {found.files.begin(), found.files.end()});
   const std::string of_build = job.request.compiled.build ? findings(*job.request.compiled.build) : "";
   if (!of_build.empty()) text += of_build + '\n';

@@ -10,9 +10,9 @@
 namespace kg::results {
 namespace {
 
-constexpr std::array<std::string_view, 9> kCaveatNames = {"translated",    "replaced",      "rejected_line",
-                                                          "waiver",        "unused_waiver", "looser_bound",
-                                                          "known_failure", "exempt",        "other"};
+constexpr std::array<std::string_view, 10> kCaveatNames = {
+    "translated",   "replaced",      "rejected_line", "waiver",   "unused_waiver",
+    "looser_bound", "known_failure", "exempt",        "emulated", "other"};
 
 }  // namespace
 

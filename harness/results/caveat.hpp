@@ -17,6 +17,7 @@ enum class CaveatKind {
   kLooserBound,   ///< The kernel is held to a wider error bound than its op's.
   kKnownFailure,  ///< The case failed, and the project excuses that.
   kExempt,        ///< The case could not be run, and the project excuses that.
+  kEmulated,      ///< The emulator ran the machine code, and no GPU did.
   kOther          ///< Written by a person, or by a later release.
 };
 
@@ -30,6 +31,11 @@ struct Caveat {
 
   auto operator<=>(const Caveat&) const = default;
 };
+
+/// What every row of an emulated device carries.
+inline Caveat emulated_caveat() {
+  return {CaveatKind::kEmulated, "the compiled code ran on the emulator, not on a GPU"};
+}
 
 /// The cell of the column `caveats`: a line "KIND: TEXT" for each.
 std::string caveat_cell(const std::vector<Caveat>& caveats);

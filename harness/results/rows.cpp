@@ -12,8 +12,8 @@ constexpr std::array<std::string_view, 8> kStatusNames = {
     "pass", "fail", "crash", "hang", "known_failure", "unsupported", "skipped", "compiled_only"};
 constexpr std::array<std::string_view, 5> kTuningNames = {"timed", "dropped", "failed", "unsupported",
                                                           "untried"};
-constexpr std::array<std::string_view, 8> kCauseNames = {
-    "", "declared", "refused", "no_evidence", "after_failure", "unable", "exempt", "untested"};
+constexpr std::array<std::string_view, 9> kCauseNames = {
+    "", "declared", "refused", "no_evidence", "after_failure", "unable", "exempt", "untested", "emulated"};
 
 template <class Enum, class Names>
 std::optional<Enum> parse(const Names& names, std::string_view text) {

@@ -33,9 +33,10 @@ enum class SkipCause : std::uint8_t {
   kRefused,       ///< The kernel declined it when it was called.
   kNoEvidence,    ///< It ran, but its error bound would admit an output of all zeros.
   kAfterFailure,  ///< The kernel had already failed.
-  kUnable,        ///< kernelgate could not run it: it is too big, or uses what is not simulated.
+  kUnable,        ///< kernelgate could not run it: it is too big, or uses what is not simulated or emulated.
   kExempt,        ///< As kUnable, and the project excuses that.
-  kUntested       ///< The row is no case. It records why its job had no verdict.
+  kUntested,      ///< The row is no case. It records why its job had no verdict.
+  kEmulated       ///< The simulator could not run or compile it, and the emulator judged the same source.
 };
 
 /// "", "declared", "no_evidence" and so on.

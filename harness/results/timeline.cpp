@@ -8,6 +8,7 @@
 
 #include "results/provenance.hpp"
 #include "results/store.hpp"
+#include "support/emulation.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 #include "table/dates.hpp"
@@ -264,7 +265,9 @@ std::vector<bool> superseded_targets(const ResultSet& set, const std::vector<Mom
       const bool same_place =
           (other.arch == target.arch || target.arch.empty()) &&
           (other.backend == target.backend || (target.backend.empty() && target.arch.empty()));
-      if (!other.device.empty() && same_place && is_later_night(run, other_run)) superseded[id] = true;
+      const bool emulates = other.arch == emulated_name(target.arch);
+      if (!other.device.empty() && (same_place || emulates) && is_later_night(run, other_run))
+        superseded[id] = true;
     }
   }
   for (const Run& run : set.runs()) {

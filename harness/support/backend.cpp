@@ -6,7 +6,7 @@
 namespace kg {
 
 std::string to_text(Backend backend) {
-  constexpr std::array<const char*, kBackends.size()> kNames = {"cuda", "hip", "sim", "cpu"};
+  constexpr std::array<const char*, kBackends.size()> kNames = {"cuda", "hip", "sim", "emu", "cpu"};
   return kNames.at(static_cast<std::size_t>(backend));
 }
 

@@ -10,9 +10,10 @@
 
 namespace kg {
 
-enum class Backend : std::uint8_t { kCuda, kHip, kSim, kCpu };
+enum class Backend : std::uint8_t { kCuda, kHip, kSim, kEmu, kCpu };
 
-inline constexpr std::array kBackends = {Backend::kCuda, Backend::kHip, Backend::kSim, Backend::kCpu};
+inline constexpr std::array kBackends = {Backend::kCuda, Backend::kHip, Backend::kSim, Backend::kEmu,
+                                         Backend::kCpu};
 
 std::string to_text(Backend backend);
 std::optional<Backend> parse_backend(std::string_view text);
@@ -20,7 +21,7 @@ std::optional<Backend> parse_backend(std::string_view text);
 constexpr bool is_gpu(Backend backend) { return backend == Backend::kCuda || backend == Backend::kHip; }
 
 std::vector<std::string> backend_names();
-/// "cuda, hip, sim or cpu"
+/// "cuda, hip, sim, emu or cpu"
 std::string backend_choices();
 
 /// The backends that the words of an option name. Throws kg::Error for any other word.

@@ -7,6 +7,7 @@
 #include <set>
 #include <tuple>
 
+#include "support/emulation.hpp"
 #include "support/text.hpp"
 #include "verdict/caveats.hpp"
 
@@ -26,8 +27,9 @@ Hardware hardware_of(const results::Series& series) {
   if (is_simulated(series)) {
     return series.variant.ends_with("@amd") || series.arch == "wave64" ? Hardware::kAmd : Hardware::kNvidia;
   }
-  if (series.arch.starts_with("gfx")) return Hardware::kAmd;
-  return series.arch.starts_with("sm_") ? Hardware::kNvidia : Hardware::kHost;
+  const std::string_view arch = plain_arch(series.arch);
+  if (arch.starts_with("gfx")) return Hardware::kAmd;
+  return arch.starts_with("sm_") ? Hardware::kNvidia : Hardware::kHost;
 }
 
 auto case_key(const CaseRow& row) {
@@ -36,12 +38,21 @@ auto case_key(const CaseRow& row) {
                     row.timed);
 }
 
-/// One wave width of the simulator cannot stand in for the other, which may take another path in the source.
-bool stands_in_for_others(const CaseRow& row) {
+bool was_run(const CaseRow& row) {
   const bool ran =
       row.status == Status::kPass || row.status == Status::kKnownFailure || is_failure(row.status);
   return ran && row.cause != SkipCause::kUnable && row.cause != SkipCause::kExempt &&
-         !is_simulated(row.series);
+         row.cause != SkipCause::kEmulated;
+}
+
+/// Whether one device's run of a case makes up for another's, of the same vendor. One wave width of the
+/// simulator cannot stand in for the other, nor one emulated arch for another, which has other code. And the
+/// emulator never counts as the hardware.
+bool stands_in(const results::Series& ran, const results::Series& unable) {
+  if (is_simulated(ran)) return false;
+  if (is_simulated(unable)) return true;
+  if (is_emulated_name(ran.arch)) return ran.arch == unable.arch;
+  return !is_emulated_name(unable.arch) || ran.arch == plain_arch(unable.arch);
 }
 
 /// The cases of one kernel that no device ran.
@@ -63,19 +74,21 @@ struct UnrunKernel {
 
 UnrunCases find_unrun_cases(const std::vector<CaseRow>& rows,
                             const std::vector<config::Exemption>& exemptions) {
-  std::set<decltype(case_key(rows[0]))> waiting;
+  std::map<decltype(case_key(rows[0])), std::vector<const CaseRow*>> runs;
   for (const CaseRow& row : rows) {
-    if (row.cause == SkipCause::kUnable) waiting.insert(case_key(row));
+    if (row.cause == SkipCause::kUnable) runs[case_key(row)];
   }
   for (const CaseRow& row : rows) {
-    if (stands_in_for_others(row)) waiting.erase(case_key(row));
+    const auto wanted = runs.find(case_key(row));
+    if (wanted != runs.end() && was_run(row)) wanted->second.push_back(&row);
   }
 
   UnrunCases found;
   std::map<std::pair<std::string, bool>, UnrunKernel> gaps;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const CaseRow& row = rows[index];
-    if (row.cause != SkipCause::kUnable || !waiting.contains(case_key(row))) continue;
+    const auto covers = [&](const CaseRow* other) { return stands_in(other->series, row.series); };
+    if (row.cause != SkipCause::kUnable || std::ranges::any_of(runs.at(case_key(row)), covers)) continue;
     const auto exemption =
         std::ranges::find_if(exemptions, [&](const auto& entry) { return entry.matches(row.series); });
     if (exemption != exemptions.end()) {

@@ -8,6 +8,7 @@
 #include "cases/pairwise.hpp"
 #include "cases/shapes.hpp"
 #include "loader/device.hpp"
+#include "loader/emulator.hpp"
 #include "loader/locations.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
@@ -39,10 +40,11 @@ kg_services services_of(const loader::Plugin& plugin) {
 
 DeviceInfo summarise(const kg_device_info& device) {
   const bool simulated = (device.flags & KG_DEVICE_SIMULATED) != 0;
+  const std::string name = field_text(device.name);
   return {device.index,
-          field_text(device.name),
+          name,
           field_text(device.id),
-          field_text(device.arch),
+          is_emulated_name(name) ? name : field_text(device.arch),
           field_text(device.driver),
           device.wave_size,
           device.memory_bytes,
@@ -85,8 +87,13 @@ cases::Case written_case(const loader::Suite& suite, const std::string& name) {
 }  // namespace
 
 Catalogue::Catalogue(const LoadRequest& request) {
+  // The emulator comes first, or the plugin would bring in the real HIP runtime.
+  const auto emulator = request.emulated ? std::optional(loader::load_emulator()) : std::nullopt;
   const loader::Plugin& tested = plugins_.emplace_back(loader::load_plugin(request.plugin));
-  if (tested.table.backend != nullptr) services_ = services_of(tested);
+  if (tested.table.backend != nullptr) {
+    const bool on_emulator = emulator && parse_backend(tested.table.backend) == Backend::kHip;
+    services_ = services_of(on_emulator ? *emulator : tested);
+  }
 
   // The first suite of an op holds: one that the user names, the plugin's own, then the bundled one.
   const auto load_suites = [&](const fs::path& path) {
@@ -142,6 +149,7 @@ PluginInfo Catalogue::info() const {
   } catch (const loader::CallError& error) {
     info.unusable = error.what();
   }
+  if (std::ranges::any_of(info.devices, &DeviceInfo::emulated)) info.backend = to_text(Backend::kEmu);
   return info;
 }
 

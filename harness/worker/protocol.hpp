@@ -6,6 +6,7 @@
 #include "check/outcome.hpp"
 #include "config/shapes.hpp"
 #include "measure/timing.hpp"
+#include "support/emulation.hpp"
 #include "support/level.hpp"
 #include "support/wire.hpp"
 
@@ -37,8 +38,12 @@ struct DeviceInfo {
   std::string name, id, arch, driver;
   std::int32_t wave_size = 0;
   std::uint64_t memory_bytes = 0, cache_bytes = 0;
-  bool simulated = false;
+  bool simulated = false;  ///< It is checked and never timed: the simulator's, or an emulated one.
   bool gpu = false;
+
+  bool emulated() const { return is_emulated_name(arch); }
+  /// What a plugin's code and declarations call it: "gfx942" on emu-gfx942.
+  std::string code_arch() const { return std::string(plain_arch(arch)); }
 };
 KG_WIRE(DeviceInfo, m.index, m.name, m.id, m.arch, m.driver, m.wave_size, m.memory_bytes, m.cache_bytes,
         m.simulated, m.gpu)
@@ -105,8 +110,9 @@ struct LoadRequest {
   using Reply = PluginInfo;
   std::string plugin;
   Names suites;
+  bool emulated = false;  ///< If it is a hip plugin, its kernels run on the emulator's devices.
 };
-KG_WIRE(LoadRequest, m.plugin, m.suites)
+KG_WIRE(LoadRequest, m.plugin, m.suites, m.emulated)
 
 /// Replies with the reason if the device cannot be used.
 struct OpenRequest {

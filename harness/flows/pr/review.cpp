@@ -97,7 +97,8 @@ TimeOnce timer_of(const ProjectVersion& version, job::JobRequest request) {
 /// Times both sides if they have a plugin for a device here, and gates all that is in the folder.
 gate::Comparison time_and_gate(Experiment experiment, const ProjectVersion& base, const ProjectVersion& head,
                                const job::JobRequest& request, const gate::Policy& policy) {
-  std::string note = "Nothing was timed: no device here runs both sides, the simulator aside.";
+  std::string note =
+      "Nothing was timed: no device here runs both sides, the simulator and the emulator aside.";
   if (!base.timed_plugins().empty() && !head.timed_plugins().empty()) {
     experiment.base = timer_of(base, request);
     experiment.head = timer_of(head, request);

@@ -38,15 +38,22 @@ ProjectVersion build_version(const fs::path& source, compile::BuildRequest reque
   request.sources = {source.string()};
   const compile::Project project(request);
   ProjectVersion version{source, compile::build_project(project, request)};
+  fs::path emulated_suites;
   for (const compile::Product& product : version.build.products) {
     // A file with both a suite and kernels puts the suite in the plugin.
     const config::Compilation compilation =
         product.is_suite() ? project.suites()
                            : project.compilation(product.target.vendor, product.target.simulated());
-    if (add_suite_files(project, compilation, version) && product.status == compile::BuildStatus::kBuilt) {
-      version.suites.push_back(product.library);
-      version.has_suite_in_plugin = version.has_suite_in_plugin || !product.is_suite();
-    }
+    if (!add_suite_files(project, compilation, version)) continue;
+    if (product.can_be_emulated()) emulated_suites = product.library;
+    if (product.status != compile::BuildStatus::kBuilt) continue;
+    version.suites.push_back(product.library);
+    version.has_suite_in_plugin = version.has_suite_in_plugin || !product.is_suite();
+  }
+  // Such a library brings HIP's runtime into every worker, so it serves only if no other has its suites.
+  if (!emulated_suites.empty() && !version.has_suite_in_plugin) {
+    version.suites.push_back(emulated_suites);
+    version.has_suite_in_plugin = true;
   }
   return version;
 }
