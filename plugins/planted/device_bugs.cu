@@ -1,6 +1,7 @@
-// The bugs for the GPUs and the simulator. They are one file to the compiler, which takes longer over the
-// runtime's headers than over all of them.
+// The bugs for the GPUs, the emulator and the simulator. They are one file to the compiler, which takes
+// longer over the runtime's headers than over all of them.
 #include "copies.cuh"
+#include "machine_code.cuh"
 #include "norm.cuh"
 #include "primitives.cuh"
 #include "rope.cuh"
@@ -17,6 +18,9 @@ namespace {
   add_silu_mul_bugs();
   add_copy_bugs();
   add_primitive_bugs();
+#if defined(KG_TARGET_AMD)
+  add_machine_code_bugs();
+#endif
   return true;
 }();
 

@@ -50,6 +50,14 @@ enum class Mistake {
   kReadsOverwrittenInput,
   kUnstableTies,
   kSignedZerosApart,
+  // machine_code.cuh
+  kUseBeforeWait,
+  kBareBarrier,
+  kNoInvalidate,
+  kNoWriteBack,
+  kDppTooSoon,
+  kAccumulatorNotCleared,
+  kNotAllResident,
 };
 
 using enum Mistake;

@@ -208,7 +208,7 @@ typedef struct kg_watch {
 typedef struct kg_finding {
   uint32_t size;
   kg_status status; /* KG_ERROR, or KG_UNSUPPORTED for something that the device does not model */
-  char kind[32];    /* race, uninitialised, bounds, alignment, barrier, mask, hang, ... */
+  char kind[32];    /* race, uninitialised, bounds, alignment, barrier, mask, hang, wait, hazard, ... */
   char title[96];   /* "write out of bounds" */
   char where[256];  /* file:line; findings of one kind and place have one cause */
   char detail[1024];

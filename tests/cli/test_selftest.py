@@ -25,6 +25,18 @@ CHECKS = {
     "fast-and-wrong-winner": "timed",
     "beats-the-roofline": "roofline",
 }
+# The bugs that only machine code shows, with their checks and the archs that have them.
+BOTH = {"emu-gfx942", "emu-gfx1100"}
+IN_MACHINE_CODE = {
+    "use-before-wait": ("wait", BOTH),
+    "bare-barrier": ("race", BOTH),
+    "no-invalidate": ("race", BOTH),
+    "no-write-back": ("race", {"emu-gfx942"}),
+    "dpp-too-soon": ("hazard", {"emu-gfx942"}),
+    "accumulator-not-cleared": ("uninitialised", BOTH),
+    "not-all-resident": ("hang", BOTH),
+}
+RIGHT_ON_AMD = {"shuffle-in-branch", "rows-on-grid-y", "destination-assumed-aligned"}
 SIMULATOR_KINDS = {*range(1, 8), *range(9, 14), 31, 32}
 
 
@@ -39,12 +51,14 @@ def bugs(program, tmp_path_factory):
 
 
 def test_every_kind_has_a_bug(bugs):
-    assert {bug["kind"] for bug in bugs.values()} == set(range(33))
+    assert {bug["kind"] for bug in bugs.values()} == set(range(40))
 
 
-def test_all_are_caught_but_those_that_need_a_gpu(bugs):
+def test_all_are_caught_but_those_that_need_a_gpu_or_the_emulator(bugs):
     for name, bug in bugs.items():
-        expected = ("skipped", "skipped") if name in NEEDS_A_GPU else ("caught", "pass")
+        expected = (
+            ("skipped", "skipped") if name in NEEDS_A_GPU | IN_MACHINE_CODE.keys() else ("caught", "pass")
+        )
         assert (bug["result"], bug["twin"]) == expected, bug
         assert bug["reason"]
 
@@ -77,10 +91,44 @@ def test_the_simulator_catches_its_kinds_on_twenty_seeds(bugs, kernelgate, build
             assert {failure["variant"] for failure in failures} == names, seed
 
 
+@pytest.fixture
+def emulated(kernelgate, build):
+    """Runs the selftest on the emulator alone, as one arch of each wave width."""
+    if not all((build / "lib" / name).exists() for name in ("libemukernels.so", "libhipplanted.so")):
+        pytest.skip("the emulator or the hip plugin was not built")
+
+    def run(*words):
+        result = kernelgate(
+            "selftest", "--plugin", "emu", *(f"--device={name}" for name in BOTH), "--json", *words
+        )
+        return {bug["name"]: bug for bug in result.json["bugs"]}
+
+    return run
+
+
+def test_the_emulator_catches_what_only_machine_code_shows(emulated):
+    found = emulated(*(f"--filter={name}" for name in IN_MACHINE_CODE))
+    for name, (check, archs) in IN_MACHINE_CODE.items():
+        assert {on["device"]: on["check"] for on in found[name]["devices"]} == {
+            f"emu {arch}": check for arch in archs
+        }
+        assert found[name]["twin"] == "pass"
+
+
+@pytest.mark.long
+def test_the_emulator_alone_catches_every_bug_that_amd_has(emulated, bugs):
+    on_cpu = {
+        name for name, bug in bugs.items() if any(on["device"].startswith("cpu") for on in bug["devices"])
+    }
+    for name, bug in emulated().items():
+        assert bug["result"] == ("skipped" if name in NEEDS_A_GPU | RIGHT_ON_AMD | on_cpu else "caught"), bug
+        assert all(on["caught"] for on in bug["devices"]), bug
+
+
 def test_a_bug_that_no_device_can_show_gives_no_verdict(kernelgate):
     result = kernelgate("selftest", "--plugin", "cpu", "--filter", "4", "--json", code=3)
     assert [(bug["name"], bug["result"], bug["reason"]) for bug in result.json["bugs"]] == [
-        ("every-lane-stores", "skipped", "needs the simulator")
+        ("every-lane-stores", "skipped", "needs the simulator or the emulator")
     ]
 
 

@@ -6,13 +6,18 @@ namespace {
 using enum Shown;
 using enum Method;
 
+constexpr Bug in_machine_code(int kind, std::string_view name, std::string_view mistake,
+                              Shown shown = kEmulator) {
+  return {kind, name, "reduce", mistake, shown, kQuick, "machine-code-twin"};
+}
+
 constexpr Bug kBugs[] = {
     {1, "sum-for-32-lanes", "rms_norm", "a block sum laid out for 32 lanes", kWave64},
     {2, "sum-for-64-lanes", "rms_norm", "a block sum laid out for 64 lanes", kWave32},
     {3, "ballot-in-32-bits", "argmax", "a ballot kept in 32 bits", kWave64},
-    {4, "every-lane-stores", "rope", "every lane stores a sum that only lane 0 holds", kSimulator},
-    {5, "scratch-reused", "softmax", "two reductions share scratch with no barrier", kSimulator},
-    {6, "barrier-in-uneven-loop", "softmax", "only some waves reach a barrier", kSimulator},
+    {4, "every-lane-stores", "rope", "every lane stores a sum that only lane 0 holds", kTracking},
+    {5, "scratch-reused", "softmax", "two reductions share scratch with no barrier", kTracking},
+    {6, "barrier-in-uneven-loop", "softmax", "only some waves reach a barrier", kTracking},
     {7, "shuffle-in-branch", "rope", "a full-mask shuffle inside a branch", kSimulator},
     {8, "offset-in-32-bits", "silu_mul", "an offset computed in 32 bits", kGpu, kHuge},
     {9, "rows-on-grid-y", "silu_mul", "the row count placed on grid.y", kNvidiaRules},
@@ -41,6 +46,13 @@ constexpr Bug kBugs[] = {
     {30, "negative-slot", "store", "the padding slot -1 is used as an address"},
     {31, "signed-dp4a", "exl3_codebook", "dp4a emulated with signed bytes"},
     {32, "logical-or", "reduce", "a wave's OR written with a logical operator"},
+    in_machine_code(33, "use-before-wait", "a load in assembly is used before its s_waitcnt"),
+    in_machine_code(34, "bare-barrier", "an s_barrier with writes to shared memory still in flight"),
+    in_machine_code(35, "no-invalidate", "other blocks' results are read with no cache invalidate"),
+    in_machine_code(36, "no-write-back", "a result is announced with no cache write-back", kEmulatedDies),
+    in_machine_code(37, "dpp-too-soon", "too few wait states before DPP in assembly", kEmulatedCdna),
+    in_machine_code(38, "accumulator-not-cleared", "assembly adds to a register that was never written"),
+    in_machine_code(39, "not-all-resident", "blocks wait for each other, and cannot all be resident"),
     {0, "all-zero-output", "softmax", "zeros, which a loose absolute tolerance admits"},
     {0, "overwrites-input", "silu_mul", "an input is used as scratch"},
     {0, "answer-left-in-memory", "softmax", "relies on a right answer left in reused memory", kCpu},

@@ -1,5 +1,5 @@
 // The planted bugs. Each is a kernel variant of that name in a plugin built from plugins/planted, beside
-// a corrected variant of the same op named "twin".
+// a corrected variant of the same op, its twin.
 #pragma once
 
 #include <span>
@@ -9,11 +9,15 @@ namespace kg::flows {
 
 /// The devices that are certain to show a bug.
 enum class Shown {
-  kAnyWave,  ///< A GPU or the simulator.
+  kAnyWave,  ///< A GPU, the simulator or the emulator.
   kWave32,
   kWave64,
   kNvidiaRules,  ///< An NVIDIA GPU or the simulator: AMD GPUs forgive it.
-  kSimulator,
+  kTracking,     ///< The simulator or the emulator, which track every access.
+  kSimulator,    ///< It breaks a rule of the language, and AMD's machine code comes out right.
+  kEmulator,
+  kEmulatedCdna,
+  kEmulatedDies,  ///< An emulated arch that has an L2 cache on each of several dies.
   kGpu,
   kEarlyStart,
   kCpu
@@ -30,10 +34,11 @@ enum class Method {
 };
 
 struct Bug {
-  int kind;  ///< From 1 to 32, or 0 for a way of fooling a harness.
+  int kind;  ///< From 1 to 39, or 0 for a way of fooling a harness.
   std::string_view name, op, mistake;
   Shown shown = Shown::kAnyWave;
   Method trial = Method::kQuick;
+  std::string_view twin = "twin";
 };
 
 std::span<const Bug> planted_bugs();

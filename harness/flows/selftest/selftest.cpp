@@ -13,7 +13,7 @@ namespace {
 std::string_view needs(Shown shown) {
   switch (shown) {
     case Shown::kAnyWave:
-      return "a GPU or the simulator";
+      return "a GPU, the simulator or the emulator";
     case Shown::kWave32:
       return "a wave of 32 lanes";
     case Shown::kWave64:
@@ -22,6 +22,14 @@ std::string_view needs(Shown shown) {
       return "an NVIDIA GPU or the simulator";
     case Shown::kSimulator:
       return "the simulator";
+    case Shown::kTracking:
+      return "the simulator or the emulator";
+    case Shown::kEmulator:
+      return "the emulator";
+    case Shown::kEmulatedCdna:
+      return "emu-gfx90a, emu-gfx942 or emu-gfx950";
+    case Shown::kEmulatedDies:
+      return "emu-gfx942 or emu-gfx950";
     case Shown::kGpu:
       return "a GPU with memory for tensors past 2^31 elements";
     case Shown::kEarlyStart:
@@ -103,9 +111,10 @@ Exit SelftestResults::exit_code() const {
 
 SelftestResults run_selftest(const SelftestRequest& settings) {
   SelftestResults findings{selected_bugs(settings.filters)};
-  // The simulator first, since its findings name the source line.
+  // The simulator and the emulator first, since their findings name the source line.
   std::array backends = kBackends;
-  std::ranges::stable_partition(backends, [](Backend backend) { return backend == Backend::kSim; });
+  std::ranges::stable_partition(
+      backends, [](Backend backend) { return backend == Backend::kSim || backend == Backend::kEmu; });
   for (const Backend backend : backends) {
     const bool named = std::ranges::count(settings.backends, backend) > 0;
     if (!named && !settings.backends.empty()) continue;

@@ -10,14 +10,18 @@
 namespace kg::flows {
 namespace {
 
-constexpr std::string_view kTwin = "twin";
-
 /// A job on the planted bugs. It reads no kernelgate.toml, so nothing can excuse them.
 job::JobRequest planted_request(Backend backend, const SelftestRequest& settings) {
-  const fs::path plugin = install_root() / "lib" / ("lib" + to_text(backend) + "planted.so");
+  const bool emulated = backend == Backend::kEmu;
+  const fs::path plugin =
+      install_root() / "lib" / ("lib" + to_text(emulated ? Backend::kHip : backend) + "planted.so");
   if (!fs::exists(plugin))
     throw no_verdict("this kernelgate was built without {}", plugin.filename().string());
-  return {.selection = {.plugins = job::choose_plugins({plugin}), .devices = settings.devices},
+  // Not as a plugin that the user named, which an emulated --device would bring to the emulator.
+  job::PluginChoice choice{
+      .name = plugin, .path = plugin, .replay = {"--plugin", plugin}, .emulated = emulated};
+  if (settings.backends.empty()) choice.emulated_archs = default_emulated_archs();
+  return {.selection = {.plugins = {choice}, .devices = settings.devices},
           .seed = settings.seed,
           .fail_fast = true,
           .shrink_seconds = 0};
@@ -103,7 +107,7 @@ std::pair<std::string, std::string> catch_of(Method method, const KernelResults&
 
 DeviceResult result_on(const Bug& planted, const PlantedDevice& device, const job::JobResults& found) {
   const KernelResults bug(found, device, planted.op, planted.name);
-  const KernelResults twin(found, device, planted.op, kTwin);
+  const KernelResults twin(found, device, planted.op, planted.twin);
   DeviceResult result{device.label(), device.shows(planted)};
   std::tie(result.check, result.reason) = catch_of(planted.trial, bug, twin);
   result.caught = !result.check.empty();
@@ -128,14 +132,36 @@ DeviceResult result_on(const Bug& planted, const PlantedDevice& device, const jo
 }  // namespace
 
 bool PlantedDevice::shows(const Bug& bug) const {
+  if (backend == Backend::kCpu) return bug.shown == Shown::kCpu;
   const bool simulated = backend == Backend::kSim;
-  if (backend == Backend::kCpu || bug.shown == Shown::kCpu)
-    return backend == Backend::kCpu && bug.shown == Shown::kCpu;
-  if (bug.shown == Shown::kWave32) return wave_size == 32;
-  if (bug.shown == Shown::kWave64) return wave_size == 64;
-  if (bug.shown == Shown::kEarlyStart) return backend == Backend::kCuda;
-  if (bug.shown == Shown::kNvidiaRules) return simulated || arch.starts_with("sm_");
-  return bug.shown == Shown::kAnyWave || simulated == (bug.shown == Shown::kSimulator);
+  const bool emulated = is_emulated_name(arch);
+  switch (bug.shown) {
+    case Shown::kAnyWave:
+      return true;
+    case Shown::kWave32:
+      return wave_size == 32;
+    case Shown::kWave64:
+      return wave_size == 64;
+    case Shown::kNvidiaRules:
+      return simulated || arch.starts_with("sm_");
+    case Shown::kTracking:
+      return simulated || emulated;
+    case Shown::kSimulator:
+      return simulated;
+    case Shown::kEmulator:
+      return emulated;
+    case Shown::kEmulatedCdna:
+      return emulated && plain_arch(arch).starts_with("gfx9");
+    case Shown::kEmulatedDies:
+      return arch == "emu-gfx942" || arch == "emu-gfx950";
+    case Shown::kGpu:
+      return !simulated && !emulated;
+    case Shown::kEarlyStart:
+      return backend == Backend::kCuda;
+    case Shown::kCpu:
+      break;
+  }
+  return false;
 }
 
 bool PlantedDevice::runs(const Bug& bug) const {
@@ -166,11 +192,12 @@ void run_trial(const std::vector<BugResult*>& results, const std::vector<Planted
   job::JobRequest request = planted_request(devices.at(0).backend, settings);
   request.out = scratch.path();
   std::set<std::string> filters;
-  request.selection.variants.emplace_back(kTwin);
+  std::set<std::string_view> variants;
   for (const BugResult* result : results) {
-    request.selection.variants.emplace_back(result->bug->name);
+    variants.insert({result->bug->name, result->bug->twin});
     filters.insert(filter_for(*result->bug));
   }
+  request.selection.variants.assign(variants.begin(), variants.end());
   request.selection.filters.assign(filters.begin(), filters.end());
 
   const FinishedJob finished = run_job(order_for(results.at(0)->bug->trial, request));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "flows/selftest/selftest.hpp"
+#include "support/emulation.hpp"
 
 namespace kg::flows {
 
@@ -10,7 +11,7 @@ struct PlantedDevice {
   std::string arch;
   int wave_size = 0;
 
-  std::string label() const { return to_text(backend) + " " + arch; }
+  std::string label() const { return to_text(is_emulated_name(arch) ? Backend::kEmu : backend) + " " + arch; }
   bool shows(const Bug& bug) const;
   /// The simulator also runs a bug at the width that should hide it.
   bool runs(const Bug& bug) const;
