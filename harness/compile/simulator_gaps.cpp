@@ -8,8 +8,9 @@
 namespace kg::compile {
 namespace {
 
+/// One that has no log compiled, and fails for lines that ROCm rejects.
 bool failed_on_simulator(const Product& product) {
-  return product.status == BuildStatus::kFailed && product.target.simulated();
+  return product.status == BuildStatus::kFailed && product.target.simulated() && !product.log.empty();
 }
 
 /// The places of the errors that the simulator's compiler gave on lines which HIP's compiler accepted.

@@ -104,7 +104,7 @@ def test_list_names_every_backend_for_every_op(kernelgate):
     ops = {entry["op"]: entry["backends"] for entry in kernelgate("list", "--json").json["ops"]}
     assert {"index", "store", "rms_norm", "silu_mul", "rope"} <= set(ops)
     for backends in ops.values():
-        assert list(backends) == ["cuda", "hip", "sim", "cpu"]
+        assert list(backends) == ["cuda", "hip", "sim", "emu", "cpu"]
         assert backends["cpu"] == "native" and backends["sim"] in ("native", "fallback")
 
 

@@ -25,6 +25,17 @@ def test_one_run_of_the_five_needed_columns(kernelgate, tmp_path, one_run):
     assert "12.5\N{NO-BREAK SPACE}µs" in (tmp_path / "a site/speed.html").read_text()
 
 
+def test_an_emulated_pass_is_shown_as_one_and_is_not_the_required_card(kernelgate, tmp_path):
+    (tmp_path / "check.csv").write_text("run,backend,arch,op,case,status\nr1,emu,emu-gfx942,copy,n=1,pass\n")
+    (tmp_path / "kernelgate.toml").write_text('[gate]\nrequired_archs = ["gfx942"]\n')
+    kernelgate("report", "check.csv", "--out", "site", code=1)
+    summary = (tmp_path / "site/summary.md").read_text()
+    assert "on the emulator, not on a GPU" in summary
+    assert "gfx942 is absent" in summary
+    page = (tmp_path / "site/index.html").read_text()
+    assert page.count("mark emulated") > page.count("mark passed")
+
+
 def test_a_first_night_of_checks_passes_and_says_what_was_simulated(kernelgate, tmp_path):
     (tmp_path / "check.csv").write_text("run,backend,arch,op,case,status\nr1,sim,wave64,copy,n=1,pass\n")
     assert kernelgate("report", ".").stdout.startswith("pass: 1 check passed\n")

@@ -33,3 +33,8 @@ def test_nights_pull_requests_and_the_report(root, build, tmp_path):
     assert "as translated" in caveats
     if "No HIP compiler" not in done.stdout:
         assert re.search(r"gfx942 +64 .* row_sum", (stage / "jobs/clean-sim.pr.md").read_text())
+        findings, caveats = (stage / "jobs/wrong-emu.pr.md").read_text().split("**Caveats**")
+        assert "emu-gfx942" in findings
+        assert "emu-gfx1100" not in findings
+        assert "on the emulator, not on a GPU" in caveats
+        assert "ran on the emulator" in (stage / "site/index.html").read_text()

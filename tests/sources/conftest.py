@@ -66,6 +66,12 @@ def hip(hip_compile):
 
 
 @pytest.fixture
+def emulator(hip, build):
+    if not (build / "lib/libemukernels.so").exists():
+        pytest.skip("the emulator was not built")
+
+
+@pytest.fixture
 def nvcc():
     if not shutil.which("nvcc"):
         pytest.skip("nvcc is not installed")

@@ -11,7 +11,8 @@ ODD = 'it\'s "an ödd", $name #1'
 
 
 def archs(result):
-    return {p["backend"]: p["archs"] for p in result.json["plugins"] if p["backend"] != "sim"}
+    """Those of each GPU backend's first plugin."""
+    return {p["backend"]: p["archs"] for p in result.json["plugins"][::-1] if p["backend"] != "sim"}
 
 
 def test_a_new_op_passes_anywhere_and_a_fault_replays(kernelgate, tmp_path):
@@ -57,18 +58,22 @@ def test_a_fault_that_only_follows_another_is_shown_too(kernelgate, tmp_path):
     assert both.endswith("3 failed (CUDA branch; no GPU was used)\n")
 
 
-def test_targets_come_from_options_then_variables_then_devices(kernelgate, tmp_path, devices, hip, nvcc):
+def test_targets_come_from_options_then_variables_then_devices(kernelgate, tmp_path, devices, emulator, nvcc):
     (tmp_path / "k.cu").write_text(SHUFFLE)
 
     def plan(*words, **more):
         return kernelgate("build", "k.cu", "--dry-run", "--json", *words, **more)
 
-    assert archs(plan()) == {"hip": ["gfx942"]}
+    emulated = {"hip": ["gfx942", "gfx1100"]}
+    assert archs(plan()) == emulated
     for backend in ("cuda", "hip"):
         assert "--arch" in plan("--plugin", backend, code=2).stderr
     devices("nvidia-smi", "8.9\\n8.9\\n")
-    assert archs(plan()) == {"cuda": ["sm_89"]}
-    assert archs(plan(env={"TORCH_CUDA_ARCH_LIST": "8.0;9.0+PTX"})) == {"cuda": ["sm_80", "sm_90"]}
+    assert archs(plan()) == {"cuda": ["sm_89"], **emulated}
+    assert archs(plan(env={"TORCH_CUDA_ARCH_LIST": "8.0;9.0+PTX"})) == {
+        "cuda": ["sm_80", "sm_90"],
+        **emulated,
+    }
     assert "CUDA_HOME" in plan(env={"CUDA_HOME": str(tmp_path)}, code=2).stderr
     devices("nvidia-smi", "")
     devices("rocm_agent_enumerator", "gfx000\\ngfx90a:sramecc+:xnack-\\n")
@@ -97,7 +102,13 @@ def test_the_cache_follows_headers_and_flags_under_concurrent_builds(
     kernelgate("check", "op.c", "--fail-fast", code=1)
 
 
-def test_a_bare_file_lists_its_kernels_and_rejected_lines(kernelgate, tmp_path, hip):
+@pytest.fixture
+def one_arch(monkeypatch):
+    """Each further arch would cost another pass of HIP's compiler."""
+    monkeypatch.setenv("GPU_TARGETS", "gfx942")
+
+
+def test_a_bare_file_lists_its_kernels_and_rejected_lines(kernelgate, tmp_path, hip, one_arch):
     (tmp_path / "k.cu").write_text("#include <cuda_runtime.h>\n" + SHUFFLE)
     built = kernelgate("build", "k.cu", "--emit", "ported", "--json").json
     assert [(k["name"], k["instances"]) for k in built["kernels"]] == [("k", 1)]
@@ -108,7 +119,7 @@ def test_a_bare_file_lists_its_kernels_and_rejected_lines(kernelgate, tmp_path, 
 
 
 @pytest.mark.parametrize(("name", "words"), [("k.hip", []), ("k.cu", ["--no-translate"])])
-def test_rocms_own_rules_reject_a_narrow_mask(kernelgate, tmp_path, name, words):
+def test_rocms_own_rules_reject_a_narrow_mask(kernelgate, tmp_path, one_arch, name, words):
     (tmp_path / name).write_text(SHUFFLE)
     built = kernelgate("build", name, *words, "--json", code=1).json
     for plugin in built["plugins"]:
@@ -134,7 +145,7 @@ def test_what_cannot_be_carried_over_is_named(kernelgate, tmp_path, hip):
     assert "k.cu:1" not in built.stdout
 
 
-def test_what_hip_lacks_is_supplied_and_listed(kernelgate, tmp_path, hip):
+def test_what_hip_lacks_is_supplied_and_listed(kernelgate, tmp_path, hip, one_arch):
     (tmp_path / "k.cu").write_text(
         "#include <cuda_fp16.h>\n"
         "#include <cuda/atomic>\n"

@@ -30,9 +30,10 @@ def test_the_wave64_bug_shows_only_at_wave64(check, statuses):
     assert "as translated" in result.stderr.splitlines()[-1]
 
 
-def test_its_fix_passes_and_compiles_for_amd(check, statuses, hip):
+def test_its_fix_passes_on_the_simulator_and_the_emulator(check, statuses, emulator):
     result = check("wave64/fixed").json
-    assert statuses(result) == {**everywhere("tutorial"), ("tutorial", "gfx942"): {"compiled_only"}}
+    emulated = {("tutorial", arch): {"pass"} for arch in ("emu-gfx942", "emu-gfx1100")}
+    assert statuses(result) == everywhere("tutorial") | emulated
     assert result["rejected"] == []
 
 

@@ -74,6 +74,21 @@ TEST(UnrunCases, OnlyARealDeviceOfTheSameVendorStandsIn) {
   EXPECT_FALSE(is_covered(cuda, row("cuda", "sm_90", "v", SkipCause::kRefused)));
 }
 
+TEST(UnrunCases, TheEmulatorStandsInOnlyForTheSimulatorsAmdBranch) {
+  const CaseRow emulated = row("emu", "emu-gfx942", "v");
+  EXPECT_TRUE(is_covered(row("sim", "wave64", "v@amd", SkipCause::kUnable), emulated));
+  EXPECT_FALSE(is_covered(row("sim", "wave32", "v@cuda", SkipCause::kUnable), emulated));
+  EXPECT_FALSE(is_covered(row("hip", "gfx942", "v", SkipCause::kUnable), emulated));
+  EXPECT_FALSE(is_covered(row("emu", "emu-gfx1100", "v", SkipCause::kUnable), emulated));
+}
+
+TEST(UnrunCases, OnlyACardOfItsArchStandsInForTheEmulator) {
+  const CaseRow unable = row("emu", "emu-gfx942", "v", SkipCause::kUnable);
+  EXPECT_TRUE(is_covered(unable, row("hip", "gfx942", "v")));
+  EXPECT_FALSE(is_covered(unable, row("hip", "gfx90a", "v")));
+  EXPECT_FALSE(is_covered(unable, row("sim", "wave64", "v@amd")));
+}
+
 TEST(UnrunCases, AnExemptionBecomesACaveat) {
   const config::Exemption exemption{{"op", "*", "sim", "wave64", "*", "needs a card"}};
   const UnrunCases found = find_unrun_cases(
