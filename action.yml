@@ -18,7 +18,7 @@ inputs:
     description: '"true" if a maintainer has approved the waivers, looser bounds and rejected lines that a pull request adds'
     default: "false"
   inspect:
-    description: Backends to add to the --plugin options of pr and to inspect, such as "hip" or "hip cuda"
+    description: Backends to add to the --plugin options of pr and to inspect, such as "emu", "hip" or "emu cuda"
     default: ""
   results:
     description: The folder that nightly writes and publish reads
@@ -30,7 +30,7 @@ inputs:
     description: The branch that keeps the results
     default: kernelgate-results
   setup:
-    description: Words for scripts/ci/setup, such as "hip" for a HIP compiler, "--no-install" or CMake's -D options
+    description: Words for scripts/ci/setup, such as "hip" for the HIP compiler that the emulator needs, "--no-install" or CMake's -D options
     default: ""
 
 runs:

@@ -14,6 +14,7 @@ variables:
     - rm -rf "$tool" && git clone --depth 1 "$KERNELGATE_URL" "$tool"
     - PATH=$("$tool/scripts/ci/setup" ${SETUP:+"$SETUP"}):$PATH
 
+# The source runs on the simulator, and AMD's machine code on the emulator.
 simulate:
   extends: .kernelgate
   image: buildpack-deps:bookworm-scm
@@ -27,8 +28,8 @@ simulate:
   variables:
     SETUP: hip
     KERNELGATE_BASE: $CI_MERGE_REQUEST_DIFF_BASE_SHA
-    KERNELGATE_OPTIONS: --plugin sim --junit kernelgate.xml
-    KERNELGATE_INSPECT: hip
+    KERNELGATE_OPTIONS: --plugin sim --plugin emu --junit kernelgate.xml
+    KERNELGATE_INSPECT: emu
     KERNELGATE_SUMMARY: kernelgate.md
   script:
     - '"$tool/scripts/ci/job" pr'
@@ -49,6 +50,22 @@ nightly:
   tags: [$RUNNER]
   variables:
     KERNELGATE_OPTIONS: --plugin $PLUGIN
+  script:
+    - '"$tool/scripts/ci/job" nightly'
+  artifacts:
+    when: always
+    paths: [kernelgate-results]
+
+# This one needs no GPU, and times nothing. If you have no runner with a GPU, remove the job above.
+nightly-no-gpu:
+  extends: .kernelgate
+  image: buildpack-deps:bookworm-scm
+  timeout: 3 hours
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  variables:
+    SETUP: hip
+    KERNELGATE_OPTIONS: --plugin sim --plugin emu --level full
   script:
     - '"$tool/scripts/ci/job" nightly'
   artifacts:

@@ -19,12 +19,13 @@ FAILED = Mark("failed", "\N{MULTIPLICATION X}", "failed")
 KNOWN = Mark("known", "!", "known failure")
 FALLBACK = Mark("fallback", "\N{DOWNWARDS ARROW}", "fallback")
 PASSED = Mark("passed", "\N{CHECK MARK}", "passed")
+EMULATED = Mark("emulated", "\N{APPROXIMATELY EQUAL TO}", "emulated")
 SIMULATED = Mark("simulated", "\N{ALMOST EQUAL TO}", "simulated")
 COMPILED = Mark("compiled", "\N{WHITE DIAMOND}", "compiled only")
 TIMED = Mark("timed", "?", "timed, not checked")
 UNSUPPORTED = Mark("unsupported", "\N{EMPTY SET}", "unsupported")
 NOT_RUN = Mark("absent", "\N{EN DASH}", "not run")
-MARKS = (FAILED, KNOWN, FALLBACK, PASSED, SIMULATED, COMPILED, TIMED, UNSUPPORTED, NOT_RUN)
+MARKS = (FAILED, KNOWN, FALLBACK, PASSED, EMULATED, SIMULATED, COMPILED, TIMED, UNSUPPORTED, NOT_RUN)
 
 
 @dataclass
@@ -74,6 +75,7 @@ def cell(target: Target, tallies: list[Tally], timed: bool) -> Cell:
     for mark, count in (
         (FAILED, sum(counts[status] for status in FAILING)),
         (KNOWN, counts["known_failure"]),
+        (EMULATED, counts["pass"] if target.backend == "emu" else 0),
         (SIMULATED, counts["pass"] if target.backend == "sim" else 0),
         (FALLBACK, fallbacks),
         (PASSED, counts["pass"]),

@@ -16,6 +16,7 @@ from .text import natural, slug
 
 FAILING = ("fail", "crash", "hang")
 BRANCHES = {"cuda": "CUDA branch", "amd": "AMD branch"}
+WITHOUT_A_GPU = {"emu": "emulated", "sim": "simulated"}
 Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
@@ -37,8 +38,8 @@ class Target(NamedTuple):
     @property
     def caveat(self) -> str:
         """Why its results are not those of the hardware that its name suggests."""
-        if self.backend == "sim":
-            return "simulated"
+        if self.backend in WITHOUT_A_GPU:
+            return WITHOUT_A_GPU[self.backend]
         return "HIP on NVIDIA" if self.backend == "hip" and self.arch.startswith("sm_") else ""
 
     @property
@@ -47,8 +48,8 @@ class Target(NamedTuple):
         return ", ".join(filter(None, (device, self.caveat)))
 
     def order(self) -> tuple[bool, bool, str, list[tuple[int, str]], "Target"]:
-        """GPUs come first, by the name of their backend, then the simulator, and then the CPU."""
-        return self.backend == "cpu", self.backend == "sim", self.backend, natural(self.arch), self
+        """GPUs come first, by the name of their backend, then the emulator, the simulator and the CPU."""
+        return self.backend == "cpu", self.backend in WITHOUT_A_GPU, self.backend, natural(self.arch), self
 
 
 @dataclass(kw_only=True)

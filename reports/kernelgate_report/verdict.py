@@ -56,7 +56,6 @@ def judge(results: Results) -> Verdict:
     accepted = by_verdict.get("accepted", [])
     standing = standing_slowdowns(results, slower + accepted)
     passed = sum(tally.count for tally in results.tallies if tally.status == "pass")
-    simulated = sum(t.count for t in results.tallies if t.status == "pass" and t.backend == "sim")
     compared = sum(len(by_verdict.get(verdict, [])) for verdict in ("same", "faster", "slower"))
 
     problems = [
@@ -89,8 +88,9 @@ def judge(results: Results) -> Verdict:
     checked = {(tally.op, tally.target) for tally in results.tallies}
     unchecked = {s.op for s in results.series if s.current and (s.op, s.target) not in checked}
     remarks = good if state != "pass" else []
-    if simulated:
-        remarks.append(f"{simulated:,} of the passes ran on the simulator, not on a GPU")
+    for backend, name in (("emu", "emulator"), ("sim", "simulator")):
+        if count := sum(t.count for t in results.tallies if t.status == "pass" and t.backend == backend):
+            remarks.append(f"{count:,} of the passes ran on the {name}, not on a GPU")
     if not results.tallies:
         remarks.append("there are no check results, so nothing here says that a kernel is right")
     elif unchecked:

@@ -18,6 +18,7 @@ env:
   APPROVED: ${{ github.event.action == 'labeled' && github.event.label.name == 'kernelgate-approved' }}
 
 jobs:
+  # The source runs on the simulator, and AMD's machine code on the emulator.
   simulate:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
@@ -30,9 +31,9 @@ jobs:
         with:
           job: pr
           approved: ${{ env.APPROVED }}
-          options: --plugin sim
+          options: --plugin sim --plugin emu
           setup: hip
-          inspect: hip
+          inspect: emu
 
   # Only for branches of this repository: a fork's code must not run on your machines.
   time:
