@@ -4,7 +4,6 @@
 #include <cstdio>
 #include <fstream>
 
-#include "binary/bundle.hpp"
 #include "binary/format_error.hpp"
 #include "emu/loader/target.hpp"
 
@@ -65,7 +64,12 @@ std::shared_ptr<CodeObject> load_code_object(std::string_view bytes, const amdgc
 
 std::shared_ptr<CodeObject> load_code(std::string_view image, const amdgcn::Arch& arch) try {
   if (!binary::Bundle::matches(image)) return load_code_object(image, arch);
-  const binary::Bundle bundle(image);
+  return load_code(binary::Bundle(image), arch);
+} catch (const binary::FormatError& error) {
+  throw LoadError(LoadError::Cause::Damaged, error.what());
+}
+
+std::shared_ptr<CodeObject> load_code(const binary::Bundle& bundle, const amdgcn::Arch& arch) try {
   return load_code_object(best_code_in(bundle, arch), arch);
 } catch (const binary::FormatError& error) {
   throw LoadError(LoadError::Cause::Damaged, error.what());

@@ -5,6 +5,7 @@
 #include <memory>
 #include <string_view>
 
+#include "binary/bundle.hpp"
 #include "emu/loader/code_object.hpp"
 
 namespace kg::amdhsa {
@@ -12,6 +13,7 @@ namespace kg::amdhsa {
 /// Loads the code object that fits `arch` best, or throws a LoadError. The result keeps its own copy of the
 /// bytes. This unpacks and parses, so a runtime should put it off until a registered bundle is first used.
 std::shared_ptr<CodeObject> load_code(std::string_view image, const amdgcn::Arch& arch);
+std::shared_ptr<CodeObject> load_code(const binary::Bundle& bundle, const amdgcn::Arch& arch);
 
 /// The same for an image whose length is not given. Nothing is read past the memory that is mapped there.
 std::shared_ptr<CodeObject> load_code_at(const void* image, const amdgcn::Arch& arch);
