@@ -31,9 +31,9 @@ BITS |= {"fp6": 6, "bf6": 6, "fp4": 4, "i32": 32, "i8": 8, "u8": 8, "i4": 4, "u4
 
 # Sums of these are exact in any order, so they test the layout alone.
 EXACT = [((0, 1), (0, 1))]
-# The ranges of the exponents of the factors and of C, cut to each type's own. They give in turn: cancellation and
-# ties, terms that are truncated, a C that dwarfs the products and one that they dwarf, subnormal factors, subnormal
-# sums, overflow, and anything at all. The last two also have infinities and NaNs.
+# The ranges of the exponents of the factors and of C, cut to each type's own. They give in turn: cancellation
+# and ties, terms that are truncated, a C that dwarfs the products and one that they dwarf, subnormal factors,
+# subnormal sums, tiny terms, overflow, and anything at all. The last two also have infinities and NaNs.
 ROUNDED = [
     ((-1, 1), (-2, 3)),
     ((-15, 14), (-10, 30)),

@@ -3,10 +3,10 @@
 Layouts come from ROCm/amd_matrix_instruction_calculator, and arithmetic from mmasim, which needs PyTorch:
 
     pip install mmasim numpy tabulate
-    PYTHONPATH=YOUR_COPY_OF_THE_CALCULATOR python tests/emu/matrix/record_digests.py
+    PYTHONPATH=YOUR_COPY_OF_THE_CALCULATOR python -m tests.emu.matrix.record_digests
 
-The fixture was made with versions 1.3.2 and 2.1.1. Neither knows gfx950, so its forms are given to them as wider
-forms of gfx942.
+The fixture was made with versions 1.3.2 and 2.1.1. Neither knows gfx950, so its forms are given to them as
+wider forms of gfx942.
 """
 
 import csv
@@ -18,9 +18,10 @@ import re
 import matrix_calculator as calculator
 import numpy as np
 import torch
-from matrix_cases import BITS, DIGESTS, EXACT, EXTRA, ROUNDED, A, B, C, Case, digest, inputs
 from mmasim.amd import MFMA
 from mmasim.arithmetic.helper import decode_uint8_to_fp6_fp4
+
+from .matrix_cases import BITS, DIGESTS, EXACT, EXTRA, ROUNDED, A, B, C, Case, digest, inputs
 
 TYPES = {"fp64": "f64", "fp32": "f32", "xf32": "f32", "fp16": "f16", "int32": "i32", "int8": "i8"}
 TYPES |= {"amd_fp8": "fp8fnuz", "amd_bf8": "bf8fnuz", "iu8": "u8", "iu4": "u4"}
@@ -38,7 +39,7 @@ MIXED_FORMATS = ["fp8", "bf8", "fp6", "bf6", "fp4"]
 
 
 def gfx950_forms():
-    """Those of gfx942 with OCP's 8-bit floats and no xf32, most of them again with twice the k, and f8f6f4."""
+    """gfx942's with OCP's 8-bit floats and no xf32, most of them again with twice the k, and f8f6f4."""
     for name, info in calculator.dict_insts["cdna3"].items():
         info = info | {key: info[key].removeprefix("amd_") for key in ("in_type", "in_type_src1")}
         info |= {"cycles": None, "like": name}
@@ -230,7 +231,7 @@ def mmasim_model(generation, name):
         return model.dpa
 
     def keeping_special_c(a, b, c):
-        """mmasim gives an infinity or a NaN the exponent -1, and so drops it beside a large product of bf8."""
+        """mmasim gives an infinity or a NaN the exponent -1, and so drops it beside a large product."""
         for first in range(0, a.shape[-1], 16):
             d = model.dpa(a[..., first : first + 16], b[..., first : first + 16], c)
             c = torch.where(c.isfinite(), d, c + d)

@@ -122,11 +122,11 @@ class Multiplication {
       return;
     }
     for (unsigned column = 0; column < form_.n; column += kStrip) {
-      const Strip strip{a_lane, form_.sparse ? 0 : b_lane + column, sums + column};
       if (form_.sparse) {
+        const Strip strip{a_lane, 0, sums + column};
         accumulate_(a_, rows_of_b_for(a_lane, column), {&strip, 1});
       } else {
-        strips_[strip_count_++] = strip;
+        strips_[strip_count_++] = {a_lane, b_lane + column, sums + column};
       }
     }
   }
