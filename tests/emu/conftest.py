@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from .instructions.assembler import Assembler
+
 
 @pytest.fixture(scope="session")
 def emulator(program):
@@ -69,3 +71,15 @@ def emulate(kernelgate, emulator):
         return kernelgate("exec", "--device", device, *options, "--", *command, **how)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def assembler(rocm):
+    return Assembler(Path(rocm["compiler"]).with_name("clang"))
+
+
+@pytest.fixture(scope="session")
+def implemented(build, emulator):
+    """The names of the instructions that the emulator implements, for each arch."""
+    lines = subprocess.check_output([build / "bin/list_instructions"], text=True).splitlines()
+    return {arch: names for arch, *names in map(str.split, lines)}
