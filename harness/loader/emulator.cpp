@@ -15,7 +15,7 @@ Plugin load_emulator() {
   }
   Plugin emulator = load_plugin(emulator_library());
   // The dynamic linker takes a library that is already loaded for any other of the same soname.
-  for (const fs::path stand_in : fs::directory_iterator(emulator_stand_ins())) {
+  for (const fs::path& stand_in : fs::directory_iterator(emulator_stand_ins())) {
     if (!stand_in.filename().string().starts_with("libamdhip64.so")) continue;
     if (dlopen(stand_in.c_str(), RTLD_NOW | RTLD_LOCAL) == nullptr)
       throw Unusable(explain_load_error(stand_in, dlerror()));

@@ -1,6 +1,5 @@
 # The emulator, and the libraries that put it in the place of HIP's runtime.
-if(NOT KERNELGATE_WITH_EMU OR NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/amdgcn/CMakeLists.txt"
-   OR NOT EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/loader/CMakeLists.txt")
+if(NOT KERNELGATE_WITH_EMU)
   return()
 endif()
 

@@ -1,5 +1,6 @@
 #include "emu/amdgcn/block.hpp"
 
+#include <utility>
 #include <kernelgate/generator.hpp>
 
 #include "device/finding_builder.hpp"

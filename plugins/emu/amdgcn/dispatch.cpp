@@ -1,5 +1,7 @@
 #include "emu/amdgcn/dispatch.hpp"
 
+#include <utility>
+
 #include "emu/amdgcn/block.hpp"
 
 namespace kg::amdgcn {

@@ -1,5 +1,7 @@
 #include "emu/amdgcn/undefined_values.hpp"
 
+#include <utility>
+
 #include "device/finding_builder.hpp"
 #include "device/text.hpp"
 

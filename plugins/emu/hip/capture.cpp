@@ -1,4 +1,6 @@
 // Capturing streams into graphs.
+#include <algorithm>
+
 #include "emu/hip/api.hpp"
 #include "emu/runtime/graphs.hpp"
 
