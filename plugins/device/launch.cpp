@@ -10,7 +10,8 @@ namespace {
 /// Why a GPU would refuse the grid or the block, if it would.
 std::optional<std::string> shape_error(const LaunchConfig& launch) {
   const bool hip = launch.rules == VendorRules::Hip;
-  const std::uint32_t most_blocks[] = {INT32_MAX, 65535, 65535};
+  const std::uint32_t most_rows = hip ? 65536 : 65535;
+  const std::uint32_t most_blocks[] = {INT32_MAX, most_rows, most_rows};
   const std::uint32_t most_threads[] = {kMostBlockThreads, kMostBlockThreads, hip ? kMostBlockThreads : 64U};
   for (int d = 0; d < 3; ++d) {
     const char axis = "xyz"[d];

@@ -121,6 +121,7 @@ void mark_hazard(const Arch& arch, std::span<Instruction* const> before, Instruc
     for (auto at = before.rbegin();
          at != before.rend() && found < (adds_passes ? kMostWaitStates : rule.wait_states); ++at) {
       const Instruction& earlier = **at;
+      if (rule.earlier == kWideStore && earlier.is(kDrainsVectorMemory)) break;
       const unsigned needed = rule.wait_states + (adds_passes ? earlier.wait_states : 0);
       if (earlier.is(rule.earlier) && found < needed && depends(rule.dependency, earlier, instruction)) {
         instruction.hazard = std::make_unique<Hazard>(earlier.site, needed, found, rule.text);

@@ -39,6 +39,8 @@ inline constexpr InstructionTraits kNeverFallsThrough = 1 << 19;
 
 /// It moves data between lanes through the LDS unit.
 inline constexpr InstructionTraits kLdsPermute = 1 << 20;
+/// It waits until no vector memory instruction is in flight.
+inline constexpr InstructionTraits kDrainsVectorMemory = 1 << 21;
 
 /// Why an instruction reads a register.
 enum class RegisterRole : U8 { Value, Mask, LaneSelect, Accumulator, Address, StoredData };

@@ -34,6 +34,7 @@ void add_waits(InstructionSet& set) {
     decoding.flag("expcnt");
     const auto loads = static_cast<unsigned>(decoding.number("vmcnt", WaitLimits::kAny));
     const auto others = static_cast<unsigned>(decoding.number("lgkmcnt", WaitLimits::kAny));
+    if (loads == 0) decoding.traits = kDrainsVectorMemory;
     return make_wait({.loads = loads, .lds = others, .scalars = others});
   });
   add_wait(set, "s_waitcnt_vmcnt s_wait_loadcnt", [](unsigned n) { return WaitLimits{.loads = n}; });

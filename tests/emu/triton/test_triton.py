@@ -97,7 +97,7 @@ def test_each_missing_wait_or_barrier_is_found_or_harmless(
             mutant[instruction.address + to_offset : instruction.address + to_offset + 4] = S_NOP
         fault = next(filter(None, (block.fault(removed) for block in blocks)), None)
         done, _, output = workload.run(program, tmp_path, bytes(mutant))
-        kinds = {finding["kind"] for row in json.loads(done.stdout)["kernels"] for finding in row["findings"]}
+        kinds = {finding["check"] for row in json.loads(done.stdout)["kernels"] for finding in row["findings"]}
         agrees = (
             done.returncode == 1 and kinds & {"wait", "race", "uninitialised"}
             if fault
