@@ -58,12 +58,13 @@ CachePolicy take_cache_policy(Decoding& decoding, Direction direction) {
 
 /// The four scalar registers that describe a buffer.
 struct BufferResource {
-  BufferResource(const Wave& wave, Register first) {
+  BufferResource(const Wave& wave, Register first, U32 scalar_offset) {
     const U32* const words = wave.scalars + first;
     const bool is_cdna = wave.arch().is_cdna();
-    base = wave.pair(first) & 0xFFFFFFFFFFFF;
+    base = (wave.pair(first) & 0xFFFFFFFFFFFF) + scalar_offset;
     stride = words[1] >> 16 & 0x3FFF;
     records = words[2];
+    raw_bytes = records - std::min(records, scalar_offset);
     is_swizzled = (words[1] >> (is_cdna ? 31 : 30)) != 0;
     adds_lane = (words[3] >> 23 & 1) != 0;
     range_rule = is_cdna ? kByOperands : words[3] >> 28 & 3;
@@ -72,7 +73,7 @@ struct BufferResource {
   /// How many of an access's bytes are in range. The hardware reads zeros for the rest, and drops writes to
   /// them.
   U32 bytes_in_range(bool has_index, U32 index, U32 offset, U32 bytes) const {
-    U64 limit = records;
+    U64 limit = raw_bytes;
     if (range_rule == kByIndexAndOffset) limit = index < records ? stride : 0;
     if (range_rule == kByIndex || (range_rule == kByOperands && has_index && stride != 0))
       limit = index < records ? ~U64{0} : 0;
@@ -86,6 +87,7 @@ struct BufferResource {
 
   Address base;
   U32 stride, records, range_rule;
+  U32 raw_bytes;  ///< From `base` on, if the records are bytes.
   bool is_swizzled, adds_lane;
 };
 
@@ -221,8 +223,8 @@ void VectorMemoryInstruction::access_flat(Wave& wave, Address* at) const {
 }
 
 void VectorMemoryInstruction::access_buffer(Wave& wave, Address* at) const {
-  const BufferResource buffer(wave, resource_);
-  const Address base = buffer.base + static_cast<U32>(wave.read(scalar_address_));
+  const BufferResource buffer(wave, resource_, wave.read(scalar_address_));
+  const Address base = buffer.base;
   const auto offset_of = [&](unsigned lane) -> U32 {
     return (vector_address_ != 0 ? wave.row(vector_address_)[lane] : 0) + offset_;
   };

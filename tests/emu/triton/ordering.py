@@ -44,6 +44,22 @@ def queue_of(instruction, is_cdna):
     )
 
 
+def registers_used(instruction):
+    """A packed instruction names pairs of registers, and op_sel may choose only one of a pair."""
+    if not re.fullmatch(r"v_pk_\w+_f32", instruction.name):
+        return set(registers_in(instruction.text))
+    choices = {"op_sel": "0,0,0", "op_sel_hi": "1,1,1"} | dict(
+        re.findall(r"(op_sel\w*):\[(.*?)\]", instruction.text)
+    )
+    result, *sources = map(registers_in, instruction.operands)
+    return set(result) | {
+        pair[int(half)]
+        for halves in choices.values()
+        for pair, half in zip(sources, halves.split(","), strict=False)
+        if pair
+    }
+
+
 def removable(instructions):
     """The addresses of each wait, and of each barrier. RDNA 4's barrier is a signal and the wait that
     follows."""
@@ -63,7 +79,7 @@ class Ordering:
                 queue and not re.search("store|write|inv", instruction.name) and not instruction.copies_to_lds
             )
             loaded = set(registers_in(instruction.operands[0])) if loads else set()
-            used = set(registers_in(instruction.text.partition(",")[2] if loads else instruction.text))
+            used = set(registers_in(instruction.text.partition(",")[2])) if loads else registers_used(instruction)
             limits = limits_of(instruction) if WAIT.match(instruction.text) else {}
             self.steps.append((instruction, instruction.name, queue, loaded, used, limits))
             if access:

@@ -221,10 +221,13 @@ def trace(instructions, workload, index):
         Block(workload, index),
         {each.address: number for number, each in enumerate(instructions)},
     )
-    number = 0
+    # Firmware that preloads the arguments skips the first 256 bytes, which would load them.
+    preloads = re.search(r"kernarg_preload_length [1-9]", workload.compiled.asm["amdgcn"])
+    number, entry = 0, instructions[0].address + (256 if preloads else 0)
     while (instruction := instructions[number]).name != "s_endpgm":
         assert not re.match(r"\w+ exec|\w+saveexec|v_cmpx", instruction.text), "every lane must stay active"
-        yield instruction, block.lds_bytes(instruction)
+        if instruction.address >= entry:
+            yield instruction, block.lds_bytes(instruction)
         number += 1
         if "branch" in instruction.name and block.branches(instruction):
             number = numbers[instruction.address + 4 + 4 * field(int(instruction.operands[0]), 0, 16, True)]
