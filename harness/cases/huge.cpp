@@ -67,6 +67,26 @@ std::optional<Case> spread_out(const Case& base, std::int64_t span) {
   return spread ? std::optional(spread->source) : std::nullopt;
 }
 
+/// The tensors that `spread` pads, with so few rows that the simulator and the emulator can afford them.
+std::optional<Case> spread_thinly(const Case& base, const Case& spread, std::int64_t span) {
+  constexpr std::int64_t kRows = 9;
+  constexpr std::int64_t kStep = 64;
+  const auto dense = fitted(shaped(with_all_sizes(base, 1), kRows, 64), HUGE_VAL);
+  if (!dense) return std::nullopt;
+  Case c = dense->source;
+  for (const auto& [name, pad] : spread.layout.pad) c.layout.pad[name] = kStep;
+  const auto padded = try_describe(c);
+  if (!padded) return std::nullopt;
+  c.layout.pad.clear();
+  // Every dimension but the last is padded, so one step shows how a tensor's span grows.
+  for (const Tensor& tensor : dense->tensors) {
+    const std::int64_t growth = (padded->find(tensor.name)->span() - tensor.span()) / kStep;
+    if (growth > 0) c.layout.pad[tensor.name] = round_up(span / growth, kStep);
+  }
+  const auto thin = c.layout.pad.empty() ? std::nullopt : try_describe(c);
+  return thin ? std::optional(thin->source) : std::nullopt;
+}
+
 /// Each size alone past 65,535 blocks of 256, which a grid's y and z cannot hold.
 void add_each_long(const Case& base, std::vector<Case>& cases) {
   constexpr std::int64_t kLong = (1 << 24) + 3;
@@ -87,7 +107,10 @@ std::vector<Case> huge_cases(const std::vector<Case>& plain, const std::vector<C
   std::ranges::transform(first, std::back_inserter(cases), with_telling_values);
   // The second is for an offset that is unsigned.
   for (const std::int64_t span : {kHugeElements, 2 * kHugeElements}) {
-    if (const auto spread = spread_out(leanest(plain), span)) cases.push_back(*spread);
+    const auto spread = spread_out(leanest(plain), span);
+    if (!spread) continue;
+    cases.push_back(*spread);
+    if (const auto thin = spread_thinly(leanest(plain), *spread, span)) cases.push_back(*thin);
   }
   add_each_long(leanest(plain), cases);
   if (first.empty() || !is_quick_to_check(first[0])) return cases;

@@ -1,5 +1,6 @@
 #include "check/check_case.hpp"
 
+#include "check/sparse.hpp"
 #include "check/trial.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
@@ -98,7 +99,8 @@ CaseOutcome check_case(const Context& context, Arenas& arenas, const loader::Ker
   try {
     const cases::Problem problem = cases::describe(c, &kernel);
     const std::vector<TunableValues> chosen = configs_to_check(context, kernel, problem, configs);
-    require_memory(context.device, static_cast<double>(problem.footprint()));
+    const std::int64_t bytes = sparse_bytes(context.device, problem).value_or(problem.footprint());
+    require_memory(context.device, static_cast<double>(bytes));
     Subject subject{context, arenas, kernel, problem, seed};
     const bool named = configs.find('=') != std::string::npos;
     for (const TunableValues& config : chosen) {

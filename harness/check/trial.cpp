@@ -6,6 +6,7 @@
 
 #include "cases/limits.hpp"
 #include "check/resident.hpp"
+#include "check/sparse.hpp"
 
 namespace kg::check {
 namespace {
@@ -240,17 +241,24 @@ void Trial::repeat(const loader::Graph& graph) {
               "of two calls on the same data, " + difference);
 }
 
+std::uint64_t Trial::checksum(std::size_t buffer) const {
+  std::uint64_t sum = 0;
+  for (const ByteRange& range : guarded_ranges(device_, problem_, buffer, regions_[buffer]))
+    sum = 3 * sum + device_.checksum(range.start, range.bytes);
+  return sum;
+}
+
 Trial::Checksums Trial::checksums(const std::vector<bool>& of_buffers) const {
   Checksums sums;
   for (std::size_t b = 0; b < regions_.size(); ++b) {
-    if (of_buffers[b]) sums[b] = device_.checksum(regions_[b].window, regions_[b].window_bytes);
+    if (of_buffers[b]) sums[b] = checksum(b);
   }
   return sums;
 }
 
 const cases::Buffer* Trial::first_changed(const Checksums& before) const {
   for (const auto& [b, sum] : before) {
-    if (device_.checksum(regions_[b].window, regions_[b].window_bytes) != sum) return &problem_.buffers[b];
+    if (checksum(b) != sum) return &problem_.buffers[b];
   }
   return nullptr;
 }
@@ -259,8 +267,10 @@ void Trial::call_sampled(Edge edge, Poison poison) {
   place(edge, poison);
   Resident data(device_, problem_, starts(regions_), std::vector<std::int64_t>(regions_.size()), 1,
                 subject_.seed);
-  for (std::size_t b = 0; b < regions_.size(); ++b)
-    device_.fill_words(regions_[b].window, regions_[b].window_bytes, sentinel(b));
+  for (std::size_t b = 0; b < regions_.size(); ++b) {
+    for (const ByteRange& range : guarded_ranges(device_, problem_, b, regions_[b]))
+      device_.fill_words(range.start, range.bytes, sentinel(b));
+  }
   data.fill_inputs();
   // With the outputs blanked, a checksum covers the inputs, the padding and the slack.
   data.fill_outputs(0, true);

@@ -41,6 +41,7 @@ class Trial {
  private:
   using Checksums = std::map<std::size_t, std::uint64_t>;  ///< By buffer.
 
+  std::uint64_t checksum(std::size_t buffer) const;
   Checksums checksums(const std::vector<bool>& of_buffers) const;
   const cases::Buffer* first_changed(const Checksums& before) const;
   void place(Edge edge, Poison poison);

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-NEEDS_A_GPU = {"offset-in-32-bits", "reads-before-waiting"}
+NEEDS_A_GPU = {"reads-before-waiting"}
 # Where a bug stands for one mechanism, that one must be what catches it.
 CHECKS = {
     "every-lane-stores": "race",

@@ -19,7 +19,7 @@ constexpr Bug kBugs[] = {
     {5, "scratch-reused", "softmax", "two reductions share scratch with no barrier", kTracking},
     {6, "barrier-in-uneven-loop", "softmax", "only some waves reach a barrier", kTracking},
     {7, "shuffle-in-branch", "rope", "a full-mask shuffle inside a branch", kSimulator},
-    {8, "offset-in-32-bits", "silu_mul", "an offset computed in 32 bits", kGpu, kHuge},
+    {8, "offset-in-32-bits", "silu_mul", "an offset computed in 32 bits", kHugeTensors, kHuge},
     {9, "rows-on-grid-y", "silu_mul", "the row count placed on grid.y", kNvidiaRules},
     {10, "no-shared-opt-in", "rms_norm", "over 48 KB of shared memory without opting in"},
     {11, "store-past-row-end", "silu_mul", "a vector store runs past the row's end"},

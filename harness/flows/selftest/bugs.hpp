@@ -18,7 +18,7 @@ enum class Shown {
   kEmulator,
   kEmulatedCdna,
   kEmulatedDies,  ///< An emulated arch that has an L2 cache on each of several dies.
-  kGpu,
+  kHugeTensors,
   kEarlyStart,
   kCpu
 };

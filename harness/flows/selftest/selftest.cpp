@@ -30,8 +30,8 @@ std::string_view needs(Shown shown) {
       return "emu-gfx90a, emu-gfx942 or emu-gfx950";
     case Shown::kEmulatedDies:
       return "emu-gfx942 or emu-gfx950";
-    case Shown::kGpu:
-      return "a GPU with memory for tensors past 2^31 elements";
+    case Shown::kHugeTensors:
+      return "a GPU, the simulator or the emulator, with room for tensors that span 2^31 elements";
     case Shown::kEarlyStart:
       return "the cuda plugin, with CUDA 12.3 and sm_90";
     case Shown::kCpu:

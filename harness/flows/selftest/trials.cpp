@@ -37,7 +37,9 @@ JobOrder order_for(Method method, job::JobRequest request) {
 }
 
 /// The op's own cases, but where a time must stand well clear of the clock's resolution or be in place.
-std::string filter_for(const Bug& bug) {
+/// Without a GPU, the huge cases that have many rows would take minutes.
+std::string filter_for(const Bug& bug, Backend backend) {
+  if (bug.trial == Method::kHuge && !is_gpu(backend)) return fmt::format("{}/* rows=9 *", bug.op);
   if (bug.trial == Method::kRoofline) return fmt::format("{}/dtype=f32 rows=512 cols=4096", bug.op);
   if (bug.trial == Method::kWorkload) return fmt::format("{}/dtype=f32 rows=32 cols=4096 alias=y:x", bug.op);
   return std::string(bug.op);
@@ -137,6 +139,7 @@ bool PlantedDevice::shows(const Bug& bug) const {
   const bool emulated = is_emulated_name(arch);
   switch (bug.shown) {
     case Shown::kAnyWave:
+    case Shown::kHugeTensors:
       return true;
     case Shown::kWave32:
       return wave_size == 32;
@@ -154,8 +157,6 @@ bool PlantedDevice::shows(const Bug& bug) const {
       return emulated && plain_arch(arch).starts_with("gfx9");
     case Shown::kEmulatedDies:
       return arch == "emu-gfx942" || arch == "emu-gfx950";
-    case Shown::kGpu:
-      return !simulated && !emulated;
     case Shown::kEarlyStart:
       return backend == Backend::kCuda;
     case Shown::kCpu:
@@ -195,7 +196,7 @@ void run_trial(const std::vector<BugResult*>& results, const std::vector<Planted
   std::set<std::string_view> variants;
   for (const BugResult* result : results) {
     variants.insert({result->bug->name, result->bug->twin});
-    filters.insert(filter_for(*result->bug));
+    filters.insert(filter_for(*result->bug, devices.at(0).backend));
   }
   request.selection.variants.assign(variants.begin(), variants.end());
   request.selection.filters.assign(filters.begin(), filters.end());

@@ -119,8 +119,9 @@ TEST(Generate, HugePassesTwoToThe31AndEachSizePassesAGrid) {
   std::vector<std::int64_t> spans;  // In units of 2^31.
   spans.reserve(cases.size());
   for (const Case& c : cases) spans.push_back(describe(c).tensors[0].span() >> 31);
-  EXPECT_EQ(spans, (std::vector<std::int64_t>{1, 1, 1, 1, 3, 0, 0, 0}));
+  EXPECT_EQ(spans, (std::vector<std::int64_t>{1, 1, 1, 1, 1, 3, 2, 0, 0, 0}));
   EXPECT_TRUE(any_has(cases, {"rows=1 ", "heads=422", "cols=5120 "}));
+  EXPECT_TRUE(any_has(cases, {"rows=9 ", "heads=1 ", "pad="}));
   for (const char* word : {"rows=16777219 ", "heads=16777219 ", "cols=16777219 "})
     EXPECT_TRUE(any_has(cases, {word})) << word;
 }
