@@ -211,10 +211,11 @@ void add_gpu_target(PluginTarget target, const Words& devices, std::vector<Plugi
 Words guessed_amd_archs(const NamedArchs& named, const Project& project, const BuildRequest& request) {
   if (request.only_to_time || !named.declared.hip.empty() || !named.usual.hip.empty()) return {};
   const EmulationDefault emulation = emulation_of(project, request);
-  if (names_emulator(project, request) || (emulation == EmulationDefault::kAlways && named.declared.empty()))
+  const bool by_default = emulation == EmulationDefault::kAlways ||
+                          (emulation == EmulationDefault::kWithoutCard && named.devices.empty());
+  if (names_emulator(project, request) || (by_default && named.declared.empty()))
     return default_emulated_archs();
   if (!named.declared.empty() || !named.usual.empty() || !named.devices.empty()) return {};
-  if (emulation != EmulationDefault::kNever) return default_emulated_archs();
   return contains(named_backends(project, request), Backend::kHip) ? Words{} : Words{kDefaultAmdArch};
 }
 

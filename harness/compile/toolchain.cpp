@@ -122,8 +122,8 @@ Toolchain hip_toolchain(const std::string& root, const Words& archs) {
                    "--rocm-path=" + rocm.root.string()}};
   chain.identity = identity_of({rocm.compiler});
   chain.label = fmt::format("HIP {}.{}", version[0], version[1]);
-  // For the emulator's findings. Line tables change no instruction.
-  append(chain.compile, {"-gline-tables-only", "-ffile-compilation-dir=."});
+  // For the emulator's findings and waivers: the lines, and the full names of inlined functions.
+  append(chain.compile, {"-gline-tables-only", "-fdebug-info-for-profiling", "-ffile-compilation-dir=."});
   for (const std::string& arch : archs) chain.compile.push_back("--offload-arch=" + arch);
   if (present(rocm.device_libs))
     chain.compile.push_back("--rocm-device-lib-path=" + rocm.device_libs.string());

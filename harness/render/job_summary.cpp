@@ -229,6 +229,7 @@ std::vector<std::string> further_caveats(const job::Job& job, const job::JobResu
 std::vector<std::string> compiled_only(const job::Job& job, const job::JobResults& found) {
   std::vector<std::string> lines;
   if (!job.request.compiled.build) return lines;
+  bool has_amd_code = false;
   for (const compile::Product& product : job.request.compiled.build->products) {
     const compile::PluginTarget& target = product.target;
     const bool only = product.status == compile::BuildStatus::kCompiledOnly;
@@ -243,6 +244,11 @@ std::vector<std::string> compiled_only(const job::Job& job, const job::JobResult
     if (archs.empty() && (emulated > 0 || !only)) continue;
     lines.push_back(fmt::format("{} {}{}", target.title(), join(archs, " "),
                                 product.plan.translated ? ", as translated" : ""));
+    has_amd_code = has_amd_code || (target.backend == Backend::kHip && !product.library.empty());
+  }
+  if (has_amd_code && !fs::exists(emulator_library())) {
+    lines.emplace_back(
+        "the emulator runs AMD's code with no GPU; to have it, build kernelgate with -DKERNELGATE_EMU=ON");
   }
   return lines;
 }

@@ -91,13 +91,17 @@ def test_the_host_links_no_vendor_library(program):
 
 
 def test_each_plugin_exports_one_symbol(build):
+    """The emulator is also HIP's runtime, and adds only the functions of that."""
     libraries = list((build / "lib").glob("lib*kernels.so"))
     assert libraries
     for library in libraries:
         table = subprocess.run(
             ["nm", "-D", "--defined-only", library], capture_output=True, text=True, check=True
         )
-        assert [line.split()[-1] for line in table.stdout.splitlines()] == ["kernelgate_plugin"]
+        names = [line.split()[-1] for line in table.stdout.splitlines()]
+        if library.name == "libemukernels.so":
+            names = [name for name in names if not name.startswith(("hip", "__hip", "_Z24hip", "amd_dbgapi_"))]
+        assert names == ["kernelgate_plugin"], library
 
 
 def test_list_names_every_backend_for_every_op(kernelgate):
