@@ -2,14 +2,15 @@
 //
 //     emu_coverage ARCH FILE...
 //
-// A file is a library, a program, an offload bundle or a code object. The exit code is 0 if every function can be
-// emulated, 1 if not, and 2 if a file cannot be read.
+// A file is a library, a program, an offload bundle or a code object. The exit code is 0 if every function
+// can be emulated, 1 if not, and 2 if a file cannot be read.
 
 #include <algorithm>
 #include <boost/interprocess/file_mapping.hpp>
 #include <boost/interprocess/mapped_region.hpp>
 #include <cstdio>
 #include <map>
+#include <utility>
 
 #include "binary/bundle.hpp"
 #include "binary/elf.hpp"
@@ -23,7 +24,8 @@ using namespace kg;
 struct Coverage {
   void add(amdhsa::CodeObject& object) {
     for (const amdhsa::Function& function : object.functions()) {
-      const std::set<std::string> missing = amdgcn::unimplemented_instructions(*object.code(), function.range);
+      const std::set<std::string> missing =
+          amdgcn::unimplemented_instructions(*object.code(), function.range);
       ++functions;
       if (missing.empty()) continue;
       ++incomplete;
@@ -50,7 +52,8 @@ void add_file(const char* path, const amdgcn::Arch& arch, Coverage& coverage) {
     if (bundles == nullptr) return coverage.add(*amdhsa::load_code(bytes, arch));
     bytes = bundles->bytes;
   }
-  binary::Bundle::for_each(bytes, [&](const binary::Bundle& bundle) { coverage.add(*amdhsa::load_code(bundle, arch)); });
+  binary::Bundle::for_each(
+      bytes, [&](const binary::Bundle& bundle) { coverage.add(*amdhsa::load_code(bundle, arch)); });
 }
 
 }  // namespace
@@ -71,7 +74,7 @@ int main(int count, char** words) {
     }
   }
   for (const auto& [name, users] : coverage.users) std::printf("%8zu  %s\n", users, name.c_str());
-  std::printf("%zu of %zu functions for %s use only implemented instructions\n", coverage.functions - coverage.incomplete,
-              coverage.functions, words[1]);
+  std::printf("%zu of %zu functions for %s use only implemented instructions\n",
+              coverage.functions - coverage.incomplete, coverage.functions, words[1]);
   return coverage.incomplete == 0 ? 0 : 1;
 }

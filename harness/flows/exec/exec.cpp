@@ -106,6 +106,9 @@ std::vector<results::CheckRow> exec_rows(const ExecRequest& request, const worke
   for (const KernelRecord* kernel : found.subjects()) {
     results::CheckRow& row = add(kernel->name, kernel->status(), kernel->reason());
     row.cause = kernel->cause();
+    // The gate lets a failure answer for the kernels that it kept from running, so there must be one.
+    if (row.cause == results::SkipCause::kAfterFailure && !found.has_findings())
+      row.cause = results::SkipCause::kUnable;
     if (kernel->findings.empty()) continue;
     row.check = kernel->findings.front().kind;
     row.where = kernel->findings.front().where;
@@ -152,10 +155,12 @@ std::vector<std::string> ExecResults::untested() const {
   return reasons;
 }
 
+bool ExecResults::has_findings() const {
+  return std::ranges::any_of(subjects(), [](const KernelRecord* one) { return !one->findings.empty(); });
+}
+
 Exit ExecResults::exit_code() const {
-  const bool found =
-      std::ranges::any_of(subjects(), [](const KernelRecord* one) { return !one->findings.empty(); });
-  return verdict::decide(found || command_failed(), untested());
+  return verdict::decide(has_findings() || command_failed(), untested());
 }
 
 ExecResults run_exec(const ExecRequest& request) {

@@ -22,6 +22,7 @@ struct ExecResults {
   /// The host's code, if anything was reported about it, and then the kernels.
   std::vector<const KernelRecord*> subjects() const;
   std::vector<std::string> untested() const;
+  bool has_findings() const;
   Exit exit_code() const;
 
   std::string device;

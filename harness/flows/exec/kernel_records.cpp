@@ -89,7 +89,8 @@ std::string KernelRecord::reason() const {
   if (!unsupported.empty()) return unsupported.front().detail;
   if (ended < started) return "its process ended during a launch";
   if (started > 0) return "";
-  return refusals.empty() ? "the work had been stopped before its launch" : refusals.front().detail;
+  if (!refusals.empty()) return refusals.front().detail;
+  return "the device was stopped, or its process ended, before it could run";
 }
 
 ProgramRecord read_emulator_journal(std::string_view text) {

@@ -86,9 +86,11 @@ device::Command launch_command(const LaunchCall& launch, const LoadedKernel& loa
         session().run_kernel(name, ready.dispatch().block_count(), watch,
                              [&] { ready.run(open_device(), watch); });
       }};
-  if (for_graph)
-    command.description =
-        runtime::NodeDescription{runtime::NodeType::Kernel, describe_launch(launch, *loaded.kernel)};
+  if (for_graph) {
+    command.description = runtime::NodeDescription{.type = runtime::NodeType::Kernel,
+                                                   .parameters = describe_launch(launch, *loaded.kernel),
+                                                   .kernel = loaded.name};
+  }
   return command;
 }
 
@@ -109,6 +111,7 @@ void enqueue_launch(const LaunchCall& launch) {
     throw;
   }
   if (launch.start_event != nullptr) queues().record(launch.start_event, launch.stream);
+  if (!queues().is_capturing(launch.stream)) session().expect_launch(name);
   queues().enqueue(launch.stream, std::move(command));
   if (launch.stop_event != nullptr) queues().record(launch.stop_event, launch.stream);
 }

@@ -112,6 +112,7 @@ void Graphs::launch(const Graph& graph, void* stream) {
     } else if (description.type == NodeType::WaitEvent) {
       open_device().streams.wait_in(queues().resolve(stream), description.event);
     } else {
+      if (!queues().is_capturing(stream)) session().expect_launch(description.kernel);
       queues().enqueue(stream, node->command);
     }
   }

@@ -28,6 +28,7 @@ struct NodeDescription {
   std::any parameters{};  ///< In the vendor's own struct, for the program to read back.
   void* event = nullptr;
   std::shared_ptr<Graph> child{};
+  std::string kernel{};  ///< Its name in the results.
 };
 
 const NodeDescription& description_of(const GraphNode& node);

@@ -143,6 +143,10 @@ void Session::admit_launch(const std::string& kernel) {
   throw RuntimeError{ErrorCode::Faulted, "a finding stopped the work"};
 }
 
+void Session::expect_launch(const std::string& kernel) {
+  if (!opened_by_harness) journal_.mention(kernel);
+}
+
 void Session::note_refusal(const std::string& kernel, const RuntimeError& error, bool is_returned) {
   if (opened_by_harness) return;
   journal_.write(KG_EMU_REFUSED, kernel, {caller().line(), error.reason});
@@ -162,7 +166,7 @@ void Session::run_kernel(const std::string& kernel, std::uint64_t blocks, const 
   device::made_up_clock += kLaunchNanoseconds + kBlockNanoseconds * blocks;
   if (opened_by_harness) return run();
   report_findings(kHostCode);
-  if (watch.stopped) return journal_.mention(kernel);
+  if (watch.stopped) return;
   journal_.write(KG_EMU_STARTED, kernel);
   run();
   report_findings(kernel);

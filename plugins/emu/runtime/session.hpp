@@ -59,6 +59,8 @@ class Session {
 
   /// Throws if a finding has stopped the work, as every later launch fails on a GPU that has faulted.
   void admit_launch(const std::string& kernel);
+  /// Notes a launch that is put in a stream, so that its kernel has no verdict if the process ends first.
+  void expect_launch(const std::string& kernel);
   /// Notes a refusal. It `is_returned` unless the program can learn of it only from the last error.
   void note_refusal(const std::string& kernel, const RuntimeError& error, bool is_returned);
   /// Notes code that a GPU might run, and that this device cannot.

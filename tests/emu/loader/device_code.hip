@@ -1,13 +1,15 @@
-// Kernels that use what a code object and its runtime give them: printf, assert, variables and hidden arguments.
+// Kernels that use what a code object and its runtime give them: printf, assert, variables and hidden
+// arguments.
 #include <hip/hip_cooperative_groups.h>
 
 #include <cassert>
 
 #include "../runtime/expect.hpp"
 
-__device__ int counts[3] = {1, 2, 3};
-__device__ char letter = 'k';
+// The pointer's alignment leaves four bytes of padding after `counts`, for the overrun to land in.
+alignas(8) __device__ int counts[3] = {1, 2, 3};
 __device__ int* second_count = &counts[1];
+__device__ char letter = 'k';
 __constant__ int scales[2] = {10, 20};
 __device__ const int kPrimes[] = {2, 3, 5, 7, 11, 13, 17, 19};
 
@@ -27,7 +29,8 @@ __global__ void overrun(int index) {
 __global__ void say(const char* format, double number) {
   if (threadIdx.x % 33 != 0) return;
   const int length = printf("%u.%u: %s|%5.2f|%lld|%c\n", blockIdx.x, threadIdx.x,
-                            "a string that is longer than the 56 bytes of one packet's payload", number, -(1LL << 40), letter);
+                            "a string that is longer than the 56 bytes of one packet's payload", number,
+                            -(1LL << 40), letter);
   if (length < 0) printf(format, length);
 }
 
@@ -51,7 +54,8 @@ __global__ void write_to(int* out) { *out = 1; }
 
 __global__ void shapes(int* out) {
   if (threadIdx.x + threadIdx.y + threadIdx.z + blockIdx.x + blockIdx.y + blockIdx.z != 0) return;
-  const int values[] = {int(gridDim.x), int(gridDim.y), int(gridDim.z), int(blockDim.x), int(blockDim.y), int(blockDim.z),
+  const int values[] = {int(gridDim.x), int(gridDim.y), int(gridDim.z), int(blockDim.x), int(blockDim.y),
+                        int(blockDim.z),
                         // The dispatch packet has the size of LDS in its eighth word.
                         ((const int*)__builtin_amdgcn_dispatch_ptr())[7]};
   for (int i = 0; i < 7; ++i) out[i] = values[i];
@@ -112,6 +116,8 @@ SCENARIO(writes_a_constant) {
   write_to<<<1, 1>>>(static_cast<int*>(address) + 1);
 }
 
-SCENARIO(allocates) { allocate<<<2, 64>>>(reinterpret_cast<void**>(device_ints(2)), std::atoi(arguments[0])); }
+SCENARIO(allocates) {
+  allocate<<<2, 64>>>(reinterpret_cast<void**>(device_ints(2)), std::atoi(arguments[0]));
+}
 
 int main(int, char** words) { return run_scenario(words); }

@@ -1,10 +1,13 @@
 """printf, assert, variables and source lines, in code objects of each kind that clang makes."""
 
+import json
 import re
 import subprocess
 from pathlib import Path
 
 import pytest
+
+from ..hip_module import launch, run_on_emulator
 
 SOURCE = Path(__file__).parent / "device_code.hip"
 # The device, the target and the flags. Each build differs from the usual one in several ways at once.
@@ -110,9 +113,48 @@ def test_coverage_counts_the_functions_of_a_program(build, emulator, hip_program
     assert (refused.returncode, "no code for gfx1100, only for gfx942" in refused.stderr) == (2, True)
 
 
-def test_a_waiver_names_a_function_with_its_namespaces_even_if_it_is_inlined(kernelgate, emulator, rocm, cache):
-    words = ["--plugin", "emu", "--arch", "gfx942", "--filter", "silu_mul/dtype=f32 rows=2 cols=70", "--shrink", "0"]
-    done = kernelgate("check", SOURCE.with_name("waived.hip"), *words, "--json", code=1, env={"KERNELGATE_CACHE": str(cache)})
+def test_an_instruction_that_is_lacking_is_listed_and_gives_no_verdict(
+    program, build, emulator, rocm, tmp_path
+):
+    source = """extern "C" __attribute__((global)) void plain() {}
+extern "C" __attribute__((global)) void textured() { asm("image_load v0, v0, s[0:7] dmask:1 dim:1D"); }"""
+    words = [rocm["compiler"], "-x", "hip", "-", "--offload-arch=gfx1100", "--offload-device-only", "-O2"]
+    code = tmp_path / "code"
+    subprocess.run([*words, "-nogpuinc", "-nogpulib", "-o", code], input=source, text=True, check=True)
+
+    listed = subprocess.run([build / "bin/emu_coverage", "gfx1100", code], capture_output=True, check=False)
+    assert listed.returncode == 1
+    assert listed.stdout.startswith(b"textured: image_load\n")
+    assert b"1 of 2 functions" in listed.stdout
+
+    launches = [launch(kernel, [1], 32, []) for kernel in ("plain", "textured")]
+    done, _ = run_on_emulator(program, "gfx1100", code.read_bytes(), launches, tmp_path)
+    plain, textured = json.loads(done.stdout)["kernels"]
+    assert (done.returncode, plain["status"], textured["status"]) == (3, "pass", "unsupported")
+    assert "image_load" in textured["reason"]
+
+
+def test_a_waiver_names_a_function_with_its_namespaces_even_if_it_is_inlined(
+    kernelgate, emulator, rocm, cache
+):
+    words = [
+        "--plugin",
+        "emu",
+        "--arch",
+        "gfx942",
+        "--filter",
+        "silu_mul/dtype=f32 rows=2 cols=70",
+        "--shrink",
+        "0",
+    ]
+    done = kernelgate(
+        "check",
+        SOURCE.with_name("waived.hip"),
+        *words,
+        "--json",
+        code=1,
+        env={"KERNELGATE_CACHE": str(cache)},
+    )
     failures = {(failure["variant"], failure["check"]) for failure in done.json["failures"]}
     assert failures == {("other_namespace", "race"), ("other_variable", "race")}
     passed = {case["variant"] for case in done.json["cases"] if case["status"] == "pass"}

@@ -14,6 +14,7 @@ __global__ void add(int* to, int value) { to[blockIdx.x * blockDim.x + threadIdx
 __global__ void sum(int* to, const int* a, const int* b) {
   to[threadIdx.x] = a[threadIdx.x] + b[threadIdx.x];
 }
+__global__ void idle(int*) {}
 __global__ __launch_bounds__(128) void bounded(int* to) { *to = warpSize; }
 
 __global__ void reverse(int* values) {
@@ -74,6 +75,10 @@ SCENARIO(errors) {
   EXPECT(error_of(fill, 1, 1025, 0, 1) == hipErrorInvalidConfiguration);
   EXPECT(error_of(fill, 0, 1, 0, 1) == hipErrorInvalidConfiguration);
   EXPECT(error_of(fill, 1 << 23, 1024, 0, 1) == hipErrorInvalidConfiguration);
+  hipDeviceProp_t card;
+  OK(hipGetDeviceProperties(&card, 0));
+  EXPECT(error_of(idle, dim3(1, card.maxGridSize[1]), 1, 0) == hipSuccess);
+  EXPECT(error_of(idle, dim3(1, 1, card.maxGridSize[2] + 1), 1, 0) == hipErrorInvalidConfiguration);
   EXPECT(error_of(reverse, 1, 64, 65536) == hipSuccess);
   EXPECT(error_of(reverse, 1, 64, 65540) == hipErrorInvalidValue);
   EXPECT(error_of(bounded, 1, 1, 0) == hipSuccess);

@@ -81,6 +81,30 @@ def test_a_mistake_is_a_finding_at_its_line(emulate, uses, tmp_path, scenario, o
 
 
 @pytest.mark.parametrize(
+    ("scenario", "kernel", "check", "error"),
+    [
+        ("waits_for_ever", "await", "hang", "hipErrorLaunchTimeOut"),
+        ("counts_for_ever", "count_down", "hang", "hipErrorLaunchTimeOut"),
+        ("traps", "give_up", "trap", "hipErrorLaunchFailure"),
+    ],
+)
+def test_a_kernel_that_cannot_end_stops_the_device(emulate, uses, tmp_path, scenario, kernel, check, error):
+    assert emulate(uses, scenario, code=1).stdout == f"{error}\n"
+    row = rows_in(tmp_path / "results")[kernel]
+    # Where an endless loop is stopped is chance, so its place is the launch.
+    place = line_of(scenario if check == "hang" else kernel)
+    assert (row["status"], row["check"], row["where"]) == ("fail", check, place)
+    assert line_of(kernel) in row["reason"]
+
+
+@pytest.mark.parametrize("how", [[], ["in_a_graph"]])
+def test_a_launch_that_its_process_leaves_behind_has_no_verdict(emulate, kernelgate, uses, tmp_path, how):
+    assert "not run: add: " in emulate(uses, "exits_at_once", *how, code=3).stderr
+    assert statuses(tmp_path) == {"fill": "pass", "tile<2, 3>": "pass", "add": "skipped"}
+    kernelgate("gate", "results", "results", code=3)
+
+
+@pytest.mark.parametrize(
     ("scenario", "status", "words"), [("wrong_result", "fail", "7"), ("killed", "crash", "137")]
 )
 def test_a_command_that_fails_keeps_its_rows_and_fails(emulate, uses, tmp_path, scenario, status, words):
@@ -119,7 +143,9 @@ def test_bad_usage_is_named_and_writes_nothing(emulate, kernelgate, tmp_path):
     assert "emu-gfx942, emu-gfx950" in emulate("true", device="gfx942", code=2).stderr
     assert "no command" in emulate(code=2).stderr
     assert "cannot start ./absent" in emulate("./absent", code=2).stderr
-    assert "is not a folder" in emulate("true", options=["--out", __file__], code=2).stderr
+    for out in ("", __file__, f"{__file__}/below"):
+        done = emulate("echo", "it ran", options=["--out", out], code=2)
+        assert (done.stdout, "is not a folder" in done.stderr) == ("", True)
     kernelgate("exec", "--", "true", code=2)
     assert not (tmp_path / "results").exists()
 

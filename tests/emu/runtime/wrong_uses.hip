@@ -1,4 +1,6 @@
 // Mistakes of a program's host code, and other ways in which it can end. The tests find each `// here:` mark.
+#include <unistd.h>
+
 #include <csignal>
 
 #include "expect.hpp"
@@ -9,6 +11,21 @@ __global__ void add(int* to, int value) { to[threadIdx.x] += value; }           
 template <int Rows, int Columns>
 __global__ void tile(int* to) {
   *to = Rows * Columns;
+}
+
+__global__ void await(volatile int* flag) {
+  while (*flag == 0) continue;  // here: await
+}
+
+__global__ void count_down(int* to, unsigned long left) {
+  int value = 1;
+  for (; left != 0; left -= 2) value = value * value + 1;  // here: count_down
+  *to = value;
+}
+
+__global__ void give_up(int* to) {
+  if (to == nullptr) __builtin_trap();  // here: give_up
+  *to = 1;
 }
 
 SCENARIO(right) {
@@ -102,6 +119,42 @@ SCENARIO(never_awaited) {
   hipStream_t stream;
   OK(hipStreamCreate(&stream));
   fill<<<1, 65, 0, stream>>>(device_ints(64), 1);
+}
+
+SCENARIO(waits_for_ever) {
+  int* flag = device_ints(1);
+  OK(hipMemset(flag, 0, 4));
+  await<<<2, 64>>>(flag);  // here: waits_for_ever
+  std::puts(hipGetErrorName(hipDeviceSynchronize()));
+}
+
+SCENARIO(counts_for_ever) {
+  count_down<<<1, 1>>>(device_ints(1), 1);  // here: counts_for_ever
+  std::puts(hipGetErrorName(hipDeviceSynchronize()));
+}
+
+SCENARIO(traps) {
+  give_up<<<1, 1>>>(nullptr);
+  std::puts(hipGetErrorName(hipDeviceSynchronize()));
+}
+
+/// With an argument, the launch that is left in the stream is a graph's.
+SCENARIO(exits_at_once) {
+  right();
+  int* memory = device_ints(64);
+  hipStream_t stream;
+  OK(hipStreamCreate(&stream));
+  const bool in_graph = arguments[0] != nullptr;
+  if (in_graph) OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  add<<<1, 65, 0, stream>>>(memory, 1);
+  if (in_graph) {
+    hipGraph_t graph;
+    hipGraphExec_t ready;
+    OK(hipStreamEndCapture(stream, &graph));
+    OK(hipGraphInstantiate(&ready, graph, nullptr, nullptr, 0));
+    OK(hipGraphLaunch(ready, stream));
+  }
+  _exit(0);
 }
 
 SCENARIO(unchecked_refusal) {
