@@ -57,7 +57,8 @@ const char* describe(MissingSync missing) {
       return "different values in one instruction";
     case MissingSync::WaitAtBarrier:
       return "an s_barrier between, at which the first was still in flight; use __syncthreads, or wait for "
-             "it before the barrier";
+             "it before the barrier. If it is a __syncthreads at the top of a loop, the compiler dropped its "
+             "wait: put one before the loop and one at its end instead";
     case MissingSync::InvalidateAtBarrier:
       return "no cache invalidate after the s_barrier between, so this read may come from a stale line; use "
              "__syncthreads";

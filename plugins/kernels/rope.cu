@@ -138,8 +138,9 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
     if (a.units > blockDim.x) read(threadIdx.x);
   }
 
+  // With one barrier at the top of the loop instead, clang 22 drops its wait for the writes of the last turn.
+  __syncthreads();
   for (std::int64_t first = 0;;) {
-    __syncthreads();
     const std::int64_t unit = first + threadIdx.x;
     const Columns at = columns_of<N>(a, unit);
     each_head(unit, [&](int head) {
@@ -161,6 +162,7 @@ __global__ void __launch_bounds__(kMaxThreads) rope_kernel(RopeArguments<T> a) {
     read(first + threadIdx.x);
     __syncthreads();
     fill_turns<N>(turns, a, token, first);
+    __syncthreads();
   }
 }
 
