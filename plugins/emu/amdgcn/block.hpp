@@ -18,7 +18,7 @@ struct Grid {
 
 /// A word of LDS that does not simply hold its value.
 struct LdsWordState {
-  Origin origin;  ///< Its kind is Memory if the word depends on memory that was never written.
+  Origin origin;  ///< Its kind is Untouched unless the word depends on something that was never written.
   U32 alternate = 0;
   Site copy_in_flight = Site::None;  ///< A load straight into LDS that has not been waited for.
 };

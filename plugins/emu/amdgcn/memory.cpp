@@ -173,7 +173,7 @@ void store(Wave& wave, const Instruction& instruction, const DataTransfer& what,
   }
   const LaneMask undefined = undefined_lanes(wave, what.data, what.bytes) & lanes;
   if (space == Space::Lds && (undefined != 0 || has_states))
-    store_lds_states(wave, lanes, at, what.data, what.bytes);
+    store_lds_states(wave, instruction.site, lanes, at, what.data, what.bytes);
   if (space == Space::Global && undefined != 0)
     check_stored_data(wave, instruction.site, undefined, what.data, what.bytes, shift_of(what));
   store_data(wave, what, lanes, at);

@@ -210,18 +210,16 @@ void load_lds_states(Wave& wave, LaneMask lanes, const Address* at, Register fir
     for (unsigned word = 0; word < bytes / 4 && offset % 4 == 0 && offset / 4 + word < block.lds_words.size();
          ++word) {
       const LdsWordState& state = block.lds_words[offset / 4 + word];
-      if (state.origin.kind == Origin::Kind::Memory)
+      if (state.origin.kind != Origin::Kind::Untouched)
         mark_undefined(wave, first + word, lane, state.alternate, state.origin);
     }
   });
 }
 
-void store_lds_states(Wave& wave, LaneMask lanes, const Address* at, Register first, unsigned bytes) {
+void store_lds_states(Wave& wave, Site site, LaneMask lanes, const Address* at, Register first, unsigned bytes) {
   Block& block = wave.owner();
   for (unsigned word = 0; word < (bytes + 3) / 4; ++word) {
-    const RegisterState& state = wave.states[first + word];
-    const LaneMask undefined =
-        state.origin_kind == Origin::Kind::Memory && bytes >= 4 ? state.undefined & lanes : 0;
+    const LaneMask undefined = bytes >= 4 ? wave.states[first + word].undefined & lanes : 0;
     if (undefined != 0) block.lds_words.resize(block.lds().size / 4 + 1);
     for_lanes(block.lds_words.empty() ? 0 : lanes, [&](unsigned lane) {
       const Address offset = at[lane] - block.lds().begin;
@@ -229,7 +227,7 @@ void store_lds_states(Wave& wave, LaneMask lanes, const Address* at, Register fi
       LdsWordState& stored = block.lds_words[offset / 4 + word];
       stored.origin = {};
       if ((undefined >> lane & 1) == 0 || offset % 4 != 0) return;
-      stored.origin = {state.origin_kind, state.origin_site};
+      stored.origin = origin_of(wave, first + word, site);
       stored.alternate = alternates_of(wave, first + word)[lane];
     });
   }
