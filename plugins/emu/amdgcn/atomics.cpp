@@ -32,10 +32,11 @@ Float float_of(U64 bits) {
   return std::bit_cast<Float>(static_cast<BitsOf<Float>>(bits));
 }
 
-template <class Float, bool Larger>
+/// Before RDNA 4 a signalling NaN wins, as it does in IEEE mode.
+template <class Float, bool Larger, bool IsIeee>
 U64 float_extreme(U64 old, U64 data, U64) {
   return std::bit_cast<BitsOf<Float>>(
-      extreme_number<Larger>(float_of<Float>(old), float_of<Float>(data), false));
+      extreme_number<Larger>(float_of<Float>(old), float_of<Float>(data), IsIeee));
 }
 
 template <class Float>
@@ -95,10 +96,14 @@ constexpr AtomicOperation kAtomicOperations[] = {
     {"smax_x2 max_i64", "max_i64", 8, Bounds, integer_extreme<I64, true>},
     {"umin_x2 min_u64", "min_u64", 8, Bounds, integer_extreme<U64, false>},
     {"umax_x2 max_u64", "max_u64", 8, Bounds, integer_extreme<U64, true>},
-    {"min_f32 min_num_f32", "min_f32 min_num_f32", 4, Bounds, float_extreme<float, false>},
-    {"max_f32 max_num_f32", "max_f32 max_num_f32", 4, Bounds, float_extreme<float, true>},
-    {"min_f64", "min_f64 min_num_f64", 8, Bounds, float_extreme<double, false>},
-    {"max_f64", "max_f64 max_num_f64", 8, Bounds, float_extreme<double, true>},
+    {"min_f32", "min_f32", 4, Bounds, float_extreme<float, false, true>},
+    {"max_f32", "max_f32", 4, Bounds, float_extreme<float, true, true>},
+    {"min_f64", "min_f64", 8, Bounds, float_extreme<double, false, true>},
+    {"max_f64", "max_f64", 8, Bounds, float_extreme<double, true, true>},
+    {"min_num_f32", "min_num_f32", 4, Bounds, float_extreme<float, false, false>},
+    {"max_num_f32", "max_num_f32", 4, Bounds, float_extreme<float, true, false>},
+    {"min_num_f64", "min_num_f64", 8, Bounds, float_extreme<double, false, false>},
+    {"max_num_f64", "max_num_f64", 8, Bounds, float_extreme<double, true, false>},
     {"add_f32", "add_f32", 4, Sums, add_float<float>, add_flushed},
     {"add_f64", "add_f64", 8, Sums, add_float<double>},
     {"pk_add_f16", "pk_add_f16", 4, Sums, add_halves},

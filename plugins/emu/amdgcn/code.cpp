@@ -75,6 +75,7 @@ void Code::decode_run(U32 offset, U32 end, unsigned wave_size, Instructions& kno
     try {
       if (line.bytes == 0) throw Unimplemented{kUndecodable};
       Decoding decoding(arch, wave_size, line.text, static_cast<Site>(offset), line.bytes, state);
+      std::memcpy(&decoding.first_word, reinterpret_cast<const void*>(image + offset), sizeof(U32));
       made = build_instruction(decoding);
       target = decoding.branch_target;
     } catch (const Unimplemented& missing) {
@@ -116,6 +117,7 @@ std::set<std::string> Code::unimplemented_in(FunctionRange function) {
     try {
       if (line.bytes == 0) throw Unimplemented{kUndecodable};
       Decoding decoding(arch, arch.wave_size, line.text, static_cast<Site>(offset), line.bytes, state);
+      std::memcpy(&decoding.first_word, reinterpret_cast<const void*>(image + offset), sizeof(U32));
       build_instruction(decoding);
     } catch (const Unimplemented& missing) {
       names.insert(missing.what);

@@ -1,5 +1,6 @@
 #include "emu/amdgcn/cross_lane.hpp"
 
+#include "emu/amdgcn/bits.hpp"
 #include "emu/amdgcn/wave.hpp"
 
 namespace kg::amdgcn {
@@ -88,11 +89,11 @@ InstructionPointer build_swap_groups(Decoding& decoding, unsigned group) {
   decoding.flag("fi");
   decoding.traits = kVectorAlu | kSwapsLanes;
   return make_instruction([=, a = first.reg, b = second.reg](Wave& wave, const Instruction& self) {
-    if (wave.exec() != wave.all_lanes && wave.exec() != 0)
-      wave.unsupported(self.site, "a swap of lanes with some inactive");
-    for (unsigned lane = 0; lane < wave.size && wave.exec() != 0; ++lane) {
+    for_lanes(wave.exec(), [&](unsigned lane) {
+      if ((wave.exec() >> (lane ^ group) & 1) == 0)
+        wave.unsupported(self.site, "a swap with an inactive lane");
       if ((lane & group) != 0) std::swap(wave.row(a)[lane], wave.row(b)[lane - group]);
-    }
+    });
   });
 }
 
@@ -150,38 +151,24 @@ InstructionPointer build_forward_permute(Decoding& decoding) {
   });
 }
 
-/// The lane that `lane` reads, within its group of 32, under a pattern such as swizzle(SWAP,16).
-std::optional<unsigned> swizzled_lane(const std::vector<std::string_view>& pattern, unsigned lane) {
-  const auto argument = [&](std::size_t index) {
-    return static_cast<unsigned>(index < pattern.size() ? parse_number(pattern[index]).value_or(0) : 0);
-  };
-  const std::string_view kind = pattern.front();
-  if (kind == "QUAD_PERM") return (lane & ~3U) | argument(1 + lane % 4);
-  if (kind == "SWAP") return lane ^ argument(1);
-  if (kind == "REVERSE") return lane ^ (argument(1) - 1);
-  if (kind == "BROADCAST") return (lane & ~(argument(1) - 1)) | argument(2);
-  if (kind == "ROTATE") return (argument(1) == 0 ? lane + argument(2) : lane - argument(2)) & 31;
-  if (kind != "BITMASK_PERM" || pattern.size() != 2) return std::nullopt;
-  // For each bit of the lane's number, from the highest: 0, 1, preserve or invert.
-  unsigned source = 0, bit = 16;
-  for (const char rule : pattern[1].substr(1, 5)) {
-    source |= rule == '1' ? bit : rule == 'p' ? lane & bit : rule == 'i' ? ~lane & bit : 0;
-    bit /= 2;
-  }
-  return source;
+/// The lane that `lane` reads, within its group of 32. The top bits of `pattern` choose among four kinds.
+unsigned swizzled_lane(U32 pattern, unsigned lane) {
+  constexpr U32 kInQuads = 0x8000, kRotation = 0xC000, kFourierTransform = 0xE000;
+  const U32 mask = pattern & 31, middle = pattern >> 5 & 31, high = pattern >> 10 & 31;
+  if (pattern >= kFourierTransform) return reverse_bits(lane) >> 27 >> std::popcount(mask) | (lane & mask);
+  if (pattern >= kRotation)
+    return (lane & mask) | (((high & 1) != 0 ? lane - middle : lane + middle) & 31 & ~mask);
+  if (pattern >= kInQuads) return (lane & ~3U) | (pattern >> lane % 4 * 2 & 3);
+  return ((lane & mask) | middle) ^ high;
 }
 
 InstructionPointer build_swizzle(Decoding& decoding) {
   const Register to = decoding.take_destination(), from = decoding.take_vector();
-  std::string_view text = decoding.text("offset").value_or("swizzle(BITMASK_PERM,\"00000\")");
-  if (!text.starts_with("swizzle(")) decoding.reject("with this pattern");
-  const std::vector<std::string_view> pattern = list_items(text.substr(8, text.size() - 9));
+  // LLVM does not print the mask of a rotation, so the offset is taken from the encoding.
+  decoding.flag("offset");
   std::array<U8, 32> sources{};
-  for (unsigned lane = 0; lane < 32; ++lane) {
-    const std::optional<unsigned> source = swizzled_lane(pattern, lane);
-    if (!source) decoding.reject("with this pattern");
-    sources[lane] = *source & 31;
-  }
+  for (unsigned lane = 0; lane < 32; ++lane)
+    sources[lane] = swizzled_lane(decoding.first_word & 0xFFFF, lane);
   return through_lds_unit(decoding, [=](Wave& wave) {
     pull_lanes(wave, to, from, wave.exec(), [&](unsigned lane) { return (lane & 32) | sources[lane % 32]; });
   });
@@ -226,6 +213,25 @@ InstructionPointer build_index_mode_on(Decoding& decoding) {
 }
 
 }  // namespace
+
+void transpose_loaded(Wave& wave, Site site, Register first, unsigned bytes, unsigned bits,
+                      unsigned columns) {
+  if (wave.exec() == 0) return;
+  if (wave.exec() != wave.all_lanes) wave.unsupported(site, "a transposing load with some lanes inactive");
+  const unsigned elements = 8 * bytes / bits;
+  U32 loaded[4 * kRow];
+  std::copy_n(wave.row(first), bytes / 4 * kRow, loaded);
+  std::fill_n(wave.row(first), bytes / 4 * kRow, 0);
+  for (unsigned lane = 0; lane < wave.size; ++lane) {
+    const unsigned column = lane % columns, from = column % elements * bits;
+    for (unsigned row = 0; row < elements; ++row) {
+      const U32 word = loaded[from / 32 * kRow + lane - column + (row * columns + column) / elements];
+      wave.row(first + row * bits / 32)[lane] |= bit_field(word, from % 32, bits) << row * bits % 32;
+    }
+  }
+  // Lanes that came from unwritten memory have moved, and only their poison follows them.
+  for (unsigned i = 0; i < bytes / 4; ++i) wave.states[first + i].undefined = 0;
+}
 
 InstructionPointer build_indexed_move(Decoding& decoding) {
   if (decoding.syntax.mnemonic != "v_mov_b32") decoding.reject("after s_set_gpr_idx_on");

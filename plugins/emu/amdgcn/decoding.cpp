@@ -108,8 +108,8 @@ const InstructionSet& instruction_set() {
     auto* set = new InstructionSet;
     for (const auto add :
          {add_scalar_instructions, add_control_instructions, add_synchronising_instructions,
-          add_vector_instructions, add_cross_lane_instructions, add_vector_memory_instructions,
-          add_lds_instructions, add_scalar_memory_instructions}) {
+          add_vector_instructions, add_scaled_conversions, add_cross_lane_instructions,
+          add_vector_memory_instructions, add_lds_instructions, add_scalar_memory_instructions}) {
       add(*set);
     }
     return set;

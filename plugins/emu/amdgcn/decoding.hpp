@@ -70,6 +70,7 @@ class Decoding {
   const Site site;
   const U32 bytes;
   DecodingState& state;
+  U32 first_word = 0;  ///< Of the encoding, for a field that the assembly does not show in full.
 
   InstructionTraits traits = 0;
   U16 wait_states = 1;
@@ -100,6 +101,7 @@ void add_scalar_instructions(InstructionSet& set);
 void add_control_instructions(InstructionSet& set);
 void add_synchronising_instructions(InstructionSet& set);
 void add_vector_instructions(InstructionSet& set);
+void add_scaled_conversions(InstructionSet& set);
 void add_cross_lane_instructions(InstructionSet& set);
 void add_vector_memory_instructions(InstructionSet& set);
 void add_lds_instructions(InstructionSet& set);

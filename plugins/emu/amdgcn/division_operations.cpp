@@ -2,6 +2,8 @@
 //
 // A division scales its operands away from the ends of the range (v_div_scale), refines a reciprocal, undoes
 // the scaling in its last step (v_div_fmas), and then handles zeros, infinities and NaN (v_div_fixup).
+#include <cfenv>
+
 #include "emu/amdgcn/float_rules.hpp"
 #include "emu/amdgcn/vector_operation.hpp"
 
@@ -12,9 +14,9 @@ template <class Float>
 struct DivisionLimits {
   static constexpr bool kSingle = sizeof(Float) == 4;
   static constexpr Float kScale = kSingle ? 0x1p64 : 0x1p128;
-  static constexpr int kLargeQuotient = kSingle ? 96 : 768, kSmallNumerator = kSingle ? 23 : 53;
+  static constexpr int kLargeQuotient = kSingle ? 96 : 768, kSmallNumerator = kSingle ? 24 : 53;
   static constexpr int kVanishingQuotient = kSingle ? -150 : -1075;
-  static constexpr Float kLeastNormal = std::numeric_limits<Float>::min();
+  static constexpr int kHugeDenominator = kSingle ? 253 : 2045;  ///< Its reciprocal may be subnormal.
 };
 
 template <class Float>
@@ -26,27 +28,47 @@ int biased_exponent(Float value) {
 template <class Float>
 WithCarry<Float> scale_for_division(Float value, Float denominator, Float numerator) {
   using Limits = DivisionLimits<Float>;
-  if (numerator == 0 || denominator == 0) return {std::numeric_limits<Float>::quiet_NaN(), false};
-  if (biased_exponent(numerator) - biased_exponent(denominator) >= Limits::kLargeQuotient)
-    return {value == denominator ? value * Limits::kScale : value, true};
-  if (biased_exponent(denominator) == 0) return {value * Limits::kScale, false};
-  const bool tiny_quotient = std::fabs(numerator / denominator) < Limits::kLeastNormal;
-  if (std::fabs(denominator) > 1 / Limits::kLeastNormal)
-    return {!tiny_quotient || value == denominator ? value / Limits::kScale : value, tiny_quotient};
-  if (tiny_quotient) return {value == numerator ? value * Limits::kScale : value, true};
-  return {biased_exponent(numerator) <= Limits::kSmallNumerator ? value * Limits::kScale : value, false};
+  const int exponent = biased_exponent(denominator), gap = biased_exponent(numerator) - exponent;
+  const bool large = gap >= Limits::kLargeQuotient, small = gap <= -Limits::kLargeQuotient;
+  const bool is_denominator =
+      std::bit_cast<BitsOf<Float>>(value) == std::bit_cast<BitsOf<Float>>(denominator);
+  Float factor = 1;
+  if (large) {
+    factor = is_denominator ? Limits::kScale : 1;
+  } else if (exponent >= Limits::kHugeDenominator) {
+    factor = is_denominator || !small ? 1 / Limits::kScale : 1;
+  } else if (small) {
+    factor = is_denominator ? 1 : Limits::kScale;
+  } else if (exponent == 0 || biased_exponent(numerator) <= Limits::kSmallNumerator) {
+    factor = Limits::kScale;
+  }
+  const bool has_zero = numerator == 0 || denominator == 0;
+  return {has_zero ? -std::numeric_limits<Float>::quiet_NaN() : value * factor, large || small};
 }
 
-/// A large quotient was scaled down, and a small one up. A subnormal result must be rounded only once.
+/// The volatile values make the compiler leave the arithmetic between the changes of mode.
+long double fma_rounded(long double a, long double b, long double c, int rounding) {
+  const volatile long double factor = a;
+  const int before = std::fegetround();
+  std::fesetround(rounding);
+  const volatile long double sum = std::fma(factor, b, c);
+  std::fesetround(before);
+  return sum;
+}
+
+/// A large quotient was scaled down, and a small one up. The sum is rounded only once, after the scaling is
+/// undone, so until then it is kept in a wider type and rounded to odd.
 template <class Float>
 [[gnu::noinline]] Float unscaled_fma(Float a, Float b, Float quotient) {
-  const Float sum = std::fma(a, b, quotient);
-  if (std::fabs(quotient) >= 2) return sum * DivisionLimits<Float>::kScale;
-  // The first rounding's error breaks a tie in the second. A long double has room for a trace of it.
-  const Float error = std::fma(a, b, quotient - sum);
-  const long double trace =
-      error > 0 || error < 0 ? std::copysign(sum * 0x1p-60L, static_cast<long double>(error)) : 0;
-  return static_cast<Float>((error == 0 ? sum : sum + trace) / DivisionLimits<Float>::kScale);
+  const long double scale = DivisionLimits<Float>::kScale;
+  const long double below = fma_rounded(a, b, quotient, FE_DOWNWARD),
+                    above = fma_rounded(a, b, quotient, FE_UPWARD);
+  long double sum = fma_rounded(a, b, quotient, std::fegetround());
+  if (below < above) {
+    const int last_place = std::ilogb(below) + 1 - std::numeric_limits<long double>::digits;
+    sum = std::fmod(std::scalbn(below, -last_place), 2) != 0 ? below : above;
+  }
+  return static_cast<Float>(std::fabs(quotient) < 2 ? sum / scale : sum * scale);
 }
 
 template <class Float>
@@ -62,7 +84,7 @@ Float fix_quotient(Float quotient, Float denominator, Float numerator) {
   // These two follow the rounding mode to zero or the least number, and to infinity or the largest.
   if (biased_exponent(numerator) - biased_exponent(denominator) < DivisionLimits<Float>::kVanishingQuotient)
     return numerator / denominator;
-  if (std::isnan(quotient)) return sign * Limits::max() * 2;
+  if (!std::isfinite(quotient)) return std::ldexp(sign, Limits::max_exponent);
   return std::copysign(quotient, sign);
 }
 
@@ -79,7 +101,10 @@ double segment_of_two_over_pi(double angle, U32 segment) {
   const int first = static_cast<int>(segment & 31) * 53 + std::max(exponent - 1077, 0);
   const auto word = [](std::size_t index) { return index < std::size(kTwoOverPi) ? kTwoOverPi[index] : 0; };
   const U64 bits = word(first / 64) << first % 64 | word(first / 64 + 1) >> 1 >> (63 - first % 64);
-  return std::ldexp(static_cast<double>(bits >> 11), -53 - first + (exponent >= 1968 ? 128 : 0));
+  // A subnormal result is rounded toward zero.
+  const int last_place = -53 - first + (exponent >= 1968 ? 128 : 0),
+            lost = std::clamp(-1074 - last_place, 0, 53);
+  return std::ldexp(static_cast<double>(bits >> 11 >> lost), last_place + lost);
 }
 
 template <class Float>

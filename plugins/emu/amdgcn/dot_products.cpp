@@ -5,11 +5,22 @@
 namespace kg::amdgcn {
 namespace {
 
+/// Applies op_sel and neg to source 0 or 1 of a dot product of pairs.
+U32 selected_pair(U32 pair, U32 modifiers, unsigned source) {
+  const auto bit = [=](unsigned first) { return modifiers >> (first + source) & 1; };
+  return pack_halves(pair >> 16 * bit(kDotSwapsLow), pair >> 16 * (1 - bit(kDotSwapsHigh))) ^
+         (bit(kDotNegatesLow) << 15 | bit(kDotNegatesHigh) << 31);
+}
+
 /// Bits 0 and 1 of `signs` say whether the elements of `a` and of `b` are signed.
 template <U32 Width, class Sum>
 Sum integer_dot(U32 a, U32 b, U32 signs) {
   constexpr U32 kSign = 1U << (Width - 1);
   const U32 a_sign = (signs & 1) * kSign, b_sign = (signs >> 1 & 1) * kSign;
+  if constexpr (Width == 16) {
+    a = selected_pair(a, signs, 0);
+    b = selected_pair(b, signs, 1);
+  }
   Sum sum = 0;
 #pragma GCC unroll 8
   for (U32 first = 0; first < 32; first += Width) {
@@ -33,8 +44,8 @@ void add_integer_dots(VectorTable& table, const std::string& count, const std::s
   table.add(stem + "_i32_i" + bits, wrapping).immediate(3).clamped(signed_clamp);
   table.add(stem + "c_i32_i" + bits, wrapping).immediate(3).form(kAccumulates);
   table.add(stem + "_i32_iu" + bits, wrapping).form(kChoosesSigns).clamped(signed_clamp);
-  table.add(stem + "_u32_u" + bits, wrapping).clamped([](U32 a, U32 b, U32 c) {
-    return saturate<U32>(integer_dot<Width, I64>(a, b, 0) + c);
+  table.add(stem + "_u32_u" + bits, wrapping).clamped([](U32 a, U32 b, U32 c, Immediate signs) {
+    return saturate<U32>(integer_dot<Width, I64>(a, b, signs.value) + c);
   });
 }
 
@@ -52,14 +63,22 @@ void add_float_dots(VectorTable& table) {
   const VectorOperation& halves =
       table
           .add(
-              "v_dot2_f32_f16", [](U32 a, U32 b, float c) { return static_cast<float>(half_dot(a, b, c)); },
+              "v_dot2_f32_f16",
+              [](U32 a, U32 b, float c, Immediate how) {
+                return static_cast<float>(
+                    half_dot(selected_pair(a, how.value, 0), selected_pair(b, how.value, 1), c));
+              },
               kForms)
           .takes({HalfPair, HalfPair});
   const VectorOperation& bfloats =
       table
           .add(
               "v_dot2_f32_bf16",
-              [](U32 a, U32 b, float c) { return static_cast<float>(bfloat_dot(a, b, c)); }, kForms)
+              [](U32 a, U32 b, float c, Immediate how) {
+                return static_cast<float>(
+                    bfloat_dot(selected_pair(a, how.value, 0), selected_pair(b, how.value, 1), c));
+              },
+              kForms)
           .takes({BfloatPair, BfloatPair});
   table.add("v_dot2c_f32_f16 v_dot2acc_f32_f16 v_dual_dot2acc_f32_f16", halves).form(kAccumulates);
   table.add("v_dot2c_f32_bf16 v_dual_dot2acc_f32_bf16", bfloats).form(kAccumulates);

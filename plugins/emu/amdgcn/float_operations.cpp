@@ -1,6 +1,7 @@
 // What the vector instructions on floats compute. RDNA 4's scalar ones are the same operations.
 //
 // The hardware approximates rcp, rsq, sqrt, exp, log, sin and cos. Here they are rounded from the true value.
+#include <array>
 #include <numbers>
 
 #include "emu/amdgcn/float_rules.hpp"
@@ -16,7 +17,7 @@ void add_forms(VectorTable& table, std::string_view stems, std::string_view suff
     VectorOperation& added = table.add(std::string(stem) + std::string(suffix), operation);
     if (stem.starts_with("v_pk_")) added.form(kPacked);
     if (stem.starts_with("s_") || stem.starts_with("v_s_")) added.form(kWritesScalar);
-    if (stem.ends_with("fmac")) added.form(kAccumulates);
+    if (stem.ends_with("mac")) added.form(kAccumulates);
   }
 }
 
@@ -106,6 +107,48 @@ float median(float a, float b, float c, bool is_ieee) {
   return extreme_of_numbers<true>(most == a ? b : a, most == a || most == b ? c : b);
 }
 
+/// A result that gives the true one when it is rounded again to a half.
+float fma_to_odd(float a, float b, float c) {
+  const double product = double{a} * b, sum = product + c, added = sum - product;
+  const double error = (product - (sum - added)) + (c - added);
+  const bool inward = sum > 0 ? error < 0 : error > 0, outward = sum > 0 ? error > 0 : error < 0;
+  return round_to_odd(
+      std::bit_cast<double>((std::bit_cast<U64>(sum) - (inward ? 1 : 0)) | (inward | outward ? 1 : 0)));
+}
+
+float without_subnormal(float a) {
+  return std::fabs(a) < std::numeric_limits<float>::min() ? std::copysign(0.0F, a) : a;
+}
+
+/// gfx90a has these. They round the product, and know no subnormals.
+void add_unfused_products(VectorTable& table) {
+  add_forms(table, "v_mad v_mac v_madak v_madmk", "_f32", VectorOperation{[](float a, float b, float c) {
+                                                            return without_subnormal(a * b) + c;
+                                                          }}.form(kFlushesSingles));
+  table.add(
+      "v_mad_legacy_f32",
+      [](float a, float b, float c) { return (a == 0 || b == 0 ? 0 : without_subnormal(a * b)) + c; },
+      kFlushesSingles);
+}
+
+/// The face of a cube that a direction points to, the two coordinates on it, and twice the major axis.
+std::array<float, 4> cube_map(float x, float y, float z) {
+  if (std::fabs(z) >= std::fabs(x) && std::fabs(z) >= std::fabs(y))
+    return {z < 0 ? 5.0F : 4.0F, z < 0 ? -x : x, -y, 2 * z};
+  if (std::fabs(y) >= std::fabs(x)) return {y < 0 ? 3.0F : 2.0F, x, y < 0 ? -z : z, 2 * y};
+  return {x < 0 ? 1.0F : 0.0F, x < 0 ? z : -z, -y, 2 * x};
+}
+
+void add_cube_maps(VectorTable& table) {
+  const VectorOperation part{[](float x, float y, float z, Immediate which) {
+    const float chosen = cube_map(x, y, z)[which.value];
+    return chosen != chosen ? quieted(chosen) : chosen;
+  }};
+  U32 which = 0;
+  for (const std::string name : {"id", "sc", "tc", "ma"})
+    table.add("v_cube" + name + "_f32", part).immediate(which++);
+}
+
 void add_fused_products(VectorTable& table) {
   constexpr std::string_view kStems =
       "v_fma v_fmac v_fmaak v_fmamk v_dual_fmac v_dual_fmaak v_dual_fmamk v_pk_fma v_pk_fmac s_fmac s_fmaak "
@@ -117,12 +160,15 @@ void add_fused_products(VectorTable& table) {
                                    }}.on_halves());
   add_forms(table, "v_fma v_fmac", "_f64", {[](double a, double b, double c) { return std::fma(a, b, c); }});
   table.add("v_fma_mix_f32", single).form(kMixesPrecision);
-  table.add("v_fma_mixlo_f16", single).form(kMixesPrecision).gives(ValueType::Float16);
-  table.add("v_fma_mixhi_f16", single).form(kMixesPrecision | kWritesHighHalf).gives(ValueType::Float16);
+  const VectorOperation to_odd = VectorOperation{[](float a, float b, float c) {
+                                   return fma_to_odd(a, b, c);
+                                 }}.gives(ValueType::Float16);
+  table.add("v_fma_mixlo_f16", to_odd).form(kMixesPrecision);
+  table.add("v_fma_mixhi_f16", to_odd).form(kMixesPrecision | kWritesHighHalf);
   // Under the rules of DirectX 9, zero times anything is zero.
   table.add("v_mul_legacy_f32 v_mul_dx9_zero_f32 v_dual_mul_dx9_zero_f32",
             [](float a, float b) { return a == 0 || b == 0 ? 0 : a * b; });
-  add_forms(table, "v_fma", "_dx9_zero_f32",
+  add_forms(table, "v_fma v_fmac", "_dx9_zero_f32",
             {[](float a, float b, float c) { return a == 0 || b == 0 ? c : std::fma(a, b, c); }});
 }
 
@@ -132,6 +178,8 @@ void add_float_operations(VectorTable& table) {
   add_arithmetic<float>(table);
   add_arithmetic<double>(table);
   add_fused_products(table);
+  add_unfused_products(table);
+  add_cube_maps(table);
   add_narrow(table, "v_sub v_dual_sub s_sub", [](float a, float b) { return a - b; });
   add_narrow(table, "v_subrev v_dual_subrev", [](float a, float b) { return b - a; });
 

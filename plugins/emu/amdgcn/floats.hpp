@@ -55,7 +55,15 @@ inline float round_to_odd(double value) {
   return as_float((bits_of(rounded) - (error > 0 ? 1 : 0)) | (error > 0 || error < 0 ? 1 : 0));
 }
 
-/// A float format of 8 bits or fewer.
+/// What follows `random` in the sequence that stochastic rounding draws from.
+inline std::uint32_t next_random(std::uint32_t random) { return random << 1 ^ (random >> 31) * 197; }
+
+/// Stochastic rounding takes as many of the top random bits as the conversion drops from the fraction.
+inline double dither_of(std::uint32_t random, int dropped_bits) {
+  return (random & ~(~0U >> dropped_bits)) * 0x1p-32;
+}
+
+/// A float format. Only one with under 8 bits of exponent can be decoded.
 struct SmallFloat {
   enum class Specials : std::uint8_t { Ieee, NanAtEnd, NanAtMinusZero, None };
 
@@ -86,14 +94,14 @@ struct SmallFloat {
   std::uint32_t encode(double value, bool saturates, double dither = -1) const {
     const std::uint32_t sign = std::signbit(value) ? sign_bit() : 0;
     std::uint32_t code = largest() + 1;
-    if (std::isfinite(value)) {
-      const int exponent =
-          std::max(static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52 & 0x7FF) - 1023, 1 - bias);
+    const int exponent =
+        std::max(static_cast<int>(std::bit_cast<std::uint64_t>(value) >> 52 & 0x7FF) - 1023, 1 - bias);
+    if (exponent <= bias + 1) {
       const double steps = std::ldexp(std::fabs(value), fraction_bits - exponent);
       code = static_cast<std::uint32_t>(dither < 0 ? std::nearbyint(steps) : steps + dither) +
              ((exponent + bias - 1) << fraction_bits);
-      if (saturates) code = std::min(code, largest());
     }
+    if (saturates && std::isfinite(value)) code = std::min(code, largest());
     if (specials == Specials::NanAtMinusZero)
       return code > largest() ? sign_bit() : code == 0 ? 0 : sign | code;
     if (specials == Specials::Ieee && std::isnan(value))
@@ -105,6 +113,8 @@ struct SmallFloat {
   Specials specials;
 };
 
+inline constexpr SmallFloat kHalf{5, 10, 15, SmallFloat::Specials::Ieee};
+inline constexpr SmallFloat kBfloat{8, 7, 127, SmallFloat::Specials::Ieee};
 /// The OCP formats of gfx950 and RDNA 4, and the FNUZ formats of gfx942.
 inline constexpr SmallFloat kFp8{4, 3, 7, SmallFloat::Specials::NanAtEnd};
 inline constexpr SmallFloat kBf8{5, 2, 15, SmallFloat::Specials::Ieee};

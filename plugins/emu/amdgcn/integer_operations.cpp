@@ -18,6 +18,25 @@ U32 sum_of_distances(U32 a, U32 b) {
   return sum;
 }
 
+/// A byte of `reference` that is 0 is left out.
+U32 masked_sum_of_distances(U32 a, U32 reference) {
+  U32 sum = 0;
+  for (U32 first = 0; first < 32; first += 8) {
+    const U32 byte = reference >> first & 0xFF;
+    sum += byte != 0 ? distance(a >> first & 0xFF, byte) : 0;
+  }
+  return sum;
+}
+
+/// Adds to each 16 bits of `sums` the distance from `reference` to a window that moves a byte at a time.
+template <U32 (*Distance)(U32, U32)>
+U64 sliding_distances(U64 bytes, U32 reference, U64 sums) {
+  U64 result = 0;
+  for (U32 i = 0; i < 4; ++i)
+    result |= ((Distance(bytes >> 8 * i, reference) + (sums >> 16 * i)) & 0xFFFF) << 16 * i;
+  return result;
+}
+
 /// Byte `selector` of the two words, or a sign bit spread over a byte, or a constant.
 U32 selected_byte(U32 high, U32 low, U32 selector) {
   const U32 byte = ((selector & 4) != 0 ? high : low) >> (selector & 3) * 8 & 0xFF;
@@ -69,7 +88,7 @@ void add_moves_and_logic(VectorTable& table) {
   table.add("v_xor3_b32", [](U32 a, U32 b, U32 c) { return a ^ b ^ c; });
   table.add("v_and_or_b32", [](U32 a, U32 b, U32 c) { return (a & b) | c; });
   table.add("v_bfi_b32", [](U32 mask, U32 a, U32 b) { return (mask & a) | (~mask & b); });
-  table.add("v_prng_b32", [](U32 a) { return a << 1 ^ (a >> 31) * 197; });
+  table.add("v_prng_b32", [](U32 a) { return next_random(a); });
 }
 
 void add_shifts_and_fields(VectorTable& table) {
@@ -118,8 +137,28 @@ void add_shifts_and_fields(VectorTable& table) {
   });
 }
 
+using Carried = WithCarry<U32>;
+
+Carried add_carrying(U32 a, U32 b, U32 in) {
+  return {a + b + in, ((a & b) | ((a | b) & ~(a + b + in))) >> 31 != 0};
+}
+Carried subtract_borrowing(U32 a, U32 b, U32 in) {
+  return {a - b - in, ((~a & b) | ((~a | b) & (a - b - in))) >> 31 != 0};
+}
+Carried subtract_reversed(U32 a, U32 b, U32 in) { return subtract_borrowing(b, a, in); }
+
+/// With clamp, a result that carries is `Limit`.
+template <Carried (*Function)(U32, U32, U32), U32 Limit>
+void add_with_carry_in(VectorTable& table, std::string_view names) {
+  table.add(names, [](U32 a, U32 b, U32 in) { return Function(a, b, in); })
+      .takes({ValueType::Uint32, ValueType::Uint32, ValueType::Mask})
+      .clamped([](U32 a, U32 b, U32 in) {
+        const Carried sum = Function(a, b, in);
+        return Carried{sum.carry ? Limit : sum.value, sum.carry};
+      });
+}
+
 void add_sums(VectorTable& table) {
-  using Carried = WithCarry<U32>;
   const LaneFunction add = [](U32 a, U32 b) { return a + b; }, subtract = [](U32 a, U32 b) { return a - b; };
   table.add("v_add_u32 v_add_nc_u32 v_dual_add_nc_u32", add).clamped([](U32 a, U32 b) {
     return a + std::min(b, ~a);
@@ -141,20 +180,12 @@ void add_sums(VectorTable& table) {
   table.add("v_sub_co_u32", [](U32 a, U32 b) { return Carried{a - b, b > a}; }).clamped([](U32 a, U32 b) {
     return Carried{a - std::min(a, b), b > a};
   });
-  table.add("v_subrev_co_u32", [](U32 a, U32 b) { return Carried{b - a, a > b}; });
-  table
-      .add("v_addc_co_u32 v_add_co_ci_u32",
-           [](U32 a, U32 b, U32 in) {
-             return Carried{a + b + in, ((a & b) | ((a | b) & ~(a + b + in))) >> 31 != 0};
-           })
-      .takes({ValueType::Uint32, ValueType::Uint32, ValueType::Mask});
-  static constexpr auto kBorrowing = [](U32 a, U32 b, U32 in) {
-    return Carried{a - b - in, ((~a & b) | ((~a | b) & (a - b - in))) >> 31 != 0};
-  };
-  table.add("v_subb_co_u32 v_sub_co_ci_u32", kBorrowing)
-      .takes({ValueType::Uint32, ValueType::Uint32, ValueType::Mask});
-  table.add("v_subbrev_co_u32 v_subrev_co_ci_u32", [](U32 a, U32 b, U32 in) { return kBorrowing(b, a, in); })
-      .takes({ValueType::Uint32, ValueType::Uint32, ValueType::Mask});
+  table.add("v_subrev_co_u32", [](U32 a, U32 b) { return Carried{b - a, a > b}; }).clamped([](U32 a, U32 b) {
+    return Carried{b - std::min(a, b), a > b};
+  });
+  add_with_carry_in<add_carrying, ~U32{0}>(table, "v_addc_co_u32 v_add_co_ci_u32");
+  add_with_carry_in<subtract_borrowing, 0>(table, "v_subb_co_u32 v_sub_co_ci_u32");
+  add_with_carry_in<subtract_reversed, 0>(table, "v_subbrev_co_u32 v_subrev_co_ci_u32");
 
   const VectorOperation add_16{[](U16 a, U16 b) -> U16 { return a + b; }},
       subtract_16{[](U16 a, U16 b) -> U16 { return a - b; }};
@@ -170,12 +201,19 @@ void add_sums(VectorTable& table) {
                   VectorOperation(subtract_16)
                       .clamped([](I16 a, I16 b) { return saturate<I16>(a - b); })
                       .form(kKeepsOtherHalf));
-  table.add("v_subrev_u16", [](U16 a, U16 b) -> U16 { return b - a; });
+  table.add("v_subrev_u16", [](U16 a, U16 b) -> U16 { return b - a; }).clamped([](U16 a, U16 b) {
+    return saturate<U16>(b - a);
+  });
 
   table.add("v_sad_u8", [](U32 a, U32 b, U32 c) { return sum_of_distances<8>(a, b) + c; });
   table.add("v_sad_hi_u8", [](U32 a, U32 b, U32 c) { return (sum_of_distances<8>(a, b) << 16) + c; });
   table.add("v_sad_u16", [](U32 a, U32 b, U32 c) { return sum_of_distances<16>(a, b) + c; });
   table.add("v_sad_u32", [](U32 a, U32 b, U32 c) { return distance(a, b) + c; });
+  table.add("v_msad_u8", [](U32 a, U32 b, U32 c) { return masked_sum_of_distances(a, b) + c; });
+  table.add("v_qsad_pk_u16_u8",
+            [](U64 a, U32 b, U64 c) { return sliding_distances<sum_of_distances<8>>(a, b, c); });
+  table.add("v_mqsad_pk_u16_u8",
+            [](U64 a, U32 b, U64 c) { return sliding_distances<masked_sum_of_distances>(a, b, c); });
   // The mean of each pair of bytes, which the low bit of the third rounds up.
   table.add("v_lerp_u8", [](U32 a, U32 b, U32 c) {
     return (a & b) + ((a ^ b) >> 1 & 0x7F7F7F7F) + ((a ^ b) & c & 0x01010101);
@@ -186,15 +224,24 @@ void add_products(VectorTable& table) {
   table.add("v_mul_lo_u32", [](U32 a, U32 b) { return a * b; });
   table.add("v_mul_hi_u32", [](U32 a, U32 b) -> U32 { return U64{a} * b >> 32; });
   table.add("v_mul_hi_i32", [](I32 a, I32 b) -> U32 { return I64{a} * b >> 32; });
-  table.add("v_mul_u32_u24", [](U32 a, U32 b) { return low_24(a) * low_24(b); });
-  table.add("v_mul_i32_i24", [](I32 a, I32 b) { return static_cast<U32>(signed_24(a)) * signed_24(b); });
+  table.add("v_mul_u32_u24", [](U32 a, U32 b) { return low_24(a) * low_24(b); }).clamped([](U32 a, U32 b) {
+    return saturate<U32>(U64{low_24(a)} * low_24(b));
+  });
+  table.add("v_mul_i32_i24", [](I32 a, I32 b) { return static_cast<U32>(signed_24(a)) * signed_24(b); })
+      .clamped([](I32 a, I32 b) { return saturate<I32>(I64{signed_24(a)} * signed_24(b)); });
   table.add("v_mul_hi_u32_u24", [](U32 a, U32 b) -> U32 { return U64{low_24(a)} * low_24(b) >> 32; });
   table.add("v_mul_hi_i32_i24", [](I32 a, I32 b) -> U32 { return I64{signed_24(a)} * signed_24(b) >> 32; });
-  table.add("v_mad_u32_u24", [](U32 a, U32 b, U32 c) { return low_24(a) * low_24(b) + c; });
-  table.add("v_mad_i32_i24",
-            [](I32 a, I32 b, U32 c) { return static_cast<U32>(signed_24(a)) * signed_24(b) + c; });
-  table.add("v_mad_u32_u16", [](U16 a, U16 b, U32 c) { return U32{a} * b + c; });
-  table.add("v_mad_i32_i16", [](I16 a, I16 b, U32 c) { return a * b + c; });
+  table.add("v_mad_u32_u24", [](U32 a, U32 b, U32 c) { return low_24(a) * low_24(b) + c; })
+      .clamped([](U32 a, U32 b, U32 c) { return saturate<U32>(U64{low_24(a)} * low_24(b) + c); });
+  table
+      .add("v_mad_i32_i24",
+           [](I32 a, I32 b, U32 c) { return static_cast<U32>(signed_24(a)) * signed_24(b) + c; })
+      .clamped([](I32 a, I32 b, I32 c) { return saturate<I32>(I64{signed_24(a)} * signed_24(b) + c); });
+  table.add("v_mad_u32_u16", [](U16 a, U16 b, U32 c) { return U32{a} * b + c; })
+      .clamped([](U16 a, U16 b, U32 c) { return saturate<U32>(U64{a} * b + c); });
+  table.add("v_mad_i32_i16", [](I16 a, I16 b, U32 c) { return a * b + c; }).clamped([](I16 a, I16 b, I32 c) {
+    return saturate<I32>(I64{a} * b + c);
+  });
   table.add("v_mad_u64_u32 v_mad_co_u64_u32", [](U32 a, U32 b, U64 c) {
     const U64 sum = U64{a} * b + c;
     return WithCarry<U64>{sum, sum < c};

@@ -1,5 +1,6 @@
 // The loads, stores and atomics on LDS: their names, their operands and their addresses.
 #include "emu/amdgcn/block.hpp"
+#include "emu/amdgcn/cross_lane.hpp"
 #include "emu/amdgcn/memory.hpp"
 
 namespace kg::amdgcn {
@@ -42,26 +43,6 @@ struct LdsAddressing {
   unsigned transposed_bits = 0;
 };
 
-/// Each lane has loaded 64 bits of a row of a matrix with 16 columns, and is left with one of those columns.
-void transpose_in_rows(Wave& wave, Register first, unsigned bits) {
-  const unsigned elements = 64 / bits;
-  U64 loaded[kRow];
-  for (unsigned lane = 0; lane < wave.size; ++lane)
-    loaded[lane] = wave.row(first)[lane] | U64{wave.row(first + 1)[lane]} << 32;
-  for (unsigned lane = 0; lane < wave.size; ++lane) {
-    const unsigned column = lane % 16;
-    U64 gathered = 0;
-    for (unsigned row = 0; row < elements; ++row) {
-      const U64 from = loaded[lane - column + (row * 16 + column) / elements];
-      gathered |= (from >> column % elements * bits & ((U64{1} << bits) - 1)) << row * bits;
-    }
-    wave.row(first)[lane] = gathered;
-    wave.row(first + 1)[lane] = gathered >> 32;
-  }
-  // Lanes that came from unwritten memory have moved, and only their poison follows them.
-  wave.states[first].undefined = wave.states[first + 1].undefined = 0;
-}
-
 class LdsInstruction final : public Instruction {
  public:
   LdsInstruction(Decoding& decoding, DataTransfer what, LdsAddressing addressing, bool has_result);
@@ -74,10 +55,8 @@ class LdsInstruction final : public Instruction {
     for (unsigned part = 0; part < part_count_; ++part) find_addresses(wave, offsets_[part], at[part]);
     for (unsigned part = 0; part < part_count_; ++part)
       transfer(wave, *this, parts_[part], Space::Lds, lanes, at[part]);
-    if (addressing_.transposed_bits != 0 && lanes != 0) {
-      if (lanes != wave.all_lanes) wave.unsupported(site, "a transposing load with some lanes inactive");
-      transpose_in_rows(wave, parts_[0].result, addressing_.transposed_bits);
-    }
+    if (addressing_.transposed_bits != 0)
+      transpose_loaded(wave, site, parts_[0].result, parts_[0].bytes, addressing_.transposed_bits, 16);
     issue_transfer(wave, *this, parts_[0], Space::Lds);
     block.end_access(wave);
   }
@@ -136,6 +115,29 @@ LdsInstruction::LdsInstruction(Decoding& decoding, DataTransfer what, LdsAddress
   offsets_[1] = decoding.number("offset1") * addressing.pair_stride * what.bytes;
 }
 
+/// ds_append and ds_consume move the word at M0 by the number of active lanes, and give each its old value.
+InstructionPointer build_counter_update(Decoding& decoding, std::string_view atomic_name) {
+  const Register result = decoding.take_destination();
+  const DataTransfer what{
+      .direction = Direction::Atomic,
+      .data = result,
+      .result = result,
+      .atomic = &*std::ranges::find(atomic_operations(), atomic_name, &AtomicOperation::lds_names)};
+  decoding.reads(kM0, 1, RegisterRole::Address);
+  decoding.traits = kLdsMemory | kWritesMemory | kAddressesByM0;
+  return make_instruction([what, offset = decoding.number("offset")](Wave& wave, const Instruction& self) {
+    const LaneMask lanes = wave.exec();
+    alignas(64) Address at[kRow];
+    std::fill_n(at, kRow, wave.owner().lds().begin + (wave.scalars[kM0] & 0xFFFF) + offset);
+    U32* const values = wave.row(what.result);
+    for_lanes(lanes, [&](unsigned lane) { values[lane] = std::popcount(lanes); });
+    transfer(wave, self, what, Space::Lds, lanes & (0 - lanes), at);
+    for_lanes(lanes, [&](unsigned lane) { values[lane] = values[std::countr_zero(lanes)]; });
+    issue_transfer(wave, self, what, Space::Lds);
+    wave.owner().end_access(wave);
+  });
+}
+
 void add_lds(InstructionSet& set, std::string_view stems, std::string_view suffix, const DataTransfer& what,
              LdsAddressing addressing = {}, bool returns = false) {
   for (const std::string_view stem : list_items(stems)) {
@@ -165,6 +167,8 @@ void add_lds_instructions(InstructionSet& set) {
   add_lds(set, "write store", "addtid_b32", {Store}, {.by_lane = true});
   for (const unsigned bits : {4, 8, 16})
     add_lds(set, "read", "b64_tr_b" + std::to_string(bits), {Load, 8}, {.transposed_bits = bits});
+  set.add("ds_append", [](Decoding& decoding) { return build_counter_update(decoding, "add_u32"); });
+  set.add("ds_consume", [](Decoding& decoding) { return build_counter_update(decoding, "sub_u32"); });
 
   for (const AtomicOperation& operation : atomic_operations()) {
     const DataTransfer what{

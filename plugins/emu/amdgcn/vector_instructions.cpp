@@ -116,12 +116,19 @@ void place_result(Decoding& decoding, VectorStep& step, Halves halves, unsigned 
 
 void take_dot_modifiers(Decoding& decoding, VectorStep& step) {
   const unsigned low = decoding.bits("neg_lo"), high = decoding.bits("neg_hi");
-  if (decoding.bits("op_sel_hi", 7) != 7) decoding.reject("with op_sel_hi");
+  for (const VectorSource& packed : std::span(step.sources, 2)) {
+    if (packed.keep != ~U32{0} || packed.flip != 0) decoding.reject("with abs or neg on a packed source");
+  }
+  if (is_16_bits(step.result_type)) return;
+  const unsigned swaps_low = decoding.bits("op_sel") & 3, swaps_high = ~decoding.bits("op_sel_hi", 7) & 3;
+  if ((swaps_low | swaps_high) != 0 && !decoding.syntax.mnemonic.starts_with("v_dot2_"))
+    decoding.reject("with op_sel");
   if ((step.forms & kChoosesSigns) != 0) {
     step.immediate = low;
     return;
   }
-  for (unsigned i = 0; i < 2; ++i) step.sources[i].flip ^= (low >> i & 1) << 15 | (high >> i & 1) << 31;
+  step.immediate |= swaps_low << kDotSwapsLow | swaps_high << kDotSwapsHigh | (low & 3) << kDotNegatesLow |
+                    (high & 3) << kDotNegatesHigh;
   if (((low | high) & 4) != 0) set_signs(step.sources[2], (high & 4) != 0, (low & 4) != 0);
 }
 
@@ -156,7 +163,7 @@ VectorStep build_step(Decoding& decoding, const VectorOperation& operation) {
   step.destination = destination.reg;
   if (operation.function.has_carry) step.carry = decoding.take_destination();
 
-  const unsigned op_sel = decoding.bits("op_sel");
+  const unsigned op_sel = decoding.bits("op_sel", operation.has(kReadsHighHalf) ? 1 : 0);
   take_sources(decoding, operation, step, destination, op_sel);
   step.dpp = Dpp::take_from(decoding);
   if (operation.has(kDotProduct)) take_dot_modifiers(decoding, step);
@@ -190,10 +197,14 @@ InstructionPointer build_packed(Decoding& decoding, const VectorOperation& opera
       source = on_halves ? make_source(decoding, operand, type, select != 0)
                          : make_source(decoding, operand, type, false, select);
       set_signs(source, false, (negates[part] >> i & 1) != 0);
+      // RDNA's v_pk_fmac_f16 has no op_sel, and puts an inline constant in both halves.
+      const bool is_inline = operand.kind == Operand::Kind::Real || operand.kind == Operand::Kind::Integer;
+      if (is_inline && operation.has(kAccumulates) && !decoding.arch.is_cdna()) source.shift = 0;
     }
   }
   for (unsigned part = 0; part < 2; ++part) {
     steps[part].destination = destination.reg + (on_halves ? 0 : part);
+    steps[part].dpp = Dpp::take_from(decoding);
     if (!on_halves) continue;
     steps[part].shift = 16 * part;
     steps[part].width = 16;

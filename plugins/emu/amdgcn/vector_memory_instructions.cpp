@@ -1,5 +1,6 @@
 // The flat, global, scratch and buffer instructions: their names, their operands and their addresses.
 #include "emu/amdgcn/block.hpp"
+#include "emu/amdgcn/cross_lane.hpp"
 #include "emu/amdgcn/memory.hpp"
 
 namespace kg::amdgcn {
@@ -15,7 +16,7 @@ constexpr TransferShape kVectorLoads[] = {
     {"dword b32", 4},
     {"dwordx2 b64", 8},
     {"dwordx3 b96", 12},
-    {"dwordx4 b128", 16},
+    {"dwordx4 b128 tr_b128", 16},
     {"ubyte_d16 d16_u8", 1, false, Halves::Low},
     {"ubyte_d16_hi d16_hi_u8", 1, false, Halves::High},
     {"sbyte_d16 d16_i8", 1, true, Halves::Low},
@@ -117,6 +118,7 @@ class VectorMemoryInstruction final : public Instruction {
   U32 lds_offset(const Wave& wave) const { return (wave.scalars[kM0] & 0x3FFFF) + offset_; }
   void access(Wave& wave, Space space, LaneMask lanes, const Address* at) const {
     transfer(wave, *this, what_, space, lanes, at);
+    if (transposes_) transpose_loaded(wave, site, what_.result, what_.bytes, 16, 8);
     issue_transfer(wave, *this, what_, space);
   }
   void find_addresses(const Wave& wave, Address* at) const;
@@ -126,6 +128,7 @@ class VectorMemoryInstruction final : public Instruction {
   Segment segment_;
   DataTransfer what_;
   bool to_lds_;
+  bool transposes_;  ///< Each eight lanes load a matrix of halves.
   bool has_wide_address_ = false;
   Register vector_address_ = 0, vector_index_ = 0, resource_ = 0;  ///< The first two are 0 if absent.
   ScalarSource scalar_address_;
@@ -137,9 +140,11 @@ VectorMemoryInstruction::VectorMemoryInstruction(Decoding& decoding, Segment seg
     : segment_(segment),
       what_(what),
       to_lds_(decoding.flag("lds") || to_lds),
+      transposes_(decoding.syntax.mnemonic.ends_with("tr_b128")),
       offset_(static_cast<I32>(decoding.number("offset"))) {
   const CachePolicy policy = take_cache_policy(decoding, what.direction);
   what_.coherence = policy.coherence;
+  if (transposes_ && decoding.wave_size != 32) decoding.reject("in a wave of 64 lanes");
   decoding.traits = kVectorMemory;
   if (what.direction != Direction::Load) decoding.traits |= kWritesMemory;
   if (what.atomic != nullptr &&
@@ -251,7 +256,9 @@ void VectorMemoryInstruction::access_buffer(Wave& wave, Address* at) const {
   if (to_lds_) return copy_to_lds(wave, *this, what_, cut_short, at, lds_offset(wave));
 
   for (unsigned word = 0; word < words && what_.result != 0; ++word) {
-    const U32 kept = what_.halves == Halves::Both ? 0 : what_.halves == Halves::Low ? 0xFFFF0000 : 0xFFFF;
+    const U32 kept = what_.halves == Halves::Both || wave.arch().is_cdna() ? 0
+                     : what_.halves == Halves::Low                         ? 0xFFFF0000
+                                                                           : 0xFFFF;
     for_lanes(cut_short, [&](unsigned lane) { wave.row(what_.result + word)[lane] &= kept; });
   }
   for (unsigned part = 1; part < words && cut_short != 0 && what_.direction != Direction::Atomic; ++part) {

@@ -30,10 +30,14 @@ inline constexpr VectorForm kMixesPrecision = 1 << 11;
 inline constexpr VectorForm kWritesHighHalf = 1 << 12;
 /// A dot product. With kChoosesSigns, neg_lo becomes the Immediate and says which sources are signed.
 inline constexpr VectorForm kDotProduct = 1 << 13, kChoosesSigns = 1 << 14;
+/// Where a dot product's Immediate has a bit for each of its two packed sources: the low or the high element
+/// is taken from the other half, or is negated.
+inline constexpr unsigned kDotSwapsLow = 2, kDotSwapsHigh = 4, kDotNegatesLow = 6, kDotNegatesHigh = 8;
 /// The first source, or the result, is the byte that op_sel or byte_sel names.
 inline constexpr VectorForm kReadsByte = 1 << 15, kWritesByte = 1 << 16;
 /// The modifier bitop3 becomes the Immediate.
 inline constexpr VectorForm kHasTruthTable = 1 << 17;
+inline constexpr VectorForm kReadsHighHalf = 1 << 18;
 
 struct VectorOperation {
   VectorOperation& form(VectorForm more) {

@@ -110,7 +110,7 @@ template <class Float>
   const bool nan_to_zero = wave.mode.clamps_nan_to_zero();
   each_lane(wave.size, [&](std::size_t lane) {
     Float value = detail::load_lane<Float>(words, lane, {}, 0);
-    if (scale != 1) value = value * scale + 0;  // The sum makes -0 into +0.
+    if (scale != 1) value = (value + 0) * scale;  // The sum makes -0 into +0.
     if (clamps && (nan_to_zero || value == value)) value = value > 0 ? std::min<Float>(value, 1) : 0;
     detail::store_lane(words, nullptr, lane, value);
   });
@@ -141,6 +141,12 @@ Rounding rounding_of(const Wave& wave, const VectorStep& step) {
   // Before RDNA 4, omod is ignored in IEEE mode and where subnormal results are kept.
   const bool scales = step.scale != 1 && (wave.mode.generation == Generation::Rdna4 ||
                                           (!wave.mode.is_ieee() && wave.mode.flushes_results(type)));
+  if (scales) {  // It scales a result that is already rounded and flushed.
+    if (type == ValueType::Float16) narrow_to_halves(wave, rounding_of(wave, step), words);
+    flush_subnormals(wave, type, words);
+    if (type == ValueType::Float16)
+      map_lanes(wave, words, words, [](U32 bits) { return bits_of(from_half(bits)); });
+  }
   if (scales || step.clamps) {
     const float scale = scales ? step.scale : 1;
     if (type == ValueType::Float64) scale_and_clamp<double>(wave, scale, step.clamps, words);

@@ -83,7 +83,7 @@ def buffer_descriptor(arch, records, stride=0):
 
 
 def buffer_addressings(arch, rng, whole):
-    """The manuals disagree on whether the scalar offset counts in the range check, so no case has both.
+    """The scalar offset counts in the range check, as rocjitsu's authors measured on gfx950.
 
     The range of an access that is not `whole` is checked word by word.
     """
@@ -106,8 +106,9 @@ def buffer_addressings(arch, rng, whole):
         "v4",
         ", s[48:51], s4 offen offset:4",
         12,
-        buffer_descriptor(arch, 1 << 30),
+        buffer_descriptor(arch, limit),
         8,
+        limit=limit,
     )
     structured = buffer_descriptor(arch, lane, slot)
     yield Addressing(

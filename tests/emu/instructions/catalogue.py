@@ -9,6 +9,7 @@ from . import prose_cases as prose
 from . import scalar_cases as scalar
 from . import vector_cases as vector
 from .manual import manual_of
+from .wide_cases import wide_cases
 
 # Those that need no pseudocode of their own name. An instruction gets the cases of every pattern that
 # matches.
@@ -34,6 +35,7 @@ BY_PSEUDOCODE = {
     r"(global|flat|scratch|buffer)_(load|store|atomic)_.*": memory.vector_memory_cases,
     r"ds_.*_[a-z]+\d+.*": memory.lds_cases,
     r"s_.*_[biuf]\d+": scalar.scalar_cases,
+    r"v_cvt_scalef32_.*pk(16|32)_.*": wide_cases,
     r"v_.*": vector.vector_cases,
 }
 

@@ -68,8 +68,9 @@ CORRECTIONS = [
     Correction(
         "v_trig_preop_f64",
         r"result = .*",
-        "result = real((TWO_OVER_PI << shift >> 1148) & 0x1fffffffffffff);",
-        "The text takes the lowest 53 bits. LLVM's constant folding takes the highest that the shift leaves.",
+        "ROUND_MODE = ROUND_TOWARD_ZERO; result = real((TWO_OVER_PI << shift >> 1148) & 0x1fffffffffffff);",
+        "The text takes the lowest 53 bits. LLVM's constant folding takes the highest that the shift leaves. "
+        "rocjitsu rounds toward zero.",
     ),
     Correction(
         "v_frexp_exp_.*",
@@ -103,8 +104,7 @@ CORRECTIONS = [
         r"isSignalNAN(src) || isSignalNAN(tmp) ? NAN : isNAN(tmp) || src \1 tmp || "
         r"(src == tmp && sign(tmp) \1 sign(src)) ? src : tmp",
         "The manuals' section on float memory atomics says that a number wins over a quiet NaN, and that -0 "
-        "is "
-        "less than +0.",
+        "is less than +0.",
     ),
     Correction(
         "v_cvt_(flr|floor|rpi|nearest)_i32_f32",
@@ -131,26 +131,19 @@ CORRECTIONS = [
         "It has no third source, and accumulates in D0.",
     ),
     Correction(
-        "v_ma[dc](ak|mk|_legacy)?_f16",
-        r"(S0\.f16 \* \w+\.f16)",
-        r"f32_to_f16(\1)",
-        "The product is rounded, as it is in any expression of the text. LLVM's fmad, which they implement, "
-        "is so.",
-    ),
-    Correction(
         "v_cvt_scalef32_f16_[bf][fp]8",
         r"D0 = tmp\.b32",
-        "D0[OPSEL[2] * 16 +: 16].f16 = tmp",
-        "LLVM's intrinsic takes the old register and the half to write.",
+        "D0[OPSEL[3] * 16 +: 16].f16 = tmp",
+        "The text's own comment says so. LLVM's intrinsic takes the old register and the half to write.",
     ),
     Correction(
         "v_cvt_sr_[bf][fp]8_f32",
         r"(?s)s = sign.*?\+ S1\[31 : (\d+)\].*?float32\(s, e, m\);",
         r"tmp = stochastic(S0.f32, S1.u32, \1 - 9, \1 == 12 ? FP8_BIAS : BF8_BIAS);",
         "The random bits are added below the last place that the result has, with a carry, and the sum is "
-        "truncated. "
-        "rocjitsu and the software path of HIP's amd_hip_fp8.h agree.",
+        "truncated. rocjitsu and the software path of HIP's amd_hip_fp8.h agree.",
     ),
+    Correction("v_cvt_sr_[bf][fp]8_f32", r"\(tmp\.f32\)", "(tmp)", "That sum may be too large for an f32."),
     Correction(
         "v_permlanex?16(_var)?_b32",
         r"(VGPR\[[^]]*\]\[VDST\.u32\]) = tmp\[(.*)\]",
@@ -181,6 +174,7 @@ FIXED_DENORMALS = {
     r"v_(s_)?(rcp|rcp_iflag|rsq|sqrt|exp|log)_f32|v_ma[dc](ak|mk|_legacy)?_f32": (0, 3),
     r"v_cmpx?_class_.*": (3, 3),
 }
+KEEP_DENORMAL_INPUTS = r"v_div_fmas_.*"
 
 # The errors that the manuals allow, in units of the last place. They state none for sin and cos.
 ERROR_BOUNDS = {

@@ -46,7 +46,10 @@ def execute(arch, instruction, wave, op_sel):
                 if after.get(variable, words(old, register)) != words(old, register):
                     wave.vgprs[lane] = insert(wave.vgprs[lane], 32 * register, 32, after[variable])
         return
+    before = list(wave.vgprs)
     after = instruction.run(alu, **bound, S0=words(wave.sgprs, 4, 2))
+    if instruction.matches(r"v_permlane\d+_swap_b32"):
+        wave.vgprs = [(wave.vgprs if wave.exec >> lane & 1 else before)[lane] for lane in range(lanes)]
     wave.sgprs = after.get("SGPR", wave.sgprs)
     if "D0" in after:
         wave.set_sgprs(0, 64 if name.endswith("64") else 32, after["D0"])
@@ -55,9 +58,10 @@ def execute(arch, instruction, wave, op_sel):
 def cross_lane_cases(arch, instruction, rng, share):
     name = instruction.name
     for lanes in sorted({arch.lanes, 64}):
-        # The pseudocode of the swaps between lanes says nothing of inactive ones.
+        # The pseudocode of the swaps between lanes says nothing of a lane whose partner is inactive.
+        pairs = (rng.getrandbits(16) | 1) * 0x0001000100010001
         for number, exec in enumerate(
-            [None] if "_swap_" in name and "lane" in name else some_lanes(rng, lanes)
+            [None, pairs] if "_swap_" in name and "lane" in name else some_lanes(rng, lanes)
         ):
             op_sel = rng.getrandbits(2) if number and instruction.matches("v_permlanex?16(_var)?_b32") else 0
 

@@ -52,13 +52,23 @@ def normalised_exponent(x):
     return x.e + x.m.bit_length() if x.m else 0
 
 
-def stochastic(x, random, fraction_bits, bias):
+def stochastic(x, random, fraction_bits, bias, source_bits=23):
+    """Adds the top of `random` below the last place of the result, as far as the source has digits, and
+    truncates."""
     if not x.m:
         return x
     last_place = max(normalised_exponent(x) - 1, 1 - bias) - fraction_bits
-    noise = Real(random >> 9 + fraction_bits, fraction_bits - 23)
+    dropped = source_bits - fraction_bits
+    noise = Real(random >> 32 - dropped, -dropped)
     rounded = (abs(x) * Real(1, -last_place) + noise).whole(Rounding.DOWN) * Real(1, last_place)
     return -rounded if x.negative else rounded
+
+
+def scaled(x, scale, to):
+    """The scale is a biased power of two. It multiplies what is widened, and divides what is narrowed."""
+    if x.nan or scale == 255:
+        return Real(0, negative=x.negative, nan=True)
+    return x * Real(1, scale - 127 if to.width > 8 else 127 - scale)
 
 
 LIBRARY = {
@@ -113,6 +123,7 @@ class Mode:
     denormals: tuple = (3, 3)  # Bit 0 keeps denormal inputs, and bit 1 denormal results.
     dx10_clamp: bool = True
     ieee: bool = True
+    saturates: bool = False  # FP16_OVFL. It is not among `bits`.
 
     @property
     def bits(self):
@@ -146,18 +157,21 @@ class Alu:
         rounding = self.forced_rounding
         if rounding is None:
             rounding = self.rounding.get(format, Rounding.NEAREST_EVEN)
-        return format.encode(value, rounding, flush=not self.denormals.get(format, 3) & 2)
+        saturate = self.mode.saturates and format.width <= 16
+        return format.encode(value, rounding, not self.denormals.get(format, 3) & 2, saturate)
 
     def limit(self, value, width, is_signed):
         return clamped(value, width, is_signed) if self.saturate else value
 
+    def convert_stochastically(self, to, value, random, scale=127):
+        """As from_float_sr does in HIP's amd_hip_ocp_host.hpp."""
+        format, source_bits = self.formats[to], value.format.fraction_bits
+        value = stochastic(scaled(value, scale, format), random, format.fraction_bits, format.bias, source_bits)
+        return self.convert(to, value)
+
     def convert(self, to, value, scale=None):
-        if scale is not None:
-            # The scale is a biased power of two. It multiplies what is widened, and divides what is narrowed.
-            widening = self.formats[to].width > 8
-            value *= NAN if scale == 255 else Real(1, scale - 127 if widening else 127 - scale)
         if to in self.formats:
-            value = Real(value) if isinstance(value, int) else NAN if value.nan else value
+            value = scaled(Real(value) if isinstance(value, int) else value, 127 if scale is None else scale, self.formats[to])
             return self.formats[to].decode(self.encode(to, value))
         if to in ("snorm", "unorm"):
             low, steps = (-ONE, 32767) if to == "snorm" else (ZERO, 65535)

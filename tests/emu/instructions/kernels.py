@@ -170,7 +170,7 @@ def descriptor(arch, kernel):
         "private_segment_fixed_size": scratch,
         "kernarg_size": 8,
         "user_sgpr_kernarg_segment_ptr": 1,
-        "next_free_vgpr": 48,
+        "next_free_vgpr": 112,
         "next_free_sgpr": 56,
         "float_round_mode_32": int(mode.rounding[0]),
         "float_round_mode_16_64": int(mode.rounding[1]),
@@ -178,7 +178,7 @@ def descriptor(arch, kernel):
         "float_denorm_mode_16_64": mode.denormals[1],
     }
     fields |= (
-        {"accum_offset": 40} if arch.family == Family.CDNA else {"wavefront_size32": int(kernel.lanes == 32)}
+        {"accum_offset": 104} if arch.family == Family.CDNA else {"wavefront_size32": int(kernel.lanes == 32)}
     )
     if arch.family != Family.RDNA4:
         fields |= {"dx10_clamp": int(mode.dx10_clamp), "ieee_mode": int(mode.ieee)}
@@ -195,7 +195,7 @@ def metadata(kernel):
     lds, scratch = segment_sizes(kernel)
     return (
         f"  - {{.name: {kernel.name}, .symbol: {kernel.name}.kd,"
-        " .kernarg_segment_size: 8, .kernarg_segment_align: 8, .sgpr_count: 56, .vgpr_count: 48,"
+        " .kernarg_segment_size: 8, .kernarg_segment_align: 8, .sgpr_count: 56, .vgpr_count: 112,"
         f" .group_segment_fixed_size: {lds}, .private_segment_fixed_size: {scratch},"
         f" .wavefront_size: {kernel.lanes}, .max_flat_workgroup_size: {kernel.lanes},"
         " .args: [{.offset: 0, .size: 8, .value_kind: global_buffer, .address_space: global}]}\n"

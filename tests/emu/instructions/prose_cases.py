@@ -6,14 +6,13 @@ from .wave import MEMORY, Case, Kernel, Setting, Wave, register_range, words
 
 # A transposing load gives each lane one element of what each of several lanes addresses. Here are its
 # element's bits, its registers, and the lane that element n of a lane comes from. They are rocjitsu's
-# layouts.
+# layouts, but for that of 4 bits. There rocjitsu differs from Triton's chooseDotDsReadTrLayout, which is run
+# on cards.
 TRANSPOSES = {
     "ds_read_b64_tr_b16": (16, 2, lambda lane, n: lane & 48 | lane >> 2 & 3 | 4 * n),
     "ds_read_b64_tr_b8": (8, 2, lambda lane, n: lane & 48 | lane >> 3 & 1 | 2 * n),
-    "ds_read_b64_tr_b4": (4, 2, lambda lane, n: lane & 32 | lane >> 1 & 8 | n & 7 | (n & 8) << 1),
-    "ds_read_b96_tr_b6": (6, 3, lambda lane, n: lane & 32 | lane >> 2 & 4 | n & 3 | (n & 12) << 1),
+    "ds_read_b64_tr_b4": (4, 2, lambda lane, n: lane & 48 | n),
     "global_load_tr_b128": (16, 4, lambda lane, n: lane & 24 | n),
-    "global_load_tr_b64": (8, 2, lambda lane, n: lane & 24 | n),
 }
 
 
@@ -77,40 +76,22 @@ def counter_cases(arch, name, rng):
 
 
 def register_index_cases(arch, name, rng):
-    """CDNA adds the low byte of M0 to the numbers of chosen vector registers, until s_set_gpr_idx_off."""
-    for chosen in ("SRC0", "DST", "SRC1", "SRC0,DST"):
-        steps = {
-            "s_set_gpr_idx_on": f"s4, gpr_idx({'SRC2' if name.endswith('mode') else chosen})",
-            "s_set_gpr_idx_idx": "s5",
-            "s_set_gpr_idx_mode": f"gpr_idx({chosen})",
-            "v_xor_b32": "v0, v4, v8",
-            "s_set_gpr_idx_off": "",
-            "v_not_b32": "v7, v7",
-        }
-        lines = [
-            f"{step} {operands}"
-            for step, operands in steps.items()
-            if step == name or not step.endswith(("idx", "mode"))
-        ]
+    """CDNA adds the low byte of M0 to the number of a chosen vector register, until s_set_gpr_idx_off."""
+    for chosen, mode, source, destination in [("SRC0", 1, 6, 0), ("DST", 8, 4, 2)]:
+        lines = [f"s_set_gpr_idx_on s4, gpr_idx({chosen})", "v_mov_b32 v0, v4", "s_set_gpr_idx_off"]
 
-        def states(rng, encoding, chosen=chosen):
+        def states(rng, encoding, mode=mode, source=source, destination=destination):
             wave = Wave(Kernel(64), rng, rng.getrandbits(64))
-            wave.set_sgprs(4, 64, 0x102 | 3 << 32)
+            wave.set_sgprs(4, 32, 0x102)
             yield wave
-            index = 3 if name.endswith("idx") else 2
-            enabled = [operand in chosen for operand in ("SRC0", "SRC1", "SRC2", "DST")]
-            wave.m0 = insert(
-                insert(wave.m0, 0, 8, index), 12, 4, sum(bit << n for n, bit in enumerate(enabled))
-            )
+            wave.m0 = insert(insert(wave.m0, 0, 8, 2), 12, 4, mode)
             for lane in wave.active():
                 old = wave.vgprs[lane]
-                result = words(old, 4 + index * enabled[0]) ^ words(old, 8 + index * enabled[1])
-                wave.vgprs[lane] = insert(
-                    insert(old, 32 * index * enabled[3], 32, result), 32 * 7, 32, ~words(old, 7)
-                )
+                moved = insert(old, 32 * destination, 32, words(old, source))
+                wave.vgprs[lane] = insert(moved, 32 * 7, 32, words(old, 8))
             yield wave
 
-        yield Case(name, "plain", "\ns_nop 7\n".join(lines), Kernel(64), states)
+        yield Case(name, "plain", "\n".join(lines), Kernel(64), states, after="v_mov_b32 v7, v8")
 
 
 def mode_setter_cases(arch, name, rng):

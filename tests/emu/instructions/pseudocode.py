@@ -286,10 +286,10 @@ class Translator:
         listed = ", ".join(arguments)
         if name.startswith(("v_", "s_")):
             return Term(f"alu.instruction('{name}', {listed})")
-        if conversion := re.fullmatch(r"[a-z]+\d+_to_([a-z]+\d*)(_scale)?", name):
-            to = conversion[1]
+        if conversion := re.fullmatch(r"[a-z]+\d+_to_([a-z]+\d*)(_sr)?(_scale)?", name.lower()):
+            to, method = conversion[1], "convert_stochastically" if conversion[2] else "convert"
             return Term(
-                f"alu.convert('{to}', {listed})", width=OCP_FORMATS[to].width if to in OCP_FORMATS else None
+                f"alu.{method}('{to}', {listed})", width=OCP_FORMATS[to].width if to in OCP_FORMATS else None
             )
         return Term(f"{name}({listed})", width=8 if name == "SAT8" else None)
 

@@ -196,6 +196,8 @@ class Format:
 
     def encode(self, real, rounding=Rounding.NEAREST_EVEN, flush=False, saturate=False):
         """With `flush`, a result that is below the normal range after rounding becomes zero."""
+        if real.nan and self.specials == Specials.NONE:
+            return self.largest | self.sign * real.negative
         if real.nan:
             return real.bits if real.format is self else self.nan
         negative = rounding == Rounding.DOWN if real.cancelled else real.negative
@@ -227,6 +229,7 @@ class Format:
 
 F16, BF16, F32, F64 = Format(5, 10), Format(8, 7), Format(8, 23), Format(11, 52)
 FORMATS = {"f16": F16, "bf16": BF16, "f32": F32, "f64": F64, "fp4": Format(2, 1, Specials.NONE)}
+FORMATS |= {"fp6": Format(2, 3, Specials.NONE), "bf6": Format(3, 2, Specials.NONE)}
 OCP_FORMATS = FORMATS | {"fp8": Format(4, 3, Specials.ONE_NAN), "bf8": Format(5, 2)}
 FNUZ_FORMATS = FORMATS | {"fp8": Format(4, 3, Specials.FNUZ), "bf8": Format(5, 2, Specials.FNUZ)}
 

@@ -91,7 +91,8 @@ def alu_case(arch, instruction, rng, feature):
                 bound["S0"] = bound["D0"]
             after = instruction.run(alu, WAVE_MODE_IEEE=True, **specials_of(lane), **bound | constants)
             if "D0" in after:  # A 16-bit result clears the high half.
-                lane = insert(lane, 0, 32 * result.registers, after["D0"] & (1 << result.bits) - 1)
+                bits = 32 if "_pk_" in instruction.name else result.bits  # The table has 16 for the pair too.
+                lane = insert(lane, 0, 32 * result.registers, after["D0"] & (1 << bits) - 1)
             for name in SCALAR_LAYOUT.keys() & after.keys():
                 lane = insert(lane, 32 * SCALAR_LAYOUT[name], SPECIAL_BITS[name], after[name])
             wave.vgprs[number] = lane

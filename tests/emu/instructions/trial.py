@@ -26,9 +26,8 @@ class Trial:
 
     def acceptable(self, old, expected, actual):
         """What the instruction leaves alone has no tolerance."""
-        return self.case.format and self.case.format.close(
-            expected, actual, self.case.ulps * (expected != old)
-        )
+        format = self.case.format
+        return format and format.width >= 8 and format.close(expected, actual, self.case.ulps * (expected != old))
 
     def disagreement(self, actual):
         """A description of the first wrong word, or None."""

@@ -112,15 +112,14 @@ def halves(form, rng):
 def packed_modifiers(form, rng):
     """For the dot products of integers, neg_lo says that a source is signed."""
     for number, source in enumerate(form.sources):
-        if form.mixed or form.instruction.name.startswith("v_pk_"):
+        pairs = form.instruction.name.startswith("v_dot2_") and form.arch.name == "gfx90a" and number < 2
+        if form.mixed or pairs or form.instruction.name.startswith("v_pk_"):
             source.op_sel = (rng.getrandbits(1), rng.getrandbits(1))
         if is_float(source.operand) and not form.mixed and source.operand.count <= 2:
             source.neg_packed = (rng.getrandbits(1), rng.getrandbits(1) * (source.operand.count == 2))
         elif form.instruction.matches(r"v_dot\d_i32_iu\d") and number < 2:
             source.neg_packed = (rng.getrandbits(1), 0)
-    return (form.packed or form.mixed) and not form.instruction.matches(
-        r"v_dot\d_[iu]32_[iu]\d+|v_dot4_f32.*"
-    )
+    return (form.packed or form.mixed) and not form.instruction.matches(r"v_dot[48]_[iu]32_[iu]\d+|v_dot4_f32.*")
 
 
 def selector(form, rng):
@@ -135,9 +134,11 @@ def selector(form, rng):
         count = (
             len(form.sources)
             + 1
-            + (name.startswith("v_cvt_sr") or "_pk_fp4" in name) * (len(form.sources) < 3)
+            + (form.result.bits == 8) * (len(form.sources) < 3)
         )
-        form.selector = f"op_sel:{rng.choices([0, 1], k=count)}"
+        bits = rng.choices([0, 1], k=count)
+        form.selector = f"op_sel:{bits}"
+        form.sources[0].high = bits[0] and form.sources[0].operand.bits == 16 and form.result.bits == 8
     return bool(form.selector)
 
 
@@ -168,7 +169,7 @@ def sdwa(form, rng):
     form.sdwa = (selection(form.result) if form.result else "DWORD", rng.choice(unused))
     if form.sources[0].operand.type in ("fp8", "bf8"):
         form.sdwa = ("DWORD", Unused.PAD)
-    return form.cdna
+    return form.cdna and form.instruction.name != "v_pk_fmac_f16"  # No source says what it selects there.
 
 
 def set_mode(form, rng, mode):
@@ -193,13 +194,23 @@ def rounding_mode(form, rng):
     # No source says which of the two fields a conversion from f64 to f32 follows.
     set_mode(form, rng, Mode(rounding[:1] * 2 if form.instruction.name == "v_cvt_f32_f64" else rounding))
     form.every_lane = True
-    return uses_floats(form) and not form.compares
+    # Nor does any say whether a scaled conversion that widens follows one. The emulator refuses those.
+    return uses_floats(form) and not form.compares and not form.instruction.matches(r"v_cvt_scalef32_(pk_)?f(16|32)_.*")
 
 
 def denormal_mode(form, rng):
-    set_mode(form, rng, Mode(denormals=rng.choice([(0, 3), (0, 3), (0, 0), (3, 0), (1, 2), (2, 1)])))
+    # A median's pseudocode compares an input with a result, so both must be flushed alike.
+    uneven = [] if "med3" in form.instruction.name else [(1, 2), (2, 1)]
+    set_mode(form, rng, Mode(denormals=rng.choice([(0, 3), (0, 3), (0, 0), (3, 0), *uneven])))
     form.every_lane = True
     return uses_floats(form)
+
+
+def saturating_mode(form, rng):
+    """FP16_OVFL makes the largest number of a narrow result that overflows."""
+    form.mode = Mode(saturates=True, ieee=form.arch.family != Family.RDNA4)
+    form.set_mode, form.every_lane = "s_setreg_imm32_b32 hwreg(HW_REG_MODE, 23, 1), 1", True
+    return form.instruction.matches(r"v_(pk_)?(add|mul|fma)_f16|v_cvt_(\w+_)?(f16|[bf][fp]8)_b?f(16|32)")
 
 
 def ieee_mode_off(form, rng):
@@ -237,6 +248,7 @@ FEATURES = {
     sdwa: SHORT,
     rounding_mode: EITHER,
     denormal_mode: EITHER,
+    saturating_mode: EITHER,
     ieee_mode_off: EITHER,
     wave64: EITHER,
     result_over_source: EITHER,

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from .archs import Arch
-from .corrections import ERROR_BOUNDS, FIXED_DENORMALS
+from .corrections import ERROR_BOUNDS, FIXED_DENORMALS, KEEP_DENORMAL_INPUTS
 from .functions import Alu, Mode, insert, signed
-from .inputs import draw, exact_pool, pool
+from .inputs import draw, exact_pool, pool, scales
 from .lanes import Dpp
 from .manual import Family, Instruction, Operand, manual_of
 from .reals import OCP_FORMATS, ONE, ZERO, Real
@@ -165,7 +165,7 @@ class Form:
 
     def modifier_texts(self):
         texts = [self.selector]
-        if self.cdna and (self.destination_high or any(source.high for source in self.sources)):
+        if self.cdna and not self.selector and (self.destination_high or any(source.high for source in self.sources)):
             texts.append(
                 f"op_sel:{[int(source.high) for source in self.sources] + [int(self.destination_high)]}"
             )
@@ -224,7 +224,8 @@ class Form:
     def fill(self, wave, rng):
         # The manuals do not say how a dot product rounds its terms.
         values = exact_pool if self.instruction.matches(r"v_(dual_)?dot\d(c|acc)?_b?f.*") else pool
-        if self.result:
+        # An approximation's result must not chance to be what the register held, which has no tolerance.
+        if self.result and not self.instruction.lookup(ERROR_BOUNDS):
             result = self.result
             wave.fill(self.destination, result.bits, draw(rng, result.type, self.lanes, result.count, values))
         columns = []
@@ -236,6 +237,8 @@ class Form:
             columns[1][::5] = columns[0][::5]
         if self.instruction.matches("v_div_scale.*"):  # It scales the numerator or the denominator.
             columns[0] = [rng.choice(pair) for pair in zip(*columns[1:], strict=True)]
+        if "scalef32" in self.instruction.name:
+            columns[-1] = scales(rng, self.lanes)
         if self.instruction.matches("v_lshl_add_u64"):  # The manual allows no shift over 4.
             columns[1] = rng.choices(range(5), k=self.lanes)
         for source, column in zip(self.sources, columns, strict=True):
@@ -299,7 +302,7 @@ class Form:
             if self.sdwa[1] == Unused.PRESERVE:
                 return insert(old, offset, size, result)
             return (signed(result, size) if self.sdwa[1] == Unused.SEXT else result) << offset
-        if bits > 16:
+        if bits > 16 or (self.selector and "OPSEL[3" in self.instruction.text):
             return result
         # On gfx9 the instructions that gfx8 had clear the high half, as LLVM's zeroesHigh16BitsOfDest says.
         clears = self.cdna and (self.has_short_encoding or "legacy" in self.instruction.name)
@@ -335,6 +338,8 @@ class Form:
     def execute(self, wave, encoding):
         instruction = self.instruction
         mode = replace(self.mode, denormals=instruction.lookup(FIXED_DENORMALS, self.mode.denormals))
+        if instruction.matches(KEEP_DENORMAL_INPUTS):
+            mode = replace(mode, denormals=tuple(side | 1 for side in mode.denormals))
         alu = Alu(
             manual_of(self.arch.family), self.arch.formats, mode, saturate=self.clamp and not self.format
         )

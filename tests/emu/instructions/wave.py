@@ -12,7 +12,7 @@ from .reals import Format
 VGPRS, SGPRS = 12, 24
 HEADER_BYTES = 128
 LANE_BYTES = 4 * VGPRS
-MEMORY_BYTES_PER_LANE = 64
+MEMORY_BYTES_PER_LANE, WIDE_BYTES_PER_LANE = 64, 256
 MEMORY = "s[36:37]"  # The global address of the case's memory.
 
 
@@ -21,6 +21,7 @@ class Setting(Enum):
 
     REGISTERS = "registers"
     GLOBAL = "global"  # The case has memory.
+    WIDE = "wide"  # It has more memory, and v40 to v103, for operands that fill many registers.
     LDS = "lds"  # That memory is copied to LDS and back.
     SCRATCH = "scratch"  # Each lane's part of it is copied to the lane's scratch memory and back.
     # The case runs once for each lane, on scalar registers that are taken from that lane and put back: see
@@ -44,6 +45,8 @@ class Kernel:
 
     @property
     def memory_bytes(self):
+        if self.setting == Setting.WIDE:
+            return WIDE_BYTES_PER_LANE * self.lanes
         return (
             0 if self.setting in (Setting.REGISTERS, Setting.SCALAR) else MEMORY_BYTES_PER_LANE * self.lanes
         )
