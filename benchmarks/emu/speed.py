@@ -41,19 +41,18 @@ def judged(figure: str, target: str, is_met: bool) -> bool:
     return is_met
 
 
-def measure_catalogue(program: Path, cores: list[int], folder: Path) -> bool:
-    seconds = []
-    for plugin, device in [("sim", "wave64"), ("emu", "emu-gfx942")]:
+def measure_catalogue(program: Path, cores: list[int], folder: Path, rounds: int) -> bool:
+    """The two devices take turns, and the quickest round of each counts."""
+    seconds: dict[str, list[float]] = {"sim": [], "emu": []}
+    for plugin, device in [("sim", "wave64"), ("emu", "emu-gfx942")] * rounds:
         start = time.perf_counter()
         options = ["--plugin", plugin, "--device", device, "--level", "quick", "--out", folder / device]
         output = run(cores, program, "check", *options, "--json")
-        seconds.append(time.perf_counter() - start)
-        print(f"quick level on {device}: {json.loads(output)['checks']['pass']} cases in {seconds[-1]:.1f} s")
-    return judged(
-        f"quick level: {seconds[1] / seconds[0]:.2f} of the simulator's time",
-        "at most 1",
-        seconds[1] <= seconds[0],
-    )
+        seconds[plugin].append(time.perf_counter() - start)
+        passed = sum(case["status"] == "pass" for case in json.loads(output)["cases"])
+        print(f"quick level on {device}: {passed} cases in {seconds[plugin][-1]:.1f} s", flush=True)
+    share = min(seconds["emu"]) / min(seconds["sim"])
+    return judged(f"quick level: {share:.2f} of the simulator's time", "at most 1", share <= 1)
 
 
 def measure_matmul(title: str, side: int, cores: list[int], *command: object) -> bool:
@@ -73,6 +72,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--side", type=int, default=1024, help="m, n and k of the fp16 matmul")
     parser.add_argument("--times", type=int, default=5, help="the launches of which the quickest counts")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each device checks the catalogue")
     options = parser.parse_args()
     build, side, times = options.build.resolve(), options.side, options.times
     program, cores = build / "bin/kernelgate", sorted(os.sched_getaffinity(0))[:2]
@@ -80,7 +80,7 @@ def main() -> int:
         parser.error("this process may use only one core, and needs two")
 
     with tempfile.TemporaryDirectory() as folder:
-        met = [measure_catalogue(program, cores, Path(folder))]
+        met = [measure_catalogue(program, cores, Path(folder), options.rounds)]
         emulated = [program, "exec", "--device", "emu-gfx942", "--out", folder, "--", sys.executable]
         bundled = [*emulated, "benchmarks/emu/bundled_matmul.py", build, side, times]
         met.append(measure_matmul("bundled fp16 matmul", side, cores, *bundled))

@@ -2,25 +2,53 @@
 
 #include <utility>
 
+#include "device/settled_access.hpp"
+
 namespace kg::device {
+
+template <bool Shared, AccessKind Kind>
+LaneMask LockstepBlock::record_settled(const ThreadState& wave, LaneMask lanes, const Address* at,
+                                       std::uint64_t bytes, Site site, Region& region) {
+  if (bytes > region.size || (Kind == AccessKind::Write && !region.tracked())) return lanes;
+  const Address begin = region.begin, last_offset = region.size - bytes;
+  if (!region.tracked()) {
+    while (lanes != 0 && at[std::countr_zero(lanes)] - begin <= last_offset) lanes &= lanes - 1;
+    return lanes;
+  }
+
+  const SettledAccess<Shared> access(*this, wave, clocks_of(wave).sync_clock, site);
+  const bool locks = !Shared && speculating;
+  while (lanes != 0) {
+    const Address first = at[std::countr_zero(lanes)], page_begin = first - first % ShadowPage::kBytes;
+    if (first - begin > last_offset || bytes > ShadowPage::kBytes) break;
+    ShadowPage& page = region.page(first);
+    if (locks && !launch->speculation->lock(region, page, first)) stop();
+    const LaneMask rest = access.template record<Kind>(
+        page, lanes, at, bytes, std::max(begin, page_begin),
+        std::min(begin + last_offset, page_begin + ShadowPage::kBytes - bytes));
+    if (locks) Speculation::unlock(page);
+    if (std::exchange(lanes, rest) == rest) break;
+  }
+  return lanes;
+}
 
 template <bool Shared, AccessKind Kind>
 void LockstepBlock::check_each(ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes,
                                Site site, Region* region) {
   constexpr bool kIsRead = Kind == AccessKind::Read;
-  for (; lanes != 0; lanes &= lanes - 1) {
+  for (; (lanes = record_settled<Shared, Kind>(wave, lanes, at, bytes, site, *region)) != 0;
+       lanes &= lanes - 1) {
     const unsigned lane = std::countr_zero(lanes);
     const Address address = at[lane];
-    if (kIsRead && !Shared && !region->tracked() && region->holds(address, bytes)) continue;
     select_lane(wave, lane);
     const Access access{wave, address, bytes, site};
-    if (!region->holds(address, bytes)) [[unlikely]] {
+    if (!region->holds(address, bytes)) {
       if (Shared) report_out_of_bounds(access, Kind, region);
       Region* holder = Shared ? nullptr : detail::region_for(access, Kind);
       if (holder == nullptr) continue;
       region = holder;
     }
-    if (!region->tracked() || address % ShadowPage::kBytes + bytes > ShadowPage::kBytes) [[unlikely]] {
+    if (!region->tracked() || address % ShadowPage::kBytes + bytes > ShadowPage::kBytes) {
       detail::track(access, *region, Kind, kIsRead);
       continue;
     }

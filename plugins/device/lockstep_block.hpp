@@ -62,6 +62,10 @@ class LockstepBlock : public BlockState {
   HappensBefore::Fence fence_before(const ThreadState& wave, std::uint32_t completed) const {
     return {wave.id, barrier_clock, completed, 0, nullptr, written_back_clock};
   }
+  /// Records the lowest lanes for as long as SettledAccess can, and returns the rest.
+  template <bool Shared, AccessKind Kind>
+  LaneMask record_settled(const ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes,
+                          Site site, Region& region);
   template <bool Shared, AccessKind Kind>
   void check_each(ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes, Site site,
                   Region* region);

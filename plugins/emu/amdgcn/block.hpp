@@ -80,6 +80,8 @@ class Block final : public device::LockstepBlock {
   /// One for each word of LDS, or none while no word needs one.
   std::vector<LdsWordState> lds_words;
   std::map<Site, UnwrittenRead> unwritten_reads;
+  /// Room for the registers that a rehearsal changes, and for its results. See undefined_values.hpp.
+  std::vector<U32> saved_rows, rehearsed_rows;
   bool has_stored = false;  ///< To global memory.
 
  private:

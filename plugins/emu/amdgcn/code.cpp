@@ -82,6 +82,7 @@ void Code::decode_run(U32 offset, U32 end, unsigned wave_size, Instructions& kno
       made = make_unimplemented(missing.what, offset);
     }
     mark_hazard(arch, run, *made);
+    made->watch_uses();
     if (!run.empty()) run.back()->next = made.get();
     run.push_back(made.get());
     if (target && *target <= offset) {

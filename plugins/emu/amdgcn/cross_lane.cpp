@@ -9,12 +9,15 @@ namespace {
 /// Gives each active lane the value of lane `source(lane)`, or 0 if that lane is not among `readable`.
 template <class Source>
 void pull_lanes(Wave& wave, Register to, Register from, LaneMask readable, const Source& source) {
-  alignas(64) U32 values[kRow];
-  const U32* const data = wave.row(from);
-  for (unsigned lane = 0; lane < wave.size; ++lane) {
-    const unsigned other = source(lane);
-    values[lane] = data[other] & (0 - static_cast<U32>(readable >> other & 1));
-  }
+  alignas(64) U32 data[kRow], values[kRow];
+  const U32* const row = wave.row(from);
+  each_lane(wave.size, [&](std::size_t lane) {
+    data[lane] = row[lane];
+    values[lane] = source(static_cast<unsigned>(lane));
+  });
+  for_lanes(wave.all_lanes & ~readable, [&](unsigned lane) { data[lane] = 0; });
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < wave.size; ++lane) values[lane] = data[values[lane]];
   wave.set_lanes(to, values, wave.exec());
 }
 

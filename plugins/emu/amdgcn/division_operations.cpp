@@ -71,6 +71,15 @@ template <class Float>
   return static_cast<Float>(std::fabs(quotient) < 2 ? sum / scale : sum * scale);
 }
 
+/// Whether the true quotient lies halfway between two subnormal doubles, one of which is `quotient`. The one
+/// refinement of an f64 division leaves a trace of error that may break such a tie the wrong way. The manuals do
+/// not say how the hardware avoids that, but OpenCL requires that it does.
+[[gnu::noinline]] bool is_subnormal_tie(double quotient, double denominator, double numerator) {
+  const long double given = std::fabs(quotient), right = std::fabs(numerator / denominator);
+  return std::fabs(given - right) == std::numeric_limits<double>::denorm_min() &&
+         std::fma((given + right) / 2, std::fabs(denominator), -std::fabs(numerator)) == 0;
+}
+
 template <class Float>
 Float fix_quotient(Float quotient, Float denominator, Float numerator) {
   using Limits = std::numeric_limits<Float>;
@@ -85,6 +94,9 @@ Float fix_quotient(Float quotient, Float denominator, Float numerator) {
   if (biased_exponent(numerator) - biased_exponent(denominator) < DivisionLimits<Float>::kVanishingQuotient)
     return numerator / denominator;
   if (!std::isfinite(quotient)) return std::ldexp(sign, Limits::max_exponent);
+  if (sizeof(Float) == 8 && std::fabs(quotient) <= Limits::min() &&
+      is_subnormal_tie(quotient, denominator, numerator))
+    return numerator / denominator;
   return std::copysign(quotient, sign);
 }
 

@@ -1,6 +1,7 @@
 // A decoded instruction: what it does, and what the checks need to know about it.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 #include <vector>
@@ -67,8 +68,16 @@ class Instruction {
   bool is(InstructionTraits any) const { return (traits & any) != 0; }
   std::span<const RegisterUse> reads() const { return {uses.data(), read_count}; }
   std::span<const RegisterUse> writes() const { return std::span(uses).subspan(read_count); }
+  /// Fills `watched`. Call it once `uses` is final.
+  void watch_uses() {
+    watched.fill(kAlwaysReady);
+    for (std::size_t i = 0; i < uses.size(); ++i) watched[i % watched.size()] = uses[i].reg;
+    if (uses.size() > watched.size()) watched[0] = kAlwaysBusy;
+  }
 
   const Instruction* next = nullptr;
+  /// While none of these registers is busy or undefined, the instruction needs no other check.
+  std::array<Register, 8> watched{kAlwaysBusy};
   std::vector<RegisterUse> uses;  ///< The reads, and then the writes.
   U64 extra_lanes = 0;            ///< Lanes that it uses although they are inactive.
   U32 read_count = 0;

@@ -24,6 +24,8 @@ inline constexpr Register kExec = 126, kScc = 128;
 inline constexpr Register kAlwaysBusy = 129;
 /// Takes what is written to `null`, which may be as wide as 16 registers.
 inline constexpr Register kDiscarded = 130;
+/// No real register either. It is never busy or undefined.
+inline constexpr Register kAlwaysReady = 147;
 inline constexpr Register kFirstVector = 148, kFirstAccumulator = kFirstVector + 256;
 inline constexpr Register kRegisterCount = kFirstAccumulator + 256;
 
@@ -69,6 +71,17 @@ template <class Body>
 #endif
     for (std::size_t i = 0; i < 32; ++i) body(first + i);
   }
+}
+
+/// Makes a mask of a row that holds 0 or 1 in each lane.
+inline U64 pack_mask(std::size_t lanes, const U32* bits) {
+  U64 mask = 0;
+  for (std::size_t first = 0; first < lanes; first += 32) {
+    U32 half = 0;
+    for (U32 i = 0; i < 32; ++i) half |= (bits + first)[i] << i;
+    mask |= U64{half} << first;
+  }
+  return mask;
 }
 
 }  // namespace kg::amdgcn

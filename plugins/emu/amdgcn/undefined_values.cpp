@@ -16,7 +16,12 @@ U32 alternate_contents(U64 place) {
 }
 
 U32* words_of(Wave& wave, Register reg) { return is_vector(reg) ? wave.row(reg) : &wave.scalars[reg]; }
-unsigned width_of(const Wave& wave, Register reg) { return is_vector(reg) ? wave.size : 1; }
+
+/// Copies a register's words, from or to a row.
+void copy_words(const Wave& wave, Register reg, const U32* from, U32* to) {
+  *to = *from;
+  if (is_vector(reg)) each_lane(wave.size, [&](std::size_t lane) { to[lane] = from[lane]; });
+}
 
 /// Valid in the register's undefined lanes.
 U32* alternates_of(Wave& wave, Register reg) {
@@ -24,8 +29,12 @@ U32* alternates_of(Wave& wave, Register reg) {
     wave.alternates = std::make_unique_for_overwrite<U32[]>(kRegisterCount * kRow);
   U32* const row = &wave.alternates[reg * kRow];
   if (RegisterState& state = wave.states[reg]; state.origin_kind == Origin::Kind::Untouched) {
-    for (unsigned lane = 0; lane < width_of(wave, reg); ++lane)
-      row[lane] = alternate_contents(is_vector(reg) ? lane + reg : 0);
+    static const auto contents = [] {
+      std::array<U32, kRow + kRegisterCount> made{};
+      for (std::size_t place = 0; place < made.size(); ++place) made[place] = alternate_contents(place);
+      return made;
+    }();
+    copy_words(wave, reg, &contents[is_vector(reg) ? reg : 0], row);
     state.origin_kind = Origin::Kind::Register;
   }
   return row;
@@ -91,12 +100,16 @@ Origin origin_of_inputs(const Wave& wave, const Instruction& instruction, LaneMa
 /// Executes the instruction on the alternates, and then undoes that. It returns where the wave would go on,
 /// and leaves a row in `results` for each register that the instruction writes.
 const Instruction* rehearse(Wave& wave, const Instruction& instruction, std::vector<U32>& results) {
-  thread_local std::vector<U32> saved;
+  std::vector<U32>& saved = wave.owner().saved_rows;
   const std::vector<RegisterUse>& uses = instruction.uses;
   saved.resize(std::max(saved.size(), uses.size() * kRow));
   results.resize(std::max(results.size(), uses.size() * kRow));
-  for (std::size_t i = 0; i < uses.size(); ++i)
-    std::copy_n(words_of(wave, uses[i].reg), width_of(wave, uses[i].reg), &saved[i * kRow]);
+  const auto changes = [&](std::size_t i) {
+    return i >= instruction.read_count || wave.states[uses[i].reg].undefined != 0;
+  };
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    if (changes(i)) copy_words(wave, uses[i].reg, words_of(wave, uses[i].reg), &saved[i * kRow]);
+  }
   for (const RegisterUse& use : uses) {
     const LaneMask undefined = wave.states[use.reg].undefined;
     if (undefined == 0) continue;
@@ -110,22 +123,19 @@ const Instruction* rehearse(Wave& wave, const Instruction& instruction, std::vec
 
   U32* result = results.data();
   for (const RegisterUse& use : instruction.writes()) {
-    std::copy_n(words_of(wave, use.reg), width_of(wave, use.reg), result);
+    copy_words(wave, use.reg, words_of(wave, use.reg), result);
     result += kRow;
   }
-  for (std::size_t i = 0; i < uses.size(); ++i)
-    std::copy_n(&saved[i * kRow], width_of(wave, uses[i].reg), words_of(wave, uses[i].reg));
+  for (std::size_t i = 0; i < uses.size(); ++i) {
+    if (changes(i)) copy_words(wave, uses[i].reg, &saved[i * kRow], words_of(wave, uses[i].reg));
+  }
   return std::exchange(wave.pc, instruction.next);
 }
 
 LaneMask differing_lanes(const U32* a, const U32* b, unsigned count) {
-  LaneMask lanes = 0;
-  for (unsigned first = 0; first < count; first += 32) {
-    U32 half = 0;
-    for (U32 i = 0; i < 32; ++i) half |= (a[first + i] != b[first + i] ? 1U : 0U) << i;
-    lanes |= LaneMask{half} << first;
-  }
-  return lanes;
+  alignas(64) U32 differs[kRow];
+  each_lane(count, [&](std::size_t lane) { differs[lane] = a[lane] != b[lane] ? 1 : 0; });
+  return pack_mask(count, differs);
 }
 
 /// The bits of a register's lane that depend on something that was never written.
@@ -146,7 +156,7 @@ void execute_on_undefined_values(Wave& wave, const Instruction& instruction) {
   }
 
   const Origin origin = origin_of_inputs(wave, instruction, lanes);
-  thread_local std::vector<U32> results;
+  std::vector<U32>& results = wave.owner().rehearsed_rows;
   const Instruction* const alternate_pc = rehearse(wave, instruction, results);
   instruction.execute(wave);
 
@@ -161,7 +171,7 @@ void execute_on_undefined_values(Wave& wave, const Instruction& instruction) {
     if (use.reg == kExec || use.reg == kExec + 1) {
       steers |= differing != 0;
     } else if ((state.undefined = differing) != 0) {
-      std::copy_n(alternate, width_of(wave, use.reg), alternates_of(wave, use.reg));
+      copy_words(wave, use.reg, alternate, alternates_of(wave, use.reg));
       if ((differing & lanes) != 0) set_origin(state, origin);
     }
     alternate += kRow;

@@ -25,8 +25,11 @@ template <class Change>
   return to;
 }
 
-void spread(const Wave& wave, U32 value, U32* to) {
+[[gnu::always_inline]] inline const U32* spread_scalar(const Wave& wave, const VectorSource& source, U32* to) {
+  const U64 value = wave.read(source.scalar);
   each_lane(wave.size, [&](std::size_t lane) { to[lane] = value; });
+  if (is_64_bits(source.type)) each_lane(wave.size, [&](std::size_t lane) { to[kRow + lane] = value >> 32; });
+  return to;
 }
 
 void unpack_mask(const Wave& wave, LaneMask mask, U32* to) {
@@ -34,16 +37,6 @@ void unpack_mask(const Wave& wave, LaneMask mask, U32* to) {
     const auto half = static_cast<U32>(mask);
     for (U32 i = 0; i < 32; ++i) (to + first)[i] = half >> i & 1;
   }
-}
-
-LaneMask pack_mask(const Wave& wave, const U32* bits) {
-  LaneMask mask = 0;
-  for (std::size_t first = 0; first < wave.size; first += 32) {
-    U32 half = 0;
-    for (U32 i = 0; i < 32; ++i) half |= (bits + first)[i] << i;
-    mask |= LaneMask{half} << first;
-  }
-  return mask;
 }
 
 /// A half must be in its own 16 bits.
@@ -74,9 +67,7 @@ bool always_flushes(const VectorStep& step, ValueType type) {
     return buffer;
   }
   if (source.vector == 0) {
-    const U64 value = wave.read(source.scalar);
-    spread(wave, value, buffer);
-    if (wide) spread(wave, value >> 32, buffer + kRow);
+    spread_scalar(wave, source, buffer);
   } else if (index == 0 && step.dpp != nullptr) {
     for (unsigned word = 0; word < (wide ? 2 : 1); ++word)
       lanes &= step.dpp->gather(wave, wave.row(source.vector + word), buffer + word * kRow);
@@ -172,8 +163,14 @@ Rounding rounding_of(const Wave& wave, const VectorStep& step) {
   const bool like_host = !step.has_floats || wave.mode.is_like_host();
   const unsigned plain = like_host ? step.plain_sources : 0;
   for (unsigned i = 0; i < step.source_count; ++i) {
-    arguments.sources[i] = (plain >> i & 1) != 0 ? wave.row(step.sources[i].vector)
-                                                 : fetch(wave, step, i, buffers[i].words, result.lanes);
+    const VectorSource& source = step.sources[i];
+    if ((plain >> i & 1) != 0) {
+      arguments.sources[i] = wave.row(source.vector);
+    } else if (like_host && (step.plain_scalars >> i & 1) != 0) {
+      arguments.sources[i] = spread_scalar(wave, source, buffers[i].words);
+    } else {
+      arguments.sources[i] = fetch(wave, step, i, buffers[i].words, result.lanes);
+    }
   }
   arguments.result = to;
   arguments.carry = result.carry;
@@ -192,7 +189,7 @@ void write_result(Wave& wave, const VectorStep& step, StepResult& result) {
   U32* const words = result.value.words;
   if (step.result_type == ValueType::Mask) {
     if ((step.forms & kWritesScc) != 0) return wave.write(kScc, false, words[0]);
-    const LaneMask mask = pack_mask(wave, words) & result.lanes;
+    const LaneMask mask = pack_mask(wave.size, words) & result.lanes;
     wave.set_mask(step.destination, mask);
     if ((step.forms & kWritesExec) != 0) wave.set_mask(kExec, mask);
     return;
@@ -221,7 +218,7 @@ struct OneStep final : Instruction {
     const bool in_place = step.result_is_plain && result.lanes == wave.all_lanes;
     compute(wave, step, in_place ? wave.row(step.destination) : result.value.words, result);
     if (!in_place) write_result(wave, step, result);
-    if (step.carry) wave.set_mask(*step.carry, pack_mask(wave, result.carry) & result.lanes);
+    if (step.carry) wave.set_mask(*step.carry, pack_mask(wave.size, result.carry) & result.lanes);
   }
 
   VectorStep step;
@@ -252,7 +249,7 @@ void VectorStep::plan() {
     const bool changed = source.width < 32 || source.keep != ~U32{0} || source.flip != 0 ||
                          source.type == ValueType::Float16 || always_flushes(*this, source.type) ||
                          (i == 0 && dpp != nullptr);
-    if (source.vector != 0 && !changed) plain_sources |= 1U << i;
+    if (!changed && source.type != ValueType::Mask) (source.vector != 0 ? plain_sources : plain_scalars) |= 1U << i;
   }
   result_is_plain = is_vector(destination) && width == 32 && dpp == nullptr && !clamps && scale == 1 &&
                     result_type != ValueType::Float16 && !always_flushes(*this, result_type);

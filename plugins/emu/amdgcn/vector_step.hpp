@@ -42,6 +42,7 @@ struct VectorStep {
 
   // From `plan`.
   U8 plain_sources = 0;  ///< A bit for each source that the loop can read from its register.
+  U8 plain_scalars = 0;  ///< And one for each that it need only have in every lane.
   bool has_floats = false;
   bool result_is_plain = false;  ///< The loop can write it to its register.
 };

@@ -9,12 +9,31 @@
 namespace kg::amdgcn {
 namespace {
 
-[[gnu::noinline]] void execute_with_checks(Wave& wave, const Instruction& instruction, bool undefined) {
-  wave.select_first_lane();
-  if (instruction.hazard != nullptr) check_hazard(wave, instruction);
-  wave.counters.check_uses(wave, instruction);
-  if (undefined) return execute_on_undefined_values(wave, instruction);
+[[gnu::noinline]] void execute_with_checks(Wave& wave, const Instruction& instruction, LaneMask lanes) {
+  LaneMask undefined = 0;
+  unsigned busy = 0;
+  for (const RegisterUse& use : instruction.reads()) {
+    undefined |= wave.states[use.reg].undefined & lanes;
+    busy |= wave.states[use.reg].busy;
+  }
+  for (const RegisterUse& use : instruction.writes()) {
+    if (undefined == 0) wave.states[use.reg].undefined &= is_vector(use.reg) ? ~lanes : 0;
+    busy |= wave.states[use.reg].busy;
+  }
+  if (undefined != 0 || busy != 0) wave.select_first_lane();
+  if (busy != 0) {
+    if (instruction.hazard != nullptr) check_hazard(wave, instruction);
+    wave.counters.check_uses(wave, instruction);
+  }
+  if (undefined != 0) return execute_on_undefined_values(wave, instruction);
   instruction.execute(wave);
+}
+
+/// Not 0 if any of four registers is busy, or undefined in one of the lanes.
+[[gnu::always_inline]] inline U64 needs_checks(const Wave& wave, const Register* four, LaneMask lanes) {
+  const RegisterState &a = wave.states[four[0]], &b = wave.states[four[1]], &c = wave.states[four[2]],
+                      &d = wave.states[four[3]];
+  return ((a.undefined | b.undefined | c.undefined | d.undefined) & lanes) | a.busy | b.busy | c.busy | d.busy;
 }
 
 }  // namespace
@@ -23,30 +42,23 @@ void Wave::run() {
   while (status == WaveStatus::Running) {
     const Instruction& instruction = *pc;
     pc = instruction.next;
+    // Unrolled code is too large for the host's first cache.
+    for (const int line : {0, 1, 2, 3}) __builtin_prefetch(reinterpret_cast<const char*>(pc) + 64 * line);
     const LaneMask lanes = exec() | instruction.extra_lanes;
-    LaneMask undefined = 0;
-    unsigned busy = 0;
-    for (const RegisterUse& use : instruction.reads()) {
-      undefined |= states[use.reg].undefined;
-      busy |= states[use.reg].busy;
+    const Register* const watched = instruction.watched.data();
+    // With no lane active, it may still define a scalar register.
+    if (lanes == 0 || needs_checks(*this, watched, lanes) != 0 ||
+        (watched[4] != kAlwaysReady && needs_checks(*this, watched + 4, lanes) != 0)) {
+      execute_with_checks(*this, instruction, lanes);
+    } else {
+      instruction.execute(*this);
     }
-    undefined &= lanes;
-    if (undefined == 0) [[likely]] {
-      for (const RegisterUse& use : instruction.writes()) {
-        states[use.reg].undefined &= is_vector(use.reg) ? ~lanes : 0;
-        busy |= states[use.reg].busy;
-      }
-      if (busy == 0) [[likely]] {
-        instruction.execute(*this);
-        continue;
-      }
-    }
-    execute_with_checks(*this, instruction, undefined != 0);
   }
 }
 
 void Wave::set_lanes(Register reg, const U32* values, LaneMask lanes) {
   U32* const to = row(reg);
+  if (lanes == all_lanes) return each_lane(size, [&](std::size_t lane) { to[lane] = values[lane]; });
   for (std::size_t first = 0; first < size; first += 32, lanes >>= 32) {
     const auto half = static_cast<U32>(lanes);
     each_lane(32, [&](std::size_t i) {

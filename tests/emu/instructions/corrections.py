@@ -151,6 +151,18 @@ CORRECTIONS = [
         "The manual's prose gives the fetch-inactive and bound-control bits, which act as DPP's do.",
     ),
     Correction(
+        "ds_b?permute_b32",
+        r"(_lane = )(.* / 4 % 32);",
+        r"\1i / 32 * 32 + \2;",
+        "RDNA 3 permutes each half of a wave of 64 lanes by itself. LLVM's lowering of a shuffle relies on that.",
+    ),
+    Correction(
+        "(global|flat|buffer)_atomic_add_f32",
+        r"tmp = MEM\[(\w+)\]\.f32",
+        r"tmp = MEM[\1].b32",
+        "The old value comes back as it was, even where the sum flushes it. LLVM lowers atomicrmw to it.",
+    ),
+    Correction(
         "s_setreg.*",
         r"32'I\(writeableBitMask.*\)\);",
         "-1) << offset;",

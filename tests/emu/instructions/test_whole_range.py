@@ -22,6 +22,7 @@ HOST_TYPES = {f"{kind}{bits}": np.dtype(f"{kind}{bits // 8}") for kind in "fiu" 
 INTEGERS = ["i16", "u16", "i32", "u32", "i64", "u64"]
 PAIRS = [("f32", "f16"), ("f32", "bf16"), ("f64", "f16"), ("f64", "f32"), ("f16", "i16"), ("f16", "u16")]
 PAIRS += [(real, integer) for real in ("f32", "f64") for integer in INTEGERS[2:]]
+# On the other archs HIP converts in software, which itself rounds some values wrongly.
 FP8_TYPES = {"gfx942": ["fp8fnuz", "bf8fnuz"], "gfx950": ["fp8", "bf8"], "gfx1201": ["fp8", "bf8"]}
 # The errors that OpenCL allows, which ocml is written to meet, in units of the last place.
 LIBRARY = {
@@ -89,6 +90,8 @@ def conversion(rng, source, target, count, saturate=False):
             limits, whole = np.iinfo(HOST_TYPES[target]), np.trunc(values.astype("f8"))
             a = np.where((whole >= limits.min) & (whole < float(limits.max + 1)), a, 0)
         expected = bits_of(values_of(a, source).astype(HOST_TYPES[target]))
+    elif source == "bf16":  # The compiler makes this a shift, which leaves a signalling NaN as it is.
+        expected = a << 16
     else:  # The host has no bf16 or fp8.
         if target.startswith(("fp8", "bf8")):  # HIP's software and AMD's instructions differ on an infinity.
             a = np.where(np.isinf(values_of(a, source)), 0, a)
@@ -180,7 +183,7 @@ def compile_for(rocm, arch, folder, flags):
 def test_compiled_arithmetic_agrees_with_the_host(emulator, program, rocm, tmp_path, arch, count):
     with np.errstate(all="ignore"):
         operations = list(common_operations(count))
-        for type in FP8_TYPES.get(arch.name, ["fp8", "bf8", "fp8fnuz", "bf8fnuz"]):
+        for type in FP8_TYPES.get(arch.name, []):
             operations += fp8_operations(type, count)
     launches = [launch(each.name, [len(each.a) // BLOCK], BLOCK, [each.a, each.b]) for each in operations]
     results = run_cleanly(program, arch, compile_for(rocm, arch, tmp_path, []), launches, tmp_path)

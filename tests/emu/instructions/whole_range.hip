@@ -64,7 +64,7 @@ CONVERSIONS(f64, u32)
 CONVERSIONS(f64, i64)
 CONVERSIONS(f64, u64)
 
-// An arch with fp8 instructions has the types of one family. On the others HIP converts both in software.
+// An arch with fp8 instructions has the types of one family.
 #define FP8_CONVERSIONS(name, Type, kind)                                                   \
   OPERATION(f32_to_##name, f32, __hip_cvt_float_to_fp8(a, __HIP_NOSAT, kind))               \
   OPERATION(f32_saturated_to_##name, f32, __hip_cvt_float_to_fp8(a, __HIP_SATFINITE, kind)) \

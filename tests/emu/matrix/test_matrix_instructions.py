@@ -46,7 +46,6 @@ def execute(program, emulator, rocm, tmp_path):
             "-x",
             "cl",
             "-O1",
-            "-cl-no-stdinc",
             "-nogpulib",
             "--target=amdgcn-amd-amdhsa",
             f"-mcpu={arch}",

@@ -190,6 +190,21 @@ void add_moderate_fixed_point(const Terms& terms, float* __restrict sums) {
   }
 }
 
+/// A tile at the edge of a matrix is filled up with zeros. To add their products only turns -0 into +0.
+template <unsigned kCount>
+void add_moderate_strips(const Factors& a, const Factors& b, std::span<const Strip> strips) {
+  Strip others[kMostStrips];
+  std::size_t count = 0;
+  for (const Strip& strip : strips) {
+    if ((a.zero_lanes >> strip.a_lane & 1) == 0 && (~b.zero_lanes >> strip.b_lane & 0xffff) != 0) {
+      others[count++] = strip;
+      continue;
+    }
+    for (std::size_t j = 0; j < kStrip; ++j) strip.sums[j] += 0.0F;
+  }
+  in_groups<kCount, add_moderate_fixed_point<kCount>>(a, b, {others, count});
+}
+
 template <unsigned kCount, bool kScaled>
 void add_fixed_point(const Factors& a, const Factors& b, std::span<const Strip> strips) {
   const bool may_overflow = a.highest + b.highest >= 127;
@@ -252,8 +267,7 @@ constexpr Arithmetic kPairwise = {true, true, add_pairwise_flushing_c<kCount, fa
                                   add_pairwise_flushing_c<kCount, true>};
 
 template <unsigned kCount>
-constexpr Arithmetic kFixedPoint = {true, false, add_fixed_point<kCount, false>,
-                                    in_groups<kCount, add_moderate_fixed_point<kCount>>};
+constexpr Arithmetic kFixedPoint = {true, false, add_fixed_point<kCount, false>, add_moderate_strips<kCount>};
 
 template <unsigned kCount>
 Accumulate in_steps(MatrixElement result) {

@@ -13,13 +13,15 @@ struct Strip {
   float* sums;
 };
 
+inline constexpr std::size_t kMostStrips = 32 * 64 / kStrip;
+
 using Accumulate = void (*)(const Factors& a, const Factors& b, std::span<const Strip> strips);
 
 struct Arithmetic {
   bool needs_exponents, flushes_factors;
   Accumulate general;
-  Accumulate moderate =
-      nullptr;  ///< If there is one, it is quicker and gives the same bits where are_moderate().
+  /// If there is one, it is quicker and gives the same bits where are_moderate().
+  Accumulate moderate = nullptr;
 };
 
 /// Whether all terms are finite, and no product or sum of them can come near the ends of a float's range.

@@ -1,5 +1,6 @@
 #include "emu/amdgcn/matrix/factors.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -122,6 +123,19 @@ void find_exponents(MatrixElement type, Factors& factors) {
   }
   factors.lowest = lowest;
   factors.highest = highest;
+
+  factors.zero_lanes = 0;
+  for (unsigned lane = 0; lane < factors.width; lane += kStrip) {
+    const std::int16_t* exponents = factors.exponents + factors.start(lane);
+    std::int16_t top[kStrip];
+    std::copy_n(exponents, kStrip, top);
+    for (unsigned k = 1; k < factors.depth; ++k) {
+      for (std::size_t j = 0; j < kStrip; ++j) top[j] = larger(top[j], exponents[k * kStrip + j]);
+    }
+    std::uint32_t zeros = 0;
+    for (std::uint32_t j = 0; j < kStrip; ++j) zeros |= (top[j] == kZeroExponent ? 1U : 0U) << j;
+    factors.zero_lanes |= std::uint64_t{zeros} << lane;
+  }
 }
 
 }  // namespace kg::amdgcn::matrix

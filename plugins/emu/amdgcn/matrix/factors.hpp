@@ -31,6 +31,7 @@ struct Factors {
   alignas(64) std::int16_t exponents[2048];
   unsigned width, depth;
   int lowest, highest;  ///< The range of 0 and the exponents of all but zeros. An infinity or a NaN has 128.
+  std::uint64_t zero_lanes;  ///< A bit for each row of A, or column of B, that has only zeros.
   /// In a scaled form, the e8m0 scale of each 32 along k, at [k / 32 * width + lane].
   std::uint8_t scales[64];
 };
@@ -47,7 +48,7 @@ struct FactorSource {
 /// Fills `values`, `width` and `depth`.
 void unpack_factors(const FactorSource& source, Factors& factors);
 
-/// Fills `exponents`, `lowest` and `highest`.
+/// Fills `exponents`, `lowest`, `highest` and `zero_lanes`.
 void find_exponents(MatrixElement type, Factors& factors);
 
 }  // namespace kg::amdgcn::matrix

@@ -138,6 +138,7 @@ class Multiplication {
     const unsigned set_bits = 2 * std::min(a_.depth / a_layout_.groups, a_layout_.folded_slots);
     const unsigned set = !is_cdna_ ? operands_.op_sel : operands_.cbsz % 4 == 0 ? operands_.abid : 0;
     chosen_.depth = a_.depth;
+    chosen_.zero_lanes = 0;
     if (arithmetic_.needs_exponents) chosen_.highest = b_.highest;
     for (unsigned k = 0; k < a_.depth; ++k) {
       const ElementPlace place = a_layout_.place(k);
@@ -215,7 +216,7 @@ class Multiplication {
   std::size_t strip_count_ = 0;
   // These are large, and are left uninitialised.
   Factors a_, b_, chosen_;
-  Strip strips_[32 * 64 / kStrip];
+  Strip strips_[kMostStrips];
   std::uint32_t permuted_[4 * 64];
   alignas(64) float sums_[32 * 64];  ///< D, with a whole register for each slot.
 };
