@@ -55,9 +55,10 @@ def measure_catalogue(program: Path, cores: list[int], folder: Path, rounds: int
     return judged(f"quick level: {share:.2f} of the simulator's time", "at most 1", share <= 1)
 
 
-def measure_matmul(title: str, side: int, cores: list[int], *command: object) -> bool:
-    """The command prints the seconds of a launch on its first line."""
-    one, two = (2e-9 * side**3 / float(run(cores[:count], *command).splitlines()[0]) for count in (1, 2))
+def measure_matmul(title: str, side: int, cores: list[int], rounds: int, *command: object) -> bool:
+    """The command prints the seconds of a launch on its first line. One core and two take turns."""
+    seconds = [float(run(cores[:count], *command).splitlines()[0]) for count in (1, 2) * rounds]
+    one, two = (2e-9 * side**3 / min(seconds[first::2]) for first in (0, 1))
     is_quick = judged(
         f"{title}, one core: {one:.2f} GFLOP/s", f"at least {LEAST_GFLOPS}", one >= LEAST_GFLOPS
     )
@@ -72,7 +73,7 @@ def main() -> int:
     parser.add_argument("--build", type=Path, default=ROOT / "build")
     parser.add_argument("--side", type=int, default=1024, help="m, n and k of the fp16 matmul")
     parser.add_argument("--times", type=int, default=5, help="the launches of which the quickest counts")
-    parser.add_argument("--rounds", type=int, default=3, help="how often each device checks the catalogue")
+    parser.add_argument("--rounds", type=int, default=3, help="how often each figure is measured")
     options = parser.parse_args()
     build, side, times = options.build.resolve(), options.side, options.times
     program, cores = build / "bin/kernelgate", sorted(os.sched_getaffinity(0))[:2]
@@ -83,10 +84,10 @@ def main() -> int:
         met = [measure_catalogue(program, cores, Path(folder), options.rounds)]
         emulated = [program, "exec", "--device", "emu-gfx942", "--out", folder, "--", sys.executable]
         bundled = [*emulated, "benchmarks/emu/bundled_matmul.py", build, side, times]
-        met.append(measure_matmul("bundled fp16 matmul", side, cores, *bundled))
+        met.append(measure_matmul("bundled fp16 matmul", side, cores, options.rounds, *bundled))
         if importlib.util.find_spec("triton"):
             triton = [sys.executable, "-m", "tests.emu.triton.time_matmul", program, folder, side, times]
-            met.append(measure_matmul("Triton's fp16 matmul", side, cores, *triton))
+            met.append(measure_matmul("Triton's fp16 matmul", side, cores, options.rounds, *triton))
     return 0 if all(met) else 1
 
 

@@ -23,9 +23,9 @@ LaneMask LockstepBlock::record_settled(const ThreadState& wave, LaneMask lanes, 
     if (first - begin > last_offset || bytes > ShadowPage::kBytes) break;
     ShadowPage& page = region.page(first);
     if (locks && !launch->speculation->lock(region, page, first)) stop();
-    const LaneMask rest = access.template record<Kind>(
-        page, lanes, at, bytes, std::max(begin, page_begin),
-        std::min(begin + last_offset, page_begin + ShadowPage::kBytes - bytes));
+    const LaneMask rest =
+        access.template record<Kind>(page, lanes, at, bytes, std::max(begin, page_begin),
+                                     std::min(begin + last_offset, page_begin + ShadowPage::kBytes - bytes));
     if (locks) Speculation::unlock(page);
     if (std::exchange(lanes, rest) == rest) break;
   }

@@ -19,10 +19,11 @@ class SettledAccess {
         wave_clock_(std::max(wave_clock, ordered_before_)),
         last_barrier_(block.bare_barrier_clock),
         clock_(block.clock),
-        site_(site) {}
+        site_(site),
+        speculating_(block.speculating) {}
 
-  /// Records the lowest lanes, up to the first whose address is not from `lowest` to `highest` in the page, or
-  /// that ShadowChecker must check. Returns the lanes that are left.
+  /// Records the lowest lanes, up to the first whose address is not from `lowest` to `highest` in the page,
+  /// or that ShadowChecker must check. Returns the lanes that are left.
   template <AccessKind Kind>
   [[gnu::always_inline]] LaneMask record(const ShadowPage page, LaneMask lanes, const Address* at,
                                          std::uint64_t bytes, Address lowest, Address highest) const {
@@ -38,7 +39,8 @@ class SettledAccess {
       const std::size_t end = cell + cells;
       do {
         AccessRecord* const reads = kIsRead || page.reads != nullptr ? page.reads + 2 * cell : nullptr;
-        if (!(kIsRead ? read(page.writes[cell], reads, now) : write(page.writes[cell], reads, now))) return lanes;
+        if (!(kIsRead ? read(page.writes[cell], reads, now) : write(page.writes[cell], reads, now)))
+          return lanes;
       } while (++cell != end);
     }
     return lanes;
@@ -55,6 +57,9 @@ class SettledAccess {
     if (!in_block(record)) return Shared || record.id < first_id_of_launch_;
     return record.clock < ordered_before_ || (record.clock < wave_clock_ && in_wave(record));
   }
+  bool is_of_other_block(const AccessRecord& record) const {
+    return !in_block(record) && record.id >= first_id_of_launch_;
+  }
   /// Whether another wave of the block has made it since the last barrier. It must not be settled.
   bool is_concurrent(const AccessRecord& record) const {
     return in_block(record) && !in_wave(record) && record.clock >= last_barrier_;
@@ -64,13 +69,20 @@ class SettledAccess {
                                    const AccessRecord& now) const {
     const bool has_value = Shared ? in_block(written) : written.id != AccessRecord::kUnwritten;
     if (!has_value || !is_settled(written) || ((reads[0].id | reads[1].id) & 0xF) != 0) return false;
-    if (!is_settled(reads[0])) {
+    if (!Shared && is_of_other_block(reads[0])) {
+      if (!is_of_other_block(reads[1])) {
+        reads[1] = reads[0];
+      } else if (speculating_ && reads[0].block() != reads[1].block()) {
+        // Nothing orders blocks now, so any write races with one of the two. The cores can share the record.
+        return true;
+      }
+    } else if (!is_settled(reads[0])) {
       // Whatever follows one lane of an instruction follows them all, so one record stands for them.
       if (in_wave(reads[0])) return true;
       if (!is_concurrent(reads[0])) return false;
       if (is_settled(reads[1]) || in_wave(reads[1])) {
         reads[1] = reads[0];
-      } else if (!is_concurrent(reads[1])) {
+      } else if (in_block(reads[1]) && !is_concurrent(reads[1])) {
         return false;
       }
     }
@@ -78,7 +90,8 @@ class SettledAccess {
     return true;
   }
 
-  [[gnu::always_inline]] bool write(AccessRecord& written, AccessRecord* reads, const AccessRecord& now) const {
+  [[gnu::always_inline]] bool write(AccessRecord& written, AccessRecord* reads,
+                                    const AccessRecord& now) const {
     const bool is_forbidden = !Shared && written.id - AccessRecord::kInput < 2;
     if (is_forbidden || !is_settled(written)) return false;
     if (reads != nullptr) {
@@ -92,6 +105,7 @@ class SettledAccess {
   std::uint64_t lane_bits_, wave_id_, first_id_of_launch_;
   std::uint32_t ordered_before_, wave_clock_, last_barrier_, clock_;
   Site site_;
+  bool speculating_;
 };
 
 }  // namespace kg::device

@@ -55,6 +55,11 @@ ShadowPage ShadowPage::copy(int finer) const {
   if (writes == nullptr) return {};
   ShadowPage made = with_cells(finer);
   if (reads != nullptr) made.reads = record_pool().take(2 * made.cells());
+  if (finer == shift) {
+    std::copy_n(writes, cells(), made.writes);
+    if (reads != nullptr) std::copy_n(reads, 2 * cells(), made.reads);
+    return made;
+  }
   for (std::size_t i = 0; i < made.cells(); ++i) {
     const std::size_t from = i >> (shift - finer);
     made.writes[i] = writes[from];

@@ -100,7 +100,9 @@ def test_each_plugin_exports_one_symbol(build):
         )
         names = [line.split()[-1] for line in table.stdout.splitlines()]
         if library.name == "libemukernels.so":
-            names = [name for name in names if not name.startswith(("hip", "__hip", "_Z24hip", "amd_dbgapi_"))]
+            names = [
+                name for name in names if not name.startswith(("hip", "__hip", "_Z24hip", "amd_dbgapi_"))
+            ]
         assert names == ["kernelgate_plugin"], library
 
 

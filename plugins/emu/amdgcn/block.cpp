@@ -1,7 +1,7 @@
 #include "emu/amdgcn/block.hpp"
 
-#include <utility>
 #include <kernelgate/generator.hpp>
+#include <utility>
 
 #include "device/finding_builder.hpp"
 

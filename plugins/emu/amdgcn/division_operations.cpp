@@ -72,8 +72,8 @@ template <class Float>
 }
 
 /// Whether the true quotient lies halfway between two subnormal doubles, one of which is `quotient`. The one
-/// refinement of an f64 division leaves a trace of error that may break such a tie the wrong way. The manuals do
-/// not say how the hardware avoids that, but OpenCL requires that it does.
+/// refinement of an f64 division leaves a trace of error that may break such a tie the wrong way. The manuals
+/// do not say how the hardware avoids that, but OpenCL requires that it does.
 [[gnu::noinline]] bool is_subnormal_tie(double quotient, double denominator, double numerator) {
   const long double given = std::fabs(quotient), right = std::fabs(numerator / denominator);
   return std::fabs(given - right) == std::numeric_limits<double>::denorm_min() &&

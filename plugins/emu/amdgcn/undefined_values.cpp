@@ -226,7 +226,8 @@ void load_lds_states(Wave& wave, LaneMask lanes, const Address* at, Register fir
   });
 }
 
-void store_lds_states(Wave& wave, Site site, LaneMask lanes, const Address* at, Register first, unsigned bytes) {
+void store_lds_states(Wave& wave, Site site, LaneMask lanes, const Address* at, Register first,
+                      unsigned bytes) {
   Block& block = wave.owner();
   for (unsigned word = 0; word < (bytes + 3) / 4; ++word) {
     const LaneMask undefined = bytes >= 4 ? wave.states[first + word].undefined & lanes : 0;

@@ -20,7 +20,8 @@ void follow_unwritten_bytes(Wave& wave, Site site, Register first, unsigned byte
 /// After a load from LDS, and after a store to it. They need be called only if Block::lds_words is not empty,
 /// or if the stored data is undefined.
 void load_lds_states(Wave& wave, LaneMask lanes, const Address* at, Register first, unsigned bytes);
-void store_lds_states(Wave& wave, Site site, LaneMask lanes, const Address* at, Register first, unsigned bytes);
+void store_lds_states(Wave& wave, Site site, LaneMask lanes, const Address* at, Register first,
+                      unsigned bytes);
 
 /// Before a store or an atomic: reports it if the data is undefined.
 void check_stored_data(Wave& wave, Site site, LaneMask lanes, Register first, unsigned bytes, unsigned shift);

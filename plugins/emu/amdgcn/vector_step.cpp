@@ -25,7 +25,8 @@ template <class Change>
   return to;
 }
 
-[[gnu::always_inline]] inline const U32* spread_scalar(const Wave& wave, const VectorSource& source, U32* to) {
+[[gnu::always_inline]] inline const U32* spread_scalar(const Wave& wave, const VectorSource& source,
+                                                       U32* to) {
   const U64 value = wave.read(source.scalar);
   each_lane(wave.size, [&](std::size_t lane) { to[lane] = value; });
   if (is_64_bits(source.type)) each_lane(wave.size, [&](std::size_t lane) { to[kRow + lane] = value >> 32; });
@@ -249,7 +250,8 @@ void VectorStep::plan() {
     const bool changed = source.width < 32 || source.keep != ~U32{0} || source.flip != 0 ||
                          source.type == ValueType::Float16 || always_flushes(*this, source.type) ||
                          (i == 0 && dpp != nullptr);
-    if (!changed && source.type != ValueType::Mask) (source.vector != 0 ? plain_sources : plain_scalars) |= 1U << i;
+    if (!changed && source.type != ValueType::Mask)
+      (source.vector != 0 ? plain_sources : plain_scalars) |= 1U << i;
   }
   result_is_plain = is_vector(destination) && width == 32 && dpp == nullptr && !clamps && scale == 1 &&
                     result_type != ValueType::Float16 && !always_flushes(*this, result_type);

@@ -33,7 +33,8 @@ namespace {
 [[gnu::always_inline]] inline U64 needs_checks(const Wave& wave, const Register* four, LaneMask lanes) {
   const RegisterState &a = wave.states[four[0]], &b = wave.states[four[1]], &c = wave.states[four[2]],
                       &d = wave.states[four[3]];
-  return ((a.undefined | b.undefined | c.undefined | d.undefined) & lanes) | a.busy | b.busy | c.busy | d.busy;
+  return ((a.undefined | b.undefined | c.undefined | d.undefined) & lanes) | a.busy | b.busy | c.busy |
+         d.busy;
 }
 
 }  // namespace

@@ -166,12 +166,18 @@ class Alu:
     def convert_stochastically(self, to, value, random, scale=127):
         """As from_float_sr does in HIP's amd_hip_ocp_host.hpp."""
         format, source_bits = self.formats[to], value.format.fraction_bits
-        value = stochastic(scaled(value, scale, format), random, format.fraction_bits, format.bias, source_bits)
+        value = stochastic(
+            scaled(value, scale, format), random, format.fraction_bits, format.bias, source_bits
+        )
         return self.convert(to, value)
 
     def convert(self, to, value, scale=None):
         if to in self.formats:
-            value = scaled(Real(value) if isinstance(value, int) else value, 127 if scale is None else scale, self.formats[to])
+            value = scaled(
+                Real(value) if isinstance(value, int) else value,
+                127 if scale is None else scale,
+                self.formats[to],
+            )
             return self.formats[to].decode(self.encode(to, value))
         if to in ("snorm", "unorm"):
             low, steps = (-ONE, 32767) if to == "snorm" else (ZERO, 65535)

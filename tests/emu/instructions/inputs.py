@@ -95,7 +95,9 @@ def exact_pool(type):
 def scales(rng, count):
     """Most leave some elements of a microscaling format in range."""
     near = [rng.randint(120, 138) << 23 | rng.getrandbits(23) for _ in range(count)]
-    return [rng.choice([each] * 3 + [other]) for each, other in zip(near, draw(rng, "f32", count), strict=True)]
+    return [
+        rng.choice([each] * 3 + [other]) for each, other in zip(near, draw(rng, "f32", count), strict=True)
+    ]
 
 
 def draw(rng, type, count, elements=1, source=pool):

@@ -27,7 +27,11 @@ class Trial:
     def acceptable(self, old, expected, actual):
         """What the instruction leaves alone has no tolerance."""
         format = self.case.format
-        return format and format.width >= 8 and format.close(expected, actual, self.case.ulps * (expected != old))
+        return (
+            format
+            and format.width >= 8
+            and format.close(expected, actual, self.case.ulps * (expected != old))
+        )
 
     def disagreement(self, actual):
         """A description of the first wrong word, or None."""

@@ -119,7 +119,9 @@ def packed_modifiers(form, rng):
             source.neg_packed = (rng.getrandbits(1), rng.getrandbits(1) * (source.operand.count == 2))
         elif form.instruction.matches(r"v_dot\d_i32_iu\d") and number < 2:
             source.neg_packed = (rng.getrandbits(1), 0)
-    return (form.packed or form.mixed) and not form.instruction.matches(r"v_dot[48]_[iu]32_[iu]\d+|v_dot4_f32.*")
+    return (form.packed or form.mixed) and not form.instruction.matches(
+        r"v_dot[48]_[iu]32_[iu]\d+|v_dot4_f32.*"
+    )
 
 
 def selector(form, rng):
@@ -131,11 +133,7 @@ def selector(form, rng):
     elif form.instruction.matches(r"v_cvt_(sr_)?(f32_[bf][fp]8|[bf][fp]8_f32)") and not form.cdna:
         form.selector = f"byte_sel:{rng.randint(1, 3)}"
     elif form.instruction.matches(r"v_cvt_(sr_|scalef32).*"):
-        count = (
-            len(form.sources)
-            + 1
-            + (form.result.bits == 8) * (len(form.sources) < 3)
-        )
+        count = len(form.sources) + 1 + (form.result.bits == 8) * (len(form.sources) < 3)
         bits = rng.choices([0, 1], k=count)
         form.selector = f"op_sel:{bits}"
         form.sources[0].high = bits[0] and form.sources[0].operand.bits == 16 and form.result.bits == 8
@@ -195,7 +193,11 @@ def rounding_mode(form, rng):
     set_mode(form, rng, Mode(rounding[:1] * 2 if form.instruction.name == "v_cvt_f32_f64" else rounding))
     form.every_lane = True
     # Nor does any say whether a scaled conversion that widens follows one. The emulator refuses those.
-    return uses_floats(form) and not form.compares and not form.instruction.matches(r"v_cvt_scalef32_(pk_)?f(16|32)_.*")
+    return (
+        uses_floats(form)
+        and not form.compares
+        and not form.instruction.matches(r"v_cvt_scalef32_(pk_)?f(16|32)_.*")
+    )
 
 
 def denormal_mode(form, rng):

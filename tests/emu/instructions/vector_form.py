@@ -165,7 +165,11 @@ class Form:
 
     def modifier_texts(self):
         texts = [self.selector]
-        if self.cdna and not self.selector and (self.destination_high or any(source.high for source in self.sources)):
+        if (
+            self.cdna
+            and not self.selector
+            and (self.destination_high or any(source.high for source in self.sources))
+        ):
             texts.append(
                 f"op_sel:{[int(source.high) for source in self.sources] + [int(self.destination_high)]}"
             )

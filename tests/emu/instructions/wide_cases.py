@@ -18,7 +18,11 @@ def with_every_lane(arch, template):
         template.format(register_range("v", first, 4)) + f", {MEMORY} offset:{4 * (first - SOURCES)}"
         for first in range(SOURCES, END, 4)
     ]
-    start = ["s_mov_b64 s[48:49], exec", "s_mov_b64 exec, -1", f"v_mul_u32_u24 v12, {WIDE_BYTES_PER_LANE}, v20"]
+    start = [
+        "s_mov_b64 s[48:49], exec",
+        "s_mov_b64 exec, -1",
+        f"v_mul_u32_u24 v12, {WIDE_BYTES_PER_LANE}, v20",
+    ]
     return "\n".join([*start, PAUSE, *moves, wait_for_all(arch), "s_mov_b64 exec, s[48:49]"])
 
 

@@ -21,7 +21,7 @@ __global__ void gated(const T* x, const T* y, T* z, long count) {
 void launch(const kg::Call& call) {
   const kg::Tensor x = call.tensor("x");
   ops::gated<<<(x.count() + 63) / 64, 64, 0, call.stream()>>>(x.data<float>(), call.tensor("y").data<float>(),
-                                                             call.tensor("z").data<float>(), x.count());
+                                                              call.tensor("z").data<float>(), x.count());
 }
 
 KG_KERNEL("silu_mul", "by_kernel", launch).waive("race", "ops::gated", "last_block", "any block will do");

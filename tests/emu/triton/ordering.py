@@ -79,7 +79,11 @@ class Ordering:
                 queue and not re.search("store|write|inv", instruction.name) and not instruction.copies_to_lds
             )
             loaded = set(registers_in(instruction.operands[0])) if loads else set()
-            used = set(registers_in(instruction.text.partition(",")[2])) if loads else registers_used(instruction)
+            used = (
+                set(registers_in(instruction.text.partition(",")[2]))
+                if loads
+                else registers_used(instruction)
+            )
             limits = limits_of(instruction) if WAIT.match(instruction.text) else {}
             self.steps.append((instruction, instruction.name, queue, loaded, used, limits))
             if access:

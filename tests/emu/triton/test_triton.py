@@ -72,9 +72,7 @@ def test_scaled_products_are_right_on_gfx950(workloads, program, tmp_path, side,
 @pytest.mark.parametrize(
     ("kernel", "sizes"), [("matmul", (80, 48, 144)), ("softmax", (2, 2032)), ("attention", (1, 112))], ids=str
 )
-def test_each_missing_wait_or_barrier_is_found_or_harmless(
-    workloads, program, tmp_path, arch, kernel, sizes
-):
+def test_each_missing_wait_or_barrier_is_found_or_harmless(workloads, program, tmp_path, arch, kernel, sizes):
     """There must be a finding exactly where the rules of ordering.py see a fault. Run with -s for the
     counts."""
     workload = getattr(workloads, kernel)(arch, *sizes)
@@ -97,7 +95,9 @@ def test_each_missing_wait_or_barrier_is_found_or_harmless(
             mutant[instruction.address + to_offset : instruction.address + to_offset + 4] = S_NOP
         fault = next(filter(None, (block.fault(removed) for block in blocks)), None)
         done, _, output = workload.run(program, tmp_path, bytes(mutant))
-        kinds = {finding["check"] for row in json.loads(done.stdout)["kernels"] for finding in row["findings"]}
+        kinds = {
+            finding["check"] for row in json.loads(done.stdout)["kernels"] for finding in row["findings"]
+        }
         agrees = (
             done.returncode == 1 and kinds & {"wait", "race", "uninitialised"}
             if fault
