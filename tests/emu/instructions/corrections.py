@@ -154,7 +154,7 @@ CORRECTIONS = [
         "ds_b?permute_b32",
         r"(_lane = )(.* / 4 % 32);",
         r"\1i / 32 * 32 + \2;",
-        "RDNA 3 permutes each half of a wave of 64 lanes by itself. LLVM's lowering of a shuffle relies on that.",
+        "RDNA 3 permutes each half of a wave of 64 lanes by itself, as LLVM's supportsWaveWideBPermute says.",
     ),
     Correction(
         "(global|flat|buffer)_atomic_add_f32",

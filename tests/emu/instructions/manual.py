@@ -99,6 +99,8 @@ class Manual:
         self.texts = {
             plain_name(op): text for op, text in importlib.import_module(f"{package}.str_pcode").PCODE.items()
         }
+        opcodes = vars(importlib.import_module(f"{package}.enum"))
+        self.names = {plain_name(op) for kind, ops in opcodes.items() if kind.endswith("Op") for op in ops}
         self.encodings = {}
         for op, fields in importlib.import_module(f"{package}.operands").OPERANDS.items():
             self.encodings.setdefault(plain_name(op), {})[type(op).__name__.removesuffix("Op")] = {

@@ -7,7 +7,7 @@ import pytest
 
 from .archs import ARCHS
 from .catalogue import cases_of
-from .manual import Family
+from .manual import Family, manual_of
 from .rig import encodable, run_trials
 from .trial import Trial
 from .vector_cases import FEATURES
@@ -80,6 +80,8 @@ def untested(assembler, candidates, implemented):
     for arch in ARCHS:
         tested = {case.instruction for case, _ in candidates(arch)}
         rest = [name for name in implemented[arch.name] if name not in tested and not MATRIX.fullmatch(name)]
+        if arch.family != Family.CDNA:  # The assembler also takes CDNA's names there, but never prints them.
+            rest = [name for name in rest if name in manual_of(arch.family).names]
         for name, verdict in zip(rest, assembler.try_lines(arch.name, arch.lanes, rest), strict=True):
             if verdict.name == name or "operand" in verdict.error or "expected" in verdict.error:
                 found[name].append(arch.name)
@@ -97,5 +99,7 @@ def test_the_manual_lists_exactly_the_instructions_with_no_independent_source(
         for name in re.findall(r"`(\w+)`", row)
     }
     found = untested(assembler, candidates, implemented)
-    assert {name: archs for name, archs in found.items() if name not in listed} == {}
+    assert not (unlisted := found.keys() - listed), " ".join(
+        f"{name}{found[name]}" for name in sorted(unlisted)
+    )
     assert listed - found.keys() == set()

@@ -174,9 +174,8 @@ def set_mode(form, rng, mode):
     """In any of the ways that a program can."""
     if form.arch.family == Family.RDNA4:
         mode = replace(mode, ieee=False)
-    ways = [
-        f"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, {8 if form.arch.family == Family.RDNA4 else 10}), {mode.bits}"
-    ]
+    width = 8 if form.arch.family == Family.RDNA4 else 10
+    ways = [f"s_setreg_imm32_b32 hwreg(HW_REG_MODE, 0, {width}), {mode.bits}"]
     if not form.cdna and mode.dx10_clamp and (mode.ieee or form.arch.family == Family.RDNA4):
         ways.append(f"s_round_mode {mode.bits & 15}\ns_denorm_mode {mode.bits >> 4 & 15}")
     form.mode, form.set_mode = mode, rng.choice(ways * 20 + [""])
