@@ -28,7 +28,7 @@ def test_one_run_of_the_five_needed_columns(kernelgate, tmp_path, one_run):
 def test_an_emulated_pass_is_shown_as_one_and_is_not_the_required_card(kernelgate, tmp_path):
     (tmp_path / "check.csv").write_text("run,backend,arch,op,case,status\nr1,emu,emu-gfx942,copy,n=1,pass\n")
     (tmp_path / "kernelgate.toml").write_text('[gate]\nrequired_archs = ["gfx942"]\n')
-    kernelgate("report", "check.csv", "--out", "site", code=1)
+    assert kernelgate("report", "check.csv", "--out", "site").stdout.startswith("fail: gfx942 is absent\n")
     summary = (tmp_path / "site/summary.md").read_text()
     assert "on the emulator, not on a GPU" in summary
     assert "gfx942 is absent" in summary

@@ -95,7 +95,7 @@ def test_the_matrix_says_each_state_in_words(visit, site):
         "not run", "passed", "timed, not checked", "compiled only", "unsupported",
     ]  # fmt: skip
     signs = page.locator("#coverage .legend b").all_inner_texts()
-    assert len(set(signs)) == len(signs) == 9
+    assert len(set(signs)) == len(signs) == 10
 
 
 def test_the_simulators_branches_have_a_cell_each(visit, kernelgate, write_csv, tmp_path):

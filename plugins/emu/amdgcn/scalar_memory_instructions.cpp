@@ -34,11 +34,12 @@ class ScalarLoad final : public Instruction {
     const U64 offset = wave.read(offset_) + immediate_;
     const Address at = (wave.pair(base_) & (from_buffer_ ? 0xFFFFFFFFFFFF : ~U64{0})) + offset;
     const U64 range = from_buffer_ ? wave.scalars[base_ + 2] : 0;
-    U64 bytes = !from_buffer_ ? bytes_ : offset < range ? std::min<U64>(bytes_, (range - offset) / 4 * 4) : 0;
+    const U64 bytes = !from_buffer_ ? bytes_ : offset < range ? std::min<U64>(bytes_, (range - offset) / 4 * 4) : 0;
     U32 words[16] = {};
     if (bytes != 0) {
-      bytes = check(wave, at, bytes);
-      std::memcpy(words, reinterpret_cast<const void*>(at), bytes);
+      const U64 existing = check(wave, at, bytes);
+      std::memcpy(words, reinterpret_cast<const void*>(at), existing);
+      if (existing < bytes) std::memset(reinterpret_cast<U8*>(words) + existing, 0xFF, bytes - existing);
     }
     if (sign_extends_) words[0] = bit_field(static_cast<I32>(words[0]), 0, 8 * bytes_);
     std::copy_n(words, (bytes_ + 3) / 4, wave.scalars + result_);
@@ -64,13 +65,19 @@ class ScalarLoad final : public Instruction {
     if (!region->holds(at, 1)) region = device::region_near(access);
     // The hardware drops the low bits of the address, so a misaligned load gives other bytes.
     if (at % alignment != 0) device::report_misaligned(access, alignment, region);
-    // The compiler widens a load as far as its alignment keeps it on the same page.
-    if (region != nullptr && region->holds(at, 1) && at % std::bit_ceil(bytes_) == 0)
-      bytes = std::min(bytes, region->begin + region->size - at);
+    block.checked.is_load = true;
+    // The compiler widens a load as far as its alignment keeps it on the same page. What lies past the end is
+    // then a finding only if it is used.
+    if (region != nullptr && region->holds(at, 1) && !region->holds(at, bytes)) {
+      const U64 inside = region->begin + region->size - at;
+      if (bytes - inside < U64{1} << std::countr_zero(at)) {
+        block.follows_unwritten(access, at + inside, bytes - inside, *region);
+        bytes = inside;
+      }
+    }
 
     const DataTransfer what{.bytes = static_cast<U8>(bytes)};
     wave.note_read(at, site);
-    block.checked.is_load = true;
     if (is_coherent_ || polls) check_coherent_access(wave, *this, what, Space::Global, 1, &at);
     if (!is_coherent_ && !polls)
       block.check_lanes(wave, 1, &at, bytes, device::AccessKind::Read, site, nullptr);

@@ -63,7 +63,11 @@ void report_undefined(Wave& wave, Origin origin, Site site, const char* use) {
   if (origin.kind == Origin::Kind::Memory) {
     const UnwrittenRead& read = wave.owner().unwritten_reads.at(origin.site);
     const U64 own_id = std::exchange(wave.id, read.thread_id);
-    device::report_unwritten({wave, read.at, read.bytes, origin.site}, *read.region);
+    if (read.region->holds(read.at, 1)) {
+      device::report_unwritten({wave, read.at, read.bytes, origin.site}, *read.region);
+    } else {  // The tail of a scalar load that may have been widened.
+      device::report_out_of_bounds({wave, read.at, 4, origin.site}, device::AccessKind::Read, read.region);
+    }
     wave.id = own_id;
     return;
   }

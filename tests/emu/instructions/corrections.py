@@ -158,8 +158,8 @@ CORRECTIONS = [
     ),
     Correction(
         "(global|flat|buffer)_atomic_add_f32",
-        r"tmp = MEM\[(\w+)\]\.f32",
-        r"tmp = MEM[\1].b32",
+        r"(?s)((MEM\[\w+\])\.f32 \+= .*RETURN_DATA)(\.f32)? = tmp",
+        r"before = \2.b32; \1.b32 = before",
         "The old value comes back as it was, even where the sum flushes it. LLVM lowers atomicrmw to it.",
     ),
     Correction(

@@ -67,7 +67,19 @@ __global__ void rotate(int* from, int* to) {
   to[blockIdx.x] = from[(blockIdx.x + 1) % gridDim.x];
 }
 
+// One scalar load of 16 bytes serves whether the fourth word is used or not.
+__global__ void sum_words(int* out, const int4* __restrict__ words, bool all) {
+  const int4 loaded = *words;  // here: wide load
+  *out = loaded.x + loaded.y + loaded.z + loaded.w * all;
+}
+
 __global__ void allocate(void** out, int bytes) { *out = malloc(bytes); }
+
+const int4* three_zeros() {
+  int* words = device_ints(3);
+  OK(hipMemset(words, 0, 3 * sizeof(int)));
+  return reinterpret_cast<const int4*>(words);
+}
 
 SCENARIO(prints) {
   say<<<2, 34>>>(nullptr, 2.5);
@@ -108,6 +120,8 @@ SCENARIO(grid_sync) {
 }
 
 SCENARIO(overruns) { ops::overrun<int><<<1, 1>>>(3); }
+SCENARIO(sums_three) { sum_words<<<1, 1>>>(device_ints(1), three_zeros(), false); }
+SCENARIO(sums_four) { sum_words<<<1, 1>>>(device_ints(1), three_zeros(), true); }
 SCENARIO(races) { race<<<2, 1>>>(); }
 
 SCENARIO(writes_a_constant) {

@@ -84,6 +84,12 @@ def test_an_overrun_names_the_variable_and_the_place(finding, kind):
         assert found["detail"].endswith(f"at {line_of('put')} (from {line_of('overrun')})")
 
 
+def test_the_tail_of_a_wide_scalar_load_is_out_of_bounds_only_if_it_is_used(run, finding):
+    assert "with 0 findings" in run("usual", "sums_three").stderr
+    found = finding("usual", "sums_four")
+    assert (found["check"], found["where"]) == ("bounds", line_of("wide load"))
+
+
 def test_a_race_on_a_variable_is_found(finding):
     found = finding("usual", "races")
     assert (found["check"], found["where"]) == ("race", line_of("race"))
