@@ -33,7 +33,7 @@ struct LaunchConfig {
   [[noreturn]] void refuse(ErrorCode code, const std::string& why) const;
 
   std::uint32_t grid[3], block[3];
-  VendorRules rules;
+  VendorRules rules = VendorRules::Hip;
   /// Whether a plain read of what another block wrote needs an acquiring fence of the reader's own.
   bool readers_fence;
   std::uint64_t shared_bytes;  ///< The dynamic part.

@@ -29,7 +29,7 @@ void Block::join(device::LaunchState& joined, Grid& grid) {
   lds_storage_.resize(std::max(lds_storage_.size(), grid.lds_bytes + 2 * kLdsMargin + kPage));
   const Address begin =
       (reinterpret_cast<Address>(lds_storage_.data()) + kLdsMargin + kPage - 1) / kPage * kPage;
-  lds_region_.emplace("LDS", begin, grid.lds_bytes, device::Region::Kind::Shared);
+  lds_region_ = std::make_unique<device::Region>("LDS", begin, grid.lds_bytes, device::Region::Kind::Shared);
 }
 
 void Block::leave() {

@@ -96,7 +96,7 @@ class Block final : public device::LockstepBlock {
   std::vector<std::unique_ptr<Wave>> waves_;  ///< It may keep more than this launch needs.
   unsigned wave_count_ = 0, live_waves_ = 0, arrived_waves_ = 0;
   std::vector<U8> lds_storage_;
-  std::optional<device::Region> lds_region_;
+  std::unique_ptr<device::Region> lds_region_;
 };
 
 inline Block& Wave::owner() const { return static_cast<Block&>(*block); }

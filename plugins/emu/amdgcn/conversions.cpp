@@ -32,7 +32,7 @@ U32 half_toward_zero(float value, Mode mode) {
 U32 nearest_half(float value, Mode mode) {
   const U32 half = to_half(value);
   const bool overflows = ((half & 0x7FFF) == 0x7C00) & std::isfinite(value);
-  return flushed_half(half - (overflows & mode.saturates_narrow_floats() ? 1 : 0), mode);
+  return flushed_half(half - ((overflows & mode.saturates_narrow_floats()) ? 1 : 0), mode);
 }
 
 /// The bits that a half had before it was widened.

@@ -113,7 +113,7 @@ float fma_to_odd(float a, float b, float c) {
   const double error = (product - (sum - added)) + (c - added);
   const bool inward = sum > 0 ? error < 0 : error > 0, outward = sum > 0 ? error > 0 : error < 0;
   return round_to_odd(
-      std::bit_cast<double>((std::bit_cast<U64>(sum) - (inward ? 1 : 0)) | (inward | outward ? 1 : 0)));
+      std::bit_cast<double>((std::bit_cast<U64>(sum) - (inward ? 1 : 0)) | ((inward | outward) ? 1 : 0)));
 }
 
 float without_subnormal(float a) {

@@ -1,6 +1,7 @@
 // How instructions and atomics pick among floats that may be NaN or zeros of either sign.
 #pragma once
 
+#include <cmath>
 #include <limits>
 
 #include "emu/amdgcn/mode.hpp"
@@ -15,7 +16,7 @@ inline constexpr BitsOf<Float> kQuietBit = BitsOf<Float>{1} << (std::numeric_lim
 
 template <class Float>
 bool is_signalling(Float value) {
-  return (value != value) & ((std::bit_cast<BitsOf<Float>>(value) & kQuietBit<Float>) == 0);
+  return std::isnan(value) & ((std::bit_cast<BitsOf<Float>>(value) & kQuietBit<Float>) == 0);
 }
 
 template <class Float>
@@ -34,15 +35,18 @@ Float extreme_of_numbers(Float a, Float b) {
 /// A NaN loses to a number, except that in IEEE mode a signalling one wins.
 template <bool Larger, class Float>
 Float extreme_number(Float a, Float b, bool is_ieee) {
-  const Float number = b != b ? (a != a ? quieted(a) : a) : a != a ? b : extreme_of_numbers<Larger>(a, b);
+  const Float number = std::isnan(b)   ? (std::isnan(a) ? quieted(a) : a)
+                       : std::isnan(a) ? b
+                                       : extreme_of_numbers<Larger>(a, b);
   return (is_ieee & is_signalling(a)) ? quieted(a) : (is_ieee & is_signalling(b)) ? quieted(b) : number;
 }
 
 /// IEEE 754's minimum and maximum, in which any NaN wins.
 template <bool Larger, class Float>
 Float extreme_or_nan(Float a, Float b) {
-  const bool first = is_signalling(a) | ((a != a) & !is_signalling(b));
-  return first ? quieted(a) : b != b ? quieted(b) : extreme_of_numbers<Larger>(a, b);
+  const bool a_signals = is_signalling(a), b_signals = is_signalling(b), a_is_nan = std::isnan(a);
+  const bool first = a_signals | (a_is_nan & !b_signals);
+  return first ? quieted(a) : std::isnan(b) ? quieted(b) : extreme_of_numbers<Larger>(a, b);
 }
 
 }  // namespace kg::amdgcn

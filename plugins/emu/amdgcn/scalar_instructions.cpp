@@ -97,12 +97,12 @@ class ScalarTable {
     for (const std::string_view stem : list_items(stems)) {
       for (const bool wide : {false, true}) {
         const ValueType type = wide ? ValueType::Uint64 : ValueType::Uint32;
-        const std::string name = "s_" + std::string(stem), width = wide ? "_b64" : "_b32";
-        if (has_plain_form) add(name + width, kTestsResult, ScalarOperation{function, type, type});
-        set_.add(name + "_saveexec" + width,
-                 [=](Decoding& d) { return build_exec_update(d, function, type, false); });
-        set_.add(name + "_wrexec" + width,
-                 [=](Decoding& d) { return build_exec_update(d, function, type, true); });
+        const auto name = [&](const char* form) {
+          return "s_" + std::string(stem) + form + (wide ? "_b64" : "_b32");
+        };
+        if (has_plain_form) add(name(""), kTestsResult, ScalarOperation{function, type, type});
+        set_.add(name("_saveexec"), [=](Decoding& d) { return build_exec_update(d, function, type, false); });
+        set_.add(name("_wrexec"), [=](Decoding& d) { return build_exec_update(d, function, type, true); });
       }
     }
   }

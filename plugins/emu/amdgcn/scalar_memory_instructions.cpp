@@ -34,7 +34,9 @@ class ScalarLoad final : public Instruction {
     const U64 offset = wave.read(offset_) + immediate_;
     const Address at = (wave.pair(base_) & (from_buffer_ ? 0xFFFFFFFFFFFF : ~U64{0})) + offset;
     const U64 range = from_buffer_ ? wave.scalars[base_ + 2] : 0;
-    const U64 bytes = !from_buffer_ ? bytes_ : offset < range ? std::min<U64>(bytes_, (range - offset) / 4 * 4) : 0;
+    const U64 bytes = !from_buffer_    ? bytes_
+                      : offset < range ? std::min<U64>(bytes_, (range - offset) / 4 * 4)
+                                       : 0;
     U32 words[16] = {};
     if (bytes != 0) {
       const U64 existing = check(wave, at, bytes);

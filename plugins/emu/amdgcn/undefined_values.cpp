@@ -174,7 +174,10 @@ void execute_on_undefined_values(Wave& wave, const Instruction& instruction) {
     RegisterState& state = wave.states[use.reg];
     if (use.reg == kExec || use.reg == kExec + 1) {
       steers |= differing != 0;
-    } else if ((state.undefined = differing) != 0) {
+    } else {
+      state.undefined = differing;
+    }
+    if (state.undefined != 0) {
       copy_words(wave, use.reg, alternate, alternates_of(wave, use.reg));
       if ((differing & lanes) != 0) set_origin(state, origin);
     }

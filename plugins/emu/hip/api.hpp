@@ -1,6 +1,7 @@
 // What each file of HIP's C functions starts from.
 #pragma once
 
+#include <type_traits>
 #include <utility>
 
 #include "emu/hip/card.hpp"
@@ -17,8 +18,8 @@
 
 /// Defines NAME_spt, which programs built with -fgpu-default-stream=per-thread call in place of NAME. An
 /// indirect function lets it take its parameters from NAME's type.
-#define KG_HIP_PER_THREAD(name)                                                        \
-  extern "C" decltype(name)* resolve_##name() { return with_per_thread_stream<name>; } \
+#define KG_HIP_PER_THREAD(name)                                                                           \
+  extern "C" std::add_pointer_t<decltype(name)> resolve_##name() { return with_per_thread_stream<name>; } \
   KG_HIP_EXPORT __attribute__((ifunc("resolve_" #name))) decltype(name) name##_spt
 
 namespace kg::hip {

@@ -22,7 +22,7 @@ enum class CopyKind : int {
 enum class MemoryType : int { Unregistered, Host, Device, Managed, Array = 10, Unified };
 enum class CaptureStatus : int { None, Active, Invalidated };
 enum class Limit : int { StackSize, PrintfFifoSize, MallocHeapSize };
-enum class LocationType : int { Device = 1, Host = 2 };
+enum class LocationType : int { Invalid, Device, Host };
 
 enum class FunctionAttribute : int {
   MaxThreadsPerBlock,

@@ -18,6 +18,7 @@ std::string_view readable_from(const void* start) {
   for (std::string line; std::getline(mappings, line);) {
     std::uintptr_t low = 0, high = 0;
     char readable = 0;
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the count of fields is checked
     if (std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %c", &low, &high, &readable) != 3) break;
     if (high <= end) continue;
     // The kernel's own pages are listed as readable, but some of them fault.

@@ -27,7 +27,7 @@ READ_OTHER_WAVE = "v_xor_b32 v5, 1024, v2; ds_read_b32 v4, v5; s_waitcnt lgkmcnt
 WRITE_OTHER_WAVE = "v_xor_b32 v5, 1024, v2; v_add_u32 v6, 999, v3; ds_write_b32 v5, v6"
 BARRIER = "s_waitcnt lgkmcnt(0); s_barrier"
 MFMA = "v_mfma_f32_16x16x4_f32 v[8:11], v3, v3, 0"
-WMMA = "v_wmma_i32_16x16x16_iu4 v[4:11], v[2:3], v[2:3], 0; {}; v_wmma_i32_16x16x16_iu4 v[4:11], v[4:5], v[2:3], 0"
+WMMA = "v_wmma_i32_16x16x16_iu4 v[4:11]"
 
 
 def too_soon(first, second, states):
@@ -83,7 +83,7 @@ FAULTS = {
     ],
     "gfx1100": [
         ("wait", f"{LOAD}; {{}}; v_mov_b32 v4, v5", "s_waitcnt_vscnt null, 0", "s_waitcnt vmcnt(0)"),
-        ("hazard", WMMA, "", "v_nop"),
+        ("hazard", f"{WMMA}, v[2:3], v[2:3], 0; {{}}; {WMMA}, v[4:5], v[2:3], 0", "", "v_nop"),
     ],
     "gfx1201": [
         ("wait", f"{LOAD}; {{}}; v_mov_b32 v4, v5", "s_wait_dscnt 0", "s_wait_loadcnt 0"),

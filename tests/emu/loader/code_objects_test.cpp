@@ -108,7 +108,9 @@ TEST(Bundles, AnImageOfUnknownLengthIsReadNoFurtherThanItsMemory) {
       mmap(nullptr, 2 * kRoom, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
   mprotect(memory + kRoom, kRoom, PROT_NONE);
   const auto load_at_end = [&](const std::string& image) {
-    return load_code_at(std::memcpy(memory + kRoom - image.size(), image.data(), image.size()), kGfx942);
+    char* const start = memory + kRoom - image.size();
+    std::ranges::copy(image, start);
+    return load_code_at(start, kGfx942);
   };
   const std::string bundle = bundle_of({{"gfx942", probe()}});
   for (const std::string& image : {probe(), bundle, compressed(bundle)}) {

@@ -69,7 +69,9 @@ void unpack_each(const FactorSource& source, Factors& factors, Convert convert) 
     for (unsigned lane = 0; lane < width; lane += kStrip) {
       const std::uint32_t* words = source.registers + place.word(bits) + lane;
       float* values = factors.values + factors.start(lane) + k * kStrip;
+#if !defined(__clang__)
 #pragma GCC ivdep
+#endif
       for (std::size_t i = 0; i < kStrip; ++i) values[i] = convert(words + i, shift);
     }
   }
