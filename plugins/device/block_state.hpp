@@ -102,7 +102,8 @@ class BlockState {
   virtual bool excuses_race(const Access& /*access*/, AccessKind /*kind*/, const AccessRecord& /*earlier*/) {
     return false;
   }
-  /// Whether the front end will follow these bytes, which were never written, and report them if they matter.
+  /// Whether the front end will follow these bytes, and report them if they matter. They were never written,
+  /// or lie just outside the region.
   virtual bool follows_unwritten(const Access& /*access*/, Address /*at*/, std::uint64_t /*bytes*/,
                                  const Region& /*region*/) {
     return false;

@@ -32,6 +32,19 @@ LaneMask LockstepBlock::record_settled(const ThreadState& wave, LaneMask lanes, 
   return lanes;
 }
 
+// The hardware lets such a read pass, and libraries read one item ahead and then drop it.
+bool LockstepBlock::follows_overrun(const Access& access, Region& region) {
+  constexpr std::uint64_t kFarthest = 1024;
+  const Address end = access.at + access.bytes, outside = std::max(access.at, region.begin + region.size);
+  if (access.at < region.begin || region.distance(access.at) > kFarthest) return false;
+  if (!follows_unwritten(access, outside, end - outside, region)) return false;
+  std::memset(reinterpret_cast<void*>(outside), 0xFF, end - outside);
+  if (access.at < outside)
+    detail::track({access.thread, access.at, outside - access.at, access.site}, region, AccessKind::Read,
+                  true);
+  return true;
+}
+
 template <bool Shared, AccessKind Kind>
 void LockstepBlock::check_each(ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes,
                                Site site, Region* region) {
@@ -43,6 +56,7 @@ void LockstepBlock::check_each(ThreadState& wave, LaneMask lanes, const Address*
     select_lane(wave, lane);
     const Access access{wave, address, bytes, site};
     if (!region->holds(address, bytes)) {
+      if (Shared && kIsRead && follows_overrun(access, *region)) continue;
       if (Shared) report_out_of_bounds(access, Kind, region);
       Region* holder = Shared ? nullptr : detail::region_for(access, Kind);
       if (holder == nullptr) continue;

@@ -62,6 +62,8 @@ class LockstepBlock : public BlockState {
   HappensBefore::Fence fence_before(const ThreadState& wave, std::uint32_t completed) const {
     return {wave.id, barrier_clock, completed, 0, nullptr, written_back_clock};
   }
+  /// Whether a read just past the end of shared memory is left to `follows_unwritten`.
+  bool follows_overrun(const Access& access, Region& region);
   /// Records the lowest lanes for as long as SettledAccess can, and returns the rest.
   template <bool Shared, AccessKind Kind>
   LaneMask record_settled(const ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes,

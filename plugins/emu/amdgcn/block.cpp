@@ -10,7 +10,7 @@ namespace {
 
 struct StopBlock {};
 
-/// On both sides of LDS, for an access out of bounds that is waived.
+/// On both sides of LDS, for an access out of bounds that is waived or followed.
 constexpr std::size_t kLdsMargin = 4096;
 /// A block makes way for others after this many rounds in which some wave waited and none worked.
 constexpr int kIdleRoundsPerTurn = 4;

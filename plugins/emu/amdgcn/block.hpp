@@ -23,7 +23,7 @@ struct LdsWordState {
   Site copy_in_flight = Site::None;  ///< A load straight into LDS that has not been waited for.
 };
 
-/// The first read of memory that was never written, by one instruction.
+/// The first read by one instruction of memory that was never written, or that lies just out of bounds.
 struct UnwrittenRead {
   U64 thread_id;
   Address at;

@@ -35,6 +35,11 @@ void Counters::issue(Wave& wave, Queue queue, InFlight issued) {
     wave.states[use.reg].busy += busy_count(use.halves);
 }
 
+void Counters::pass_through(Wave& wave, Queue queue) {
+  static const Instruction* const nothing = make_instruction([](Wave&, const Instruction&) {}).release();
+  issue(wave, queue, {nothing});
+}
+
 void Counters::complete_oldest(Wave& wave, Ring& ring) {
   const InFlight& oldest = ring.at(ring.completed++);
   for (const RegisterUse& use : oldest.instruction->writes())

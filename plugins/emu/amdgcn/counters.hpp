@@ -31,6 +31,8 @@ class Counters {
  public:
   /// Call it before LockstepBlock::end_access, since it notes the clock.
   void issue(Wave& wave, Queue queue, InFlight issued);
+  /// Counts an instruction in a queue through which it delivers nothing.
+  void pass_through(Wave& wave, Queue queue);
   /// Waits until at most `most` instructions of the queue are in flight.
   void wait(Wave& wave, Queue queue, unsigned most);
   void wait_for_all(Wave& wave);

@@ -65,8 +65,9 @@ void report_undefined(Wave& wave, Origin origin, Site site, const char* use) {
     const U64 own_id = std::exchange(wave.id, read.thread_id);
     if (read.region->holds(read.at, 1)) {
       device::report_unwritten({wave, read.at, read.bytes, origin.site}, *read.region);
-    } else {  // The tail of a scalar load that may have been widened.
-      device::report_out_of_bounds({wave, read.at, 4, origin.site}, device::AccessKind::Read, read.region);
+    } else {
+      device::report_out_of_bounds({wave, read.at, read.bytes, origin.site}, device::AccessKind::Read,
+                                   read.region);
     }
     wave.id = own_id;
     return;
@@ -195,7 +196,8 @@ bool Block::follows_unwritten(const device::Access& access, Address at, U64 byte
   if ((checked.unwritten_lanes >> lane & 1) == 0) checked.unwritten_bytes[lane] = 0;
   checked.unwritten_lanes |= LaneMask{1} << lane;
   checked.unwritten_bytes[lane] |= ((U64{1} << bytes) - 1) << (at - access.at);
-  unwritten_reads.try_emplace(access.site, UnwrittenRead{access.thread.id, at, access.bytes, &region});
+  const U64 reported = region.holds(at, 1) ? access.bytes : bytes;
+  unwritten_reads.try_emplace(access.site, UnwrittenRead{access.thread.id, at, reported, &region});
   return true;
 }
 

@@ -222,9 +222,13 @@ void VectorMemoryInstruction::access_flat(Wave& wave, Address* at) const {
   });
   const LaneMask global = wave.exec() & ~in_lds & ~in_scratch;
   transfer(wave, *this, what_, Space::Scratch, in_scratch, at);
+  const bool only_lds = in_lds != 0 && in_lds == wave.exec();
   if (in_lds != 0) access(wave, Space::Lds, in_lds, at);
-  if (in_lds == 0 || in_lds != wave.exec())
-    access(wave, global != 0 ? Space::Global : Space::Scratch, global, at);
+  if (!only_lds) access(wave, global != 0 ? Space::Global : Space::Scratch, global, at);
+  // Both counters count a flat access. On CDNA it may leave the one that it does not need out of order.
+  if (wave.arch().is_cdna()) return;
+  if (in_lds == 0) wave.counters.pass_through(wave, Queue::Lds);
+  if (only_lds) wave.counters.pass_through(wave, what_.result != 0 ? Queue::VectorLoad : Queue::VectorStore);
 }
 
 void VectorMemoryInstruction::access_buffer(Wave& wave, Address* at) const {

@@ -75,6 +75,14 @@ FAULTS = {
         ("uninitialised", "{}; v_add_u32 v4, v3, v40", "", "v_mov_b32 v40, 0"),
         ("uninitialised", "ds_write_b32 v2, {}; ds_read_b32 v4, v2; s_waitcnt lgkmcnt(0)", "v40", "v3"),
         ("uninitialised", "v_and_b32 v4, {}, v40", "-1", "0"),
+        # The last thread reads past the end of LDS. Only one of the two keeps what it gets.
+        (
+            "bounds",
+            f"{WRITE}; {BARRIER}; ds_read_b32 v5, v2 offset:16; v_cmp_gt_u32 vcc, {{}}, v3; s_waitcnt lgkmcnt(0); "
+            "s_nop 1; v_cndmask_b32 v4, v4, v5, vcc",
+            "128",
+            "127",
+        ),
         too_soon("v_mov_b32 v5, v3", "v_mov_b32_dpp v4, v5 row_shr:1", 2),
         too_soon("v_readfirstlane_b32 s22, v3", "v_readlane_b32 s23, v3, s22", 4),
         too_soon("v_cmp_eq_u32 vcc, 0, v3", "v_div_fmas_f32 v4, v3, v3, v3", 4),
@@ -83,6 +91,14 @@ FAULTS = {
     ],
     "gfx1100": [
         ("wait", f"{LOAD}; {{}}; v_mov_b32 v4, v5", "s_waitcnt_vscnt null, 0", "s_waitcnt vmcnt(0)"),
+        # A flat load counts among the vector loads even if it goes to LDS.
+        (
+            "wait",
+            f"{WRITE}; s_mov_b64 s[22:23], src_shared_base; v_mov_b32 v8, v2; v_mov_b32 v9, s23; {LOAD}; "
+            "flat_load_b32 v6, v[8:9]; s_waitcnt vmcnt({}); v_mov_b32 v4, v5; s_waitcnt 0",
+            "2",
+            "1",
+        ),
         ("hazard", f"{WMMA}, v[2:3], v[2:3], 0; {{}}; {WMMA}, v[4:5], v[2:3], 0", "", "v_nop"),
     ],
     "gfx1201": [
@@ -122,7 +138,8 @@ def test_each_fault_is_found_and_its_twin_passes(findings_of, arch):
     expected = {}
     for check, code, faulty, right in FAULTS[arch]:
         expected |= {code.format(faulty): {check}, code.format(right): set()}
-    assert dict(zip(expected, findings_of(arch, list(expected)), strict=True)) == expected
+    texts = sorted(expected, key=lambda text: "bounds" in expected[text])  # That one stops the device.
+    assert dict(zip(texts, findings_of(arch, texts), strict=True)) == expected
 
 
 @pytest.mark.parametrize(
