@@ -1,5 +1,6 @@
 #include "emu/amdgcn/block.hpp"
 
+#include <cfenv>
 #include <kernelgate/generator.hpp>
 #include <utility>
 
@@ -9,6 +10,21 @@ namespace kg::amdgcn {
 namespace {
 
 struct StopBlock {};
+
+/// The program may have changed how its thread rounds and flushes, as linking with -ffast-math does.
+class DefaultFloatEnvironment {
+ public:
+  DefaultFloatEnvironment() {
+    std::fegetenv(&programs_own_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
+  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
+  ~DefaultFloatEnvironment() { std::fesetenv(&programs_own_); }
+
+ private:
+  std::fenv_t programs_own_{};
+};
 
 /// On both sides of LDS, for an access out of bounds that is waived or followed.
 constexpr std::size_t kLdsMargin = 4096;
@@ -61,6 +77,7 @@ void Block::on_start(U64 number) {
 }
 
 device::BlockOutcome Block::resume() try {
+  const DefaultFloatEnvironment environment;
   if (entry_ == nullptr) waves_[0]->trap(dispatch().kernel, "the kernel starts outside the code", "");
   // The seed picks the wave that goes first, and the direction.
   const U64 bits = random_bits(launch->watch.seed, number());

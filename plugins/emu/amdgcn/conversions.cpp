@@ -128,7 +128,11 @@ void add_normalising_conversions(VectorTable& table, const std::string& type) {
 
 void add_packing_conversions(VectorTable& table) {
   using enum ValueType;
-  table.add("v_pack_b32_f16", [](float a, float b) { return pack_halves(same_half(a), same_half(b)); })
+  table
+      .add("v_pack_b32_f16",
+           [](float a, float b, Mode mode) {
+             return pack_halves(flushed_half(same_half(a), mode), flushed_half(same_half(b), mode));
+           })
       .on_halves();
   table.add("v_cvt_pkrtz_f16_f32 v_cvt_pk_rtz_f16_f32", packing_halves<half_toward_zero>());
   table.add("s_cvt_pk_rtz_f16_f32", packing_halves<half_toward_zero>()).form(kWritesScalar);

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "device/text.hpp"
+
 namespace kg::amdgcn {
 namespace {
 
@@ -23,6 +25,22 @@ void* create_context(const Arch& arch, unsigned wave_size) {
                                      0, nullptr, nullptr);
 }
 
+/// LLVM 22 misprints two forms with DPP. `last_word` is the one that holds the DPP pattern.
+std::string mended(std::string text, std::uint32_t last_word) {
+  const auto replace = [&](std::string_view wrong, const std::string& right) {
+    if (const std::size_t at = text.find(wrong); at != std::string::npos)
+      text.replace(at, wrong.size(), right);
+  };
+  if (text.find("_dpp") == std::string::npos) return text;
+  replace(", vcc_lo|", "|, vcc_lo");
+  replace(", vcc|", "|, vcc");
+  if (const std::uint32_t lanes = last_word >> 8 & 0x1FF; lanes <= 0xFF) {
+    replace("/* Invalid dpp_ctrl value */",
+            device::text("quad_perm:[%u,%u,%u,%u]", lanes & 3, lanes >> 2 & 3, lanes >> 4 & 3, lanes >> 6));
+  }
+  return text;
+}
+
 }  // namespace
 
 Disassembler::Disassembler(const Arch& arch, unsigned wave_size)
@@ -32,7 +50,9 @@ Disassembler::Line Disassembler::line_at(const void* code, std::size_t bytes_lef
   char text[512] = {};
   auto* bytes = static_cast<std::uint8_t*>(const_cast<void*>(code));
   const std::size_t size = LLVMDisasmInstruction(context_.get(), bytes, bytes_left, 0, text, sizeof text);
-  return {text + std::strspn(text, " \t"), static_cast<std::uint32_t>(size)};
+  std::uint32_t last_word = 0;
+  if (size >= sizeof last_word) std::memcpy(&last_word, bytes + size - sizeof last_word, sizeof last_word);
+  return {mended(text + std::strspn(text, " \t"), last_word), static_cast<std::uint32_t>(size)};
 }
 
 }  // namespace kg::amdgcn

@@ -49,12 +49,19 @@ void add_integer_dots(VectorTable& table, const std::string& count, const std::s
   });
 }
 
-/// The products are exact, and the sum is rounded once.
+/// Rounded to odd, so that the rounding to the result's type is the only one that counts.
+double sum_of_three(double a, double b, double c) {
+  const double sum = a + b + c, error = error_of_sum(a, b) + error_of_sum(a + b, c);
+  return std::fabs(error) > 0 ? sum_to_odd(sum, error) : sum;
+}
+
 double half_dot(U32 a, U32 b, float c) {
-  return double{from_half(a)} * from_half(b) + double{from_half(a >> 16)} * from_half(b >> 16) + c;
+  return sum_of_three(double{from_half(a)} * from_half(b), double{from_half(a >> 16)} * from_half(b >> 16),
+                      c);
 }
 double bfloat_dot(U32 a, U32 b, float c) {
-  return double{from_bfloat(a)} * from_bfloat(b) + double{from_bfloat(a >> 16)} * from_bfloat(b >> 16) + c;
+  return sum_of_three(double{from_bfloat(a)} * from_bfloat(b),
+                      double{from_bfloat(a >> 16)} * from_bfloat(b >> 16), c);
 }
 
 void add_float_dots(VectorTable& table) {
@@ -99,10 +106,10 @@ void add_float_dots(VectorTable& table) {
   const VectorOperation small{[](U32 a, U32 b, float c, Immediate formats) {
     const SmallFloat &of_a = (formats.value & 1) != 0 ? kBf8 : kFp8,
                      &of_b = (formats.value & 2) != 0 ? kBf8 : kFp8;
-    double sum = c;
+    double sum = -0.0;  // The products come first, so that a small `c` outlasts two that cancel.
     for (U32 first = 0; first < 32; first += 8)
       sum += double{of_a.decode(a >> first & 0xFF)} * of_b.decode(b >> first & 0xFF);
-    return static_cast<float>(sum);
+    return static_cast<float>(sum + c);
   }};
   U32 formats = 0;
   for (const std::string types : {"fp8_fp8", "bf8_fp8", "fp8_bf8", "bf8_bf8"})

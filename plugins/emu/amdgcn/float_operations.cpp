@@ -108,13 +108,7 @@ float median(float a, float b, float c, bool is_ieee) {
 }
 
 /// A result that gives the true one when it is rounded again to a half.
-float fma_to_odd(float a, float b, float c) {
-  const double product = double{a} * b, sum = product + c, added = sum - product;
-  const double error = (product - (sum - added)) + (c - added);
-  const bool inward = sum > 0 ? error < 0 : error > 0, outward = sum > 0 ? error > 0 : error < 0;
-  return round_to_odd(
-      std::bit_cast<double>((std::bit_cast<U64>(sum) - (inward ? 1 : 0)) | ((inward | outward) ? 1 : 0)));
-}
+float fma_to_odd(float a, float b, float c) { return round_to_odd(sum_to_odd(double{a} * b, c)); }
 
 float without_subnormal(float a) {
   return std::fabs(a) < std::numeric_limits<float>::min() ? std::copysign(0.0F, a) : a;

@@ -124,4 +124,18 @@ inline constexpr SmallFloat kFp6{2, 3, 1, SmallFloat::Specials::None};
 inline constexpr SmallFloat kBf6{3, 2, 3, SmallFloat::Specials::None};
 inline constexpr SmallFloat kFp4{2, 1, 1, SmallFloat::Specials::None};
 
+/// What the rounding of `a + b` loses.
+inline double error_of_sum(double a, double b) {
+  const double sum = a + b, added = sum - a;
+  return (a - (sum - added)) + (b - added);
+}
+
+/// `a + b`, rounded to odd.
+inline double sum_to_odd(double a, double b) {
+  const double sum = a + b, error = error_of_sum(a, b);
+  const bool inward = sum > 0 ? error < 0 : error > 0, outward = sum > 0 ? error > 0 : error < 0;
+  return std::bit_cast<double>((std::bit_cast<std::uint64_t>(sum) - (inward ? 1 : 0)) |
+                               ((inward | outward) ? 1 : 0));
+}
+
 }  // namespace kg::amdgcn

@@ -1,6 +1,9 @@
 #include "emu/amdgcn/vector_step.hpp"
 
 #include <cfenv>
+#if defined(__x86_64__)
+#include <xmmintrin.h>
+#endif
 
 #include "emu/amdgcn/wave.hpp"
 
@@ -109,6 +112,10 @@ template <class Float>
 }
 
 void narrow_to_halves(const Wave& wave, Rounding rounding, U32* words) {
+  // A result is flushed if it is still below the normal range when it is rounded to all of a half's digits.
+  for (unsigned lane = 0; wave.mode.flushes_results(ValueType::Float16) && lane < wave.size; ++lane) {
+    if ((to_half(2 * as_float(words[lane]), rounding) & 0x7FFF) < 0x800) words[lane] &= 0x80000000;
+  }
   if (rounding == Rounding::Nearest && !wave.mode.saturates_narrow_floats()) {
     map_lanes(wave, words, words, [](U32 bits) { return to_half(as_float(bits)); });
     return;
@@ -148,12 +155,24 @@ Rounding rounding_of(const Wave& wave, const VectorStep& step) {
   if (flushes || scales) flush_subnormals(wave, type, words);
 }
 
-[[gnu::noinline]] void run_rounded(const VectorStep& step, const LaneArguments& arguments,
-                                   Rounding rounding) {
+/// The host then flushes floats and doubles by the rule that `narrow_to_halves` has for halves.
+void set_host_flushing([[maybe_unused]] bool on) {
+#if defined(__x86_64__)
+  _MM_SET_FLUSH_ZERO_MODE(on ? _MM_FLUSH_ZERO_ON : _MM_FLUSH_ZERO_OFF);
+#endif
+}
+
+[[gnu::noinline]] void run_in_mode(const Wave& wave, const VectorStep& step, const LaneArguments& arguments) {
   constexpr int kHostModes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
-  std::fesetround(kHostModes[static_cast<int>(rounding)]);
+  const Rounding rounding = rounding_of(wave, step);
+  const bool flushes = (step.result_type == ValueType::Float32 || step.result_type == ValueType::Float64) &&
+                       (step.forms & kKeepsSubnormalInputs) == 0 &&
+                       wave.mode.flushes_results(step.result_type);
+  if (rounding != Rounding::Nearest) std::fesetround(kHostModes[static_cast<int>(rounding)]);
+  if (flushes) set_host_flushing(true);
   step.loop(arguments);
-  std::fesetround(FE_TONEAREST);
+  if (flushes) set_host_flushing(false);
+  if (rounding != Rounding::Nearest) std::fesetround(FE_TONEAREST);
 }
 
 /// Leaves the value in `to`, which is `result.value` or the destination itself.
@@ -178,10 +197,10 @@ Rounding rounding_of(const Wave& wave, const VectorStep& step) {
   arguments.lanes = wave.size;
   arguments.mode = wave.mode;
   arguments.immediate = step.immediate;
-  if (like_host || rounding_of(wave, step) == Rounding::Nearest) [[likely]] {
+  if (like_host) [[likely]] {
     step.loop(arguments);
   } else {
-    run_rounded(step, arguments, rounding_of(wave, step));
+    run_in_mode(wave, step, arguments);
   }
   if (!(like_host && step.result_is_plain) && is_float(step.result_type)) finish_floats(wave, step, to);
 }

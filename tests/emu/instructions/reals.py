@@ -85,7 +85,9 @@ class Real:
             return NAN
         if self.infinite or other.infinite:
             return NAN if self.zero or other.zero else Real(0, 0, negative, infinite=True)
-        return Real(self.m * other.m, self.e + other.e, negative)
+        product = Real(self.m * other.m, self.e + other.e, negative)
+        product.cancelled = (self.cancelled and other.m > 0) or (other.cancelled and self.m > 0)
+        return product
 
     def __truediv__(self, other):
         negative = self.negative != other.negative

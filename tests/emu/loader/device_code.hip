@@ -3,6 +3,7 @@
 #include <hip/hip_cooperative_groups.h>
 
 #include <cassert>
+#include <cfenv>
 
 #include "../runtime/expect.hpp"
 
@@ -73,6 +74,8 @@ __global__ void sum_words(int* out, const int4* __restrict__ words, bool all) {
   *out = loaded.x + loaded.y + loaded.z + loaded.w * all;
 }
 
+__global__ void halve(float* out, float value) { *out = value / 2; }
+
 __global__ void allocate(void** out, int bytes) { *out = malloc(bytes); }
 
 const int4* three_zeros() {
@@ -122,6 +125,15 @@ SCENARIO(grid_sync) {
 SCENARIO(overruns) { ops::overrun<int><<<1, 1>>>(3); }
 SCENARIO(sums_three) { sum_words<<<1, 1>>>(device_ints(1), three_zeros(), false); }
 SCENARIO(sums_four) { sum_words<<<1, 1>>>(device_ints(1), three_zeros(), true); }
+// Half of three times the least subnormal is a tie, which goes to two.
+SCENARIO(host_rounds_otherwise) {
+  int* out = device_ints(1);
+  std::fesetround(FE_TOWARDZERO);
+  halve<<<1, 1>>>(reinterpret_cast<float*>(out), 0x3p-149F);
+  EXPECT(read_ints(out, 1) == std::vector({2}));
+  EXPECT(std::fegetround() == FE_TOWARDZERO);
+}
+
 SCENARIO(races) { race<<<2, 1>>>(); }
 
 SCENARIO(writes_a_constant) {

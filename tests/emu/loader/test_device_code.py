@@ -62,7 +62,7 @@ def test_every_thread_prints_once(run, kind):
 
 
 @in_every_build
-@pytest.mark.parametrize("scenario", ["variables", "hidden_arguments", "grid_sync"])
+@pytest.mark.parametrize("scenario", ["variables", "hidden_arguments", "grid_sync", "host_rounds_otherwise"])
 def test_right_uses_give_no_finding(run, kind, scenario):
     assert "with 0 findings" in run(kind, scenario).stderr
 
