@@ -121,12 +121,13 @@ void report_forbidden_write(const Access& access, const Region& region, bool pad
                report.element(region, access.at, access.bytes) + why + done_by(report, AccessKind::Write));
 }
 
-void report_unwritten(const Access& access, const Region& region) {
+void report_unwritten(const Access& access, const Region& region, const std::string& sequel) {
   FindingBuilder report(access.thread, access.site);
   if (!report.should_report(FindingKind::Uninitialised, Site::None, &region, access.at)) return;
   report
       .add("read of memory never written", report.element(region, access.at, access.bytes) +
-                                               " was never written, " + done_by(report, AccessKind::Read))
+                                               " was never written, " + done_by(report, AccessKind::Read) +
+                                               sequel)
       .read_site = access.site;
 }
 

@@ -16,7 +16,9 @@ struct Access {
 [[gnu::cold]] void report_out_of_bounds(const Access& access, AccessKind kind, const Region* near);
 [[gnu::cold]] void report_misaligned(const Access& access, std::uint64_t alignment, const Region* region);
 [[gnu::cold]] void report_forbidden_write(const Access& access, const Region& region, bool padding);
-[[gnu::cold]] void report_unwritten(const Access& access, const Region& region);
+/// `sequel` ends the message, for a front end that knows what became of the value.
+[[gnu::cold]] void report_unwritten(const Access& access, const Region& region,
+                                    const std::string& sequel = "");
 [[gnu::cold]] void report_race(const Access& access, AccessKind kind, const Region& region,
                                const AccessRecord& earlier);
 

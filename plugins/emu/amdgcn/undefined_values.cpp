@@ -64,7 +64,9 @@ void report_undefined(Wave& wave, Origin origin, Site site, const char* use) {
     const UnwrittenRead& read = wave.owner().unwritten_reads.at(origin.site);
     const U64 own_id = std::exchange(wave.id, read.thread_id);
     if (read.region->holds(read.at, 1)) {
-      device::report_unwritten({wave, read.at, read.bytes, origin.site}, *read.region);
+      const std::string place = device::FindingBuilder(wave, site).lines();
+      device::report_unwritten({wave, read.at, read.bytes, origin.site}, *read.region,
+                               device::text(", and the value is %s at %s", use, place.c_str()));
     } else {
       device::report_out_of_bounds({wave, read.at, read.bytes, origin.site}, device::AccessKind::Read,
                                    read.region);
