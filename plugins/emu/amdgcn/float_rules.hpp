@@ -16,7 +16,8 @@ inline constexpr BitsOf<Float> kQuietBit = BitsOf<Float>{1} << (std::numeric_lim
 
 template <class Float>
 bool is_signalling(Float value) {
-  return std::isnan(value) & ((std::bit_cast<BitsOf<Float>>(value) & kQuietBit<Float>) == 0);
+  const bool is_nan = std::isnan(value);
+  return is_nan & ((std::bit_cast<BitsOf<Float>>(value) & kQuietBit<Float>) == 0);
 }
 
 template <class Float>

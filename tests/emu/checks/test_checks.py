@@ -78,8 +78,8 @@ FAULTS = {
         # The last thread reads past the end of LDS. Only one of the two keeps what it gets.
         (
             "bounds",
-            f"{WRITE}; {BARRIER}; ds_read_b32 v5, v2 offset:16; v_cmp_gt_u32 vcc, {{}}, v3; s_waitcnt lgkmcnt(0); "
-            "s_nop 1; v_cndmask_b32 v4, v4, v5, vcc",
+            f"{WRITE}; {BARRIER}; ds_read_b32 v5, v2 offset:16; v_cmp_gt_u32 vcc, {{}}, v3; "
+            "s_waitcnt lgkmcnt(0); s_nop 1; v_cndmask_b32 v4, v4, v5, vcc",
             "128",
             "127",
         ),
