@@ -21,6 +21,7 @@ function(kernelgate_header_library name header package)
 endfunction()
 
 kernelgate_header_library(fccp libfccp/csv.h libfccp-dev)
+kernelgate_header_library(msgpack msgpack.hpp libmsgpack-cxx-dev)
 kernelgate_header_library(toml toml++/toml.h libtomlplusplus-dev)
 kernelgate_header_library(xxhash xxhash.h libxxhash-dev)
 

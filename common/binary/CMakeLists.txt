@@ -3,7 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(kernelgate_binary STATIC ${sources})
 target_include_directories(kernelgate_binary PUBLIC "${PROJECT_SOURCE_DIR}/common")
 target_link_libraries(kernelgate_binary PUBLIC kernelgate_elf
-  PRIVATE kernelgate_lz4 kernelgate_z kernelgate_zstd nlohmann_json::nlohmann_json kernelgate_warnings)
+  PRIVATE kernelgate_lz4 kernelgate_z kernelgate_zstd kernelgate_msgpack kernelgate_warnings)
 target_compile_options(kernelgate_binary PRIVATE -O1)
 set_target_properties(kernelgate_binary PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 if(KERNELGATE_SANITIZE)

@@ -59,6 +59,8 @@ table:  .long   7, 8
 
         .amdgpu_metadata
 amdhsa.version: [1, 2]
+# An author may add anything, even a map whose keys are numbers.
+custom.config: {multiples: {3: 32}}
 amdhsa.kernels:
   - .name: first
     .symbol: first.kd
