@@ -76,6 +76,8 @@ void Decoding::finish(Instruction& instruction) {
     if (!modifier.taken) reject("with " + std::string(modifier.name));
   }
   if (operands_left() != 0) reject("with these operands");
+  const bool moves_literal = syntax.mnemonic == "v_mov_b32" && operand(1).kind == Operand::Kind::Literal;
+  for (const RegisterUse& written : writes_) state.holds_literal[written.reg] = moves_literal;
   instruction.read_count = reads_.size();
   instruction.uses = std::move(reads_);
   instruction.uses.insert(instruction.uses.end(), writes_.begin(), writes_.end());

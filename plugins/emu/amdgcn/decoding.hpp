@@ -1,6 +1,7 @@
 // What each family of instructions is given to build one from its line of assembly.
 #pragma once
 
+#include <bitset>
 #include <functional>
 #include <string>
 #include <unordered_map>
@@ -26,6 +27,8 @@ struct ScalarSource {
 struct DecodingState {
   /// Set between s_set_gpr_idx_on and s_set_gpr_idx_off: which of a move's operands M0 is added to.
   bool indexes_source = false, indexes_destination = false;
+  /// The vector registers that were last written by a move of a literal.
+  std::bitset<kRegisterCount> holds_literal;
 };
 
 class Decoding {

@@ -53,8 +53,14 @@ class LdsInstruction final : public Instruction {
     // Both addresses are found first, since a load may overwrite their register.
     alignas(64) Address at[2][kRow];
     for (unsigned part = 0; part < part_count_; ++part) find_addresses(wave, offsets_[part], at[part]);
-    for (unsigned part = 0; part < part_count_; ++part)
-      transfer(wave, *this, parts_[part], Space::Lds, lanes, at[part]);
+    const bool clears = loads_from_literal_ && asks_for_zeros(wave);
+    for (unsigned part = 0; part < part_count_; ++part) {
+      if (clears) {
+        load_zeros(wave, parts_[part]);
+      } else {
+        transfer(wave, *this, parts_[part], Space::Lds, lanes, at[part]);
+      }
+    }
     if (addressing_.transposed_bits != 0)
       transpose_loaded(wave, site, parts_[0].result, parts_[0].bytes, addressing_.transposed_bits, 16);
     issue_transfer(wave, *this, parts_[0], Space::Lds);
@@ -62,6 +68,22 @@ class LdsInstruction final : public Instruction {
   }
 
  private:
+  /// A read past the end of LDS gives zeros, and assembly clears registers in that way. It is told from a
+  /// wrong index by its address: a literal, far past the shared memory of any GPU.
+  bool asks_for_zeros(const Wave& wave) const {
+    constexpr I32 kFarPastLds = 1 << 20;
+    bool all_far = true;
+    for_lanes(wave.exec(),
+              [&](unsigned lane) { all_far &= static_cast<I32>(wave.row(address_)[lane]) >= kFarPastLds; });
+    return all_far;
+  }
+
+  static void load_zeros(Wave& wave, const DataTransfer& what) {
+    alignas(64) static constexpr U32 kZeros[kRow] = {};
+    for (unsigned word = 0; word < what.bytes / 4U; ++word)
+      wave.set_lanes(what.result + word, kZeros, wave.exec());
+  }
+
   /// The sum wraps at 32 bits. It is taken as signed so that a finding can say "before the start".
   void find_addresses(const Wave& wave, U32 offset, Address* at) const {
     const Address begin = wave.owner().lds().begin;
@@ -79,6 +101,7 @@ class LdsInstruction final : public Instruction {
   U32 offsets_[2] = {};
   unsigned part_count_;
   Register address_ = 0;
+  bool loads_from_literal_ = false;
   LdsAddressing addressing_;
 };
 
@@ -98,6 +121,8 @@ LdsInstruction::LdsInstruction(Decoding& decoding, DataTransfer what, LdsAddress
   }
   if (addressing.by_lane) decoding.reads(kM0, 1, RegisterRole::Address);
   if (!addressing.by_lane) address_ = decoding.take_vector(RegisterRole::Address);
+  loads_from_literal_ = what.direction == Direction::Load && what.bytes >= 4 && !addressing.by_lane &&
+                        decoding.state.holds_literal[address_];
   const auto take_data = [&] {
     const Operand& data = decoding.take();
     if (!data.is_vector()) decoding.reject("with these operands");
