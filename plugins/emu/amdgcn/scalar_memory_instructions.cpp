@@ -79,7 +79,7 @@ class ScalarLoad final : public Instruction {
     }
 
     const DataTransfer what{.bytes = static_cast<U8>(bytes)};
-    wave.note_read(at, site);
+    wave.global_reads.note(at, site);
     if (is_coherent_ || polls) check_coherent_access(wave, *this, what, Space::Global, 1, &at);
     if (!is_coherent_ && !polls)
       block.check_lanes(wave, 1, &at, bytes, device::AccessKind::Read, site, nullptr);

@@ -6,6 +6,7 @@
 #include "emu/amdgcn/counters.hpp"
 #include "emu/amdgcn/decoding.hpp"
 #include "emu/amdgcn/mode.hpp"
+#include "emu/amdgcn/recent_reads.hpp"
 #include "emu/amdgcn/spinning.hpp"
 
 namespace kg::amdgcn {
@@ -74,7 +75,6 @@ struct Wave : device::ThreadState {
   /// The instruction at an offset in the code object. It is a finding if there is none.
   const Instruction& instruction_at(const Instruction& from, U64 offset);
 
-  void note_read(Address at, Site site) { recent_reads[read_count++ % recent_reads.size()] = {at, site}; }
   /// Makes findings name the first active lane.
   void select_first_lane();
   [[noreturn]] void trap(Site site, const char* title, const std::string& message);
@@ -103,9 +103,7 @@ struct Wave : device::ThreadState {
   Site landed_at = Site::None;            ///< The target of the last jump.
   Counters counters;
   SpinWatch spin;
-  /// The last plain loads, each with the address of its first active lane.
-  std::array<std::pair<Address, Site>, 8> recent_reads{};
-  unsigned read_count = 0;
+  RecentReads global_reads, lds_reads;
 
   /// On RDNA 4 a wave arrives at a barrier first, and waits for it later.
   bool has_arrived = false, barrier_is_open = false;

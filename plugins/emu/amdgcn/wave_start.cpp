@@ -112,7 +112,8 @@ void Wave::start(unsigned number, const U32 (&block_index)[3]) {
   calls.clear();
   counters.clear();
   spin = {};
-  recent_reads = {};
+  global_reads.clear();
+  lds_reads.clear();
   rehearsing = has_arrived = barrier_is_open = has_fenced = false;
   invalidated[0] = invalidated[1] = 0;
   awaited_grid_barrier.reset();

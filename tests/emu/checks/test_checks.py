@@ -72,6 +72,15 @@ FAULTS = {
             "v5",
             "v4",
         ),
+        # A compare-and-swap makes the read before it safe, with however many other loads between.
+        (
+            "race",
+            f"{WRITE}; v_mov_b32 v10, 0; global_load_dword v9, v10, s[20:21] offset:8; "
+            + f"{SECOND_LOAD}; ds_read_b32 v7, v2; s_waitcnt 0; " * 40
+            + "v_add_u32 v8, 1, v9; global_atomic_{}, s[20:21] offset:8",
+            "add v10, v8",
+            "cmpswap v10, v[8:9]",
+        ),
         ("uninitialised", "{}; v_add_u32 v4, v3, v40", "", "v_mov_b32 v40, 0"),
         ("uninitialised", "ds_write_b32 v2, {}; ds_read_b32 v4, v2; s_waitcnt lgkmcnt(0)", "v40", "v3"),
         ("uninitialised", "v_and_b32 v4, {}, v40", "-1", "0"),
