@@ -32,13 +32,14 @@ LaneMask LockstepBlock::record_settled(const ThreadState& wave, LaneMask lanes, 
   return lanes;
 }
 
-// The hardware lets such a read pass, and libraries read one item ahead and then drop it.
+// The hardware lets such a read pass. Libraries read one item ahead and then drop it, and a compiler may let
+// every wave make a read that only the first one needs.
 bool LockstepBlock::follows_overrun(const Access& access, Region& region) {
-  constexpr std::uint64_t kFarthest = 1024;
+  constexpr std::uint64_t kFarthest = 1 << 20;
   const Address end = access.at + access.bytes, outside = std::max(access.at, region.begin + region.size);
   if (access.at < region.begin || region.distance(access.at) > kFarthest) return false;
   if (!follows_unwritten(access, outside, end - outside, region)) return false;
-  std::memset(reinterpret_cast<void*>(outside), 0xFF, end - outside);
+  std::memset(reinterpret_cast<void*>(region.begin + region.size), 0xFF, end - outside);
   if (access.at < outside)
     detail::track({access.thread, access.at, outside - access.at, access.site}, region, AccessKind::Read,
                   true);

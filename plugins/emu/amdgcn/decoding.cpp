@@ -3,6 +3,16 @@
 #include <algorithm>
 
 namespace kg::amdgcn {
+namespace {
+
+bool is_move(std::string_view mnemonic) {
+  constexpr std::string_view kStarts[] = {"v_mov_b",           "v_pk_mov_b",    "v_dual_mov_b",
+                                          "v_accvgpr_",        "v_cndmask_b32", "v_readlane_b",
+                                          "v_readfirstlane_b", "s_mov_b",       "s_cselect_b"};
+  return std::ranges::any_of(kStarts, [&](std::string_view start) { return mnemonic.starts_with(start); });
+}
+
+}  // namespace
 
 void Decoding::reject(std::string_view form) const {
   throw Unimplemented{std::string(syntax.mnemonic) + (form.empty() ? "" : " ") + std::string(form)};
@@ -82,7 +92,7 @@ void Decoding::finish(Instruction& instruction) {
   instruction.uses = std::move(reads_);
   instruction.uses.insert(instruction.uses.end(), writes_.begin(), writes_.end());
   instruction.site = site;
-  instruction.traits = traits;
+  instruction.traits = traits | (is_move(syntax.mnemonic) ? kMoves : 0);
   instruction.wait_states = wait_states;
   instruction.extra_lanes =
       ignores_exec || (traits & (kScalarAlu | kScalarMemory | kBranch)) != 0 ? ~U64{0} : 0;

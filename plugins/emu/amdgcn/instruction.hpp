@@ -42,6 +42,8 @@ inline constexpr InstructionTraits kNeverFallsThrough = 1 << 19;
 inline constexpr InstructionTraits kLdsPermute = 1 << 20;
 /// It waits until no vector memory instruction is in flight.
 inline constexpr InstructionTraits kDrainsVectorMemory = 1 << 21;
+/// Its result is a copy of one of its sources.
+inline constexpr InstructionTraits kMoves = 1 << 22;
 
 /// Why an instruction reads a register.
 enum class RegisterRole : U8 { Value, Mask, LaneSelect, Accumulator, Address, StoredData };

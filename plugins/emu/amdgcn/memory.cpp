@@ -54,6 +54,14 @@ void load_data(Wave& wave, const DataTransfer& what, LaneMask lanes, const Addre
   });
 }
 
+/// Whatever lies past the end of LDS is read from its very end, where the check has put unwritten bytes.
+void load_with_overruns(Wave& wave, const DataTransfer& what, LaneMask lanes, const Address* at) {
+  const device::Region& lds = wave.owner().lds();
+  Address readable[kRow];
+  for_lanes(lanes, [&](unsigned lane) { readable[lane] = std::min(at[lane], lds.begin + lds.size); });
+  load_data(wave, what, lanes, readable);
+}
+
 void store_data(const Wave& wave, const DataTransfer& what, LaneMask lanes, const Address* at) {
   constexpr void (*kStores[])(const U32*, LaneMask, const Address*) = {store_words<1>, store_words<2>,
                                                                        store_words<3>, store_words<4>};
@@ -137,7 +145,11 @@ void load(Wave& wave, const Instruction& instruction, const DataTransfer& what, 
                       space == Space::Lds ? &block.lds() : nullptr);
   }
   block.checked.is_load = false;
-  load_data(wave, what, lanes, at);
+  if (space == Space::Lds && block.checked.unwritten_lanes != 0) [[unlikely]] {
+    load_with_overruns(wave, what, lanes, at);
+  } else {
+    load_data(wave, what, lanes, at);
+  }
   if (has_states) load_lds_states(wave, lanes, at, what.result, what.bytes);
   if (block.checked.unwritten_lanes != 0) [[unlikely]] {
     block.checked.at = at;

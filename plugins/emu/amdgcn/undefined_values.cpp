@@ -60,7 +60,7 @@ void mark_undefined(Wave& wave, Register reg, unsigned lane, U32 alternate, Orig
 
 /// `use` is as in "its value is stored".
 void report_undefined(Wave& wave, Origin origin, Site site, const char* use) {
-  if (origin.kind == Origin::Kind::Memory) {
+  if (origin.is_memory()) {
     const UnwrittenRead& read = wave.owner().unwritten_reads.at(origin.site);
     const U64 own_id = std::exchange(wave.id, read.thread_id);
     if (read.region->holds(read.at, 1)) {
@@ -101,6 +101,7 @@ Origin origin_of_inputs(const Wave& wave, const Instruction& instruction, LaneMa
     const Origin origin = origin_of(wave, use.reg, instruction.site);
     if (origin.kind > chosen.kind) chosen = origin;
   }
+  if (chosen.kind == Origin::Kind::Loaded && !instruction.is(kMoves)) chosen.kind = Origin::Kind::Computed;
   return chosen;
 }
 
@@ -187,8 +188,7 @@ void execute_on_undefined_values(Wave& wave, const Instruction& instruction) {
     alternate += kRow;
   }
   // Libraries compare the unused items of a partial tile, and ignore the outcome. So only memory counts here.
-  if (steers && origin.kind == Origin::Kind::Memory)
-    report_undefined(wave, origin, instruction.site, "branched on");
+  if (steers && origin.is_memory()) report_undefined(wave, origin, instruction.site, "branched on");
 }
 
 bool Block::follows_unwritten(const device::Access& access, Address at, U64 bytes,
@@ -219,7 +219,7 @@ void follow_unwritten_bytes(Wave& wave, Site site, Register first, unsigned byte
           (real ^ alternate_contents(checked.at[lane] / 4 + word + wave.block->launch->watch.seed)) &
           unwritten;
       if (changed == 0) changed = unwritten;
-      mark_undefined(wave, reg, place, real ^ changed, {Origin::Kind::Memory, site});
+      mark_undefined(wave, reg, place, real ^ changed, {Origin::Kind::Loaded, site});
     }
   });
 }
@@ -268,14 +268,13 @@ void check_stored_data(Wave& wave, Site site, LaneMask lanes, Register first, un
     for (unsigned word = 0; word < words; ++word) {
       const U32 bits = undefined_bits(wave, first + word, lane) & stored_bits;
       const Origin own = origin_of(wave, first + word, site);
-      // Padding after a small field leaves the low byte defined.
-      if ((own.kind == Origin::Kind::Memory ? bits : bits >> shift & 0xFF) == 0) continue;
+      // Padding after a small field leaves the low byte defined. So may a conversion, which is no copy.
+      if ((own.kind == Origin::Kind::Computed ? bits : bits >> shift & 0xFF) == 0) continue;
       undefined |= 1U << word;
       if (own.kind > origin.kind) origin = own;
     }
-    const bool matters = origin.kind == Origin::Kind::Memory
-                             ? (undefined & 1) != 0 || (undefined & undefined >> 1) != 0
-                             : undefined == (1U << words) - 1;
+    const bool matters = origin.is_memory() ? (undefined & 1) != 0 || (undefined & undefined >> 1) != 0
+                                            : undefined == (1U << words) - 1;
     if (!matters) continue;
     wave.owner().select_lane(wave, lane);
     return report_undefined(wave, origin, site, "stored");

@@ -21,8 +21,11 @@ struct Origin {
   enum class Kind : U8 {
     Untouched,  ///< The register holds what it held when the wave started.
     Register,   ///< The instruction at `site` read such a register.
-    Memory      ///< The instruction at `site` loaded it.
+    Loaded,     ///< The instruction at `site` loaded it, and it has only been moved since.
+    Computed    ///< It was worked out from what the instruction at `site` loaded.
   };
+  bool is_memory() const { return kind >= Kind::Loaded; }
+
   Kind kind = Kind::Untouched;
   Site site = Site::None;
 };

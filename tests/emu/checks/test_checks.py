@@ -26,6 +26,10 @@ WRITE = "ds_write_b32 v2, v3"
 READ_OTHER_WAVE = "v_xor_b32 v5, 1024, v2; ds_read_b32 v4, v5; s_waitcnt lgkmcnt(0)"
 WRITE_OTHER_WAVE = "v_xor_b32 v5, 1024, v2; v_add_u32 v6, 999, v3; ds_write_b32 v5, v6"
 BARRIER = "s_waitcnt lgkmcnt(0); s_barrier"
+COPY_OF_STRUCT = (
+    "ds_write_b64 v2, v[2:3]; {}; ds_read_b128 v[8:11], v2; s_waitcnt lgkmcnt(0); v_mov_b32 v5, v10; "
+    "v_mov_b32 v10, v5; global_store_dwordx4 v[0:1], v[8:11], off"
+)
 MFMA = "v_mfma_f32_16x16x4_f32 v[8:11], v3, v3, 0"
 WMMA = "v_wmma_i32_16x16x16_iu4 v[4:11]"
 
@@ -84,13 +88,14 @@ FAULTS = {
         ("uninitialised", "{}; v_add_u32 v4, v3, v40", "", "v_mov_b32 v40, 0"),
         ("uninitialised", "ds_write_b32 v2, {}; ds_read_b32 v4, v2; s_waitcnt lgkmcnt(0)", "v40", "v3"),
         ("uninitialised", "v_and_b32 v4, {}, v40", "-1", "0"),
-        # The last thread reads past the end of LDS. Only one of the two keeps what it gets.
+        # A struct of a long and a bool is copied with its seven bytes of padding.
+        ("uninitialised", COPY_OF_STRUCT, "", "ds_write_b8 v2, v3 offset:8"),
+        # Only a copy is taken for padding, though a shift also leaves the low byte defined.
         (
-            "bounds",
-            f"{WRITE}; {BARRIER}; ds_read_b32 v5, v2 offset:16; v_cmp_gt_u32 vcc, {{}}, v3; "
-            "s_waitcnt lgkmcnt(0); s_nop 1; v_cndmask_b32 v4, v4, v5, vcc",
-            "128",
-            "127",
+            "uninitialised",
+            "ds_write_b8 v2, v3; ds_read_b32 v5, v2; s_waitcnt lgkmcnt(0); {}",
+            "v_lshlrev_b32 v4, 8, v5",
+            "v_mov_b32 v4, v5",
         ),
         too_soon("v_mov_b32 v5, v3", "v_mov_b32_dpp v4, v5 row_shr:1", 2),
         too_soon("v_readfirstlane_b32 s22, v3", "v_readlane_b32 s23, v3, s22", 4),
@@ -147,8 +152,15 @@ def test_each_fault_is_found_and_its_twin_passes(findings_of, arch):
     expected = {}
     for check, code, faulty, right in FAULTS[arch]:
         expected |= {code.format(faulty): {check}, code.format(right): set()}
-    texts = sorted(expected, key=lambda text: "bounds" in expected[text])  # That one stops the device.
-    assert dict(zip(texts, findings_of(arch, texts), strict=True)) == expected
+    assert dict(zip(expected, findings_of(arch, expected), strict=True)) == expected
+
+
+@pytest.mark.parametrize(("stride", "offset", "inside"), [(16, 16, 127), (256, 0, 8)])
+def test_a_read_past_lds_is_a_finding_only_if_its_value_is_kept(findings_of, stride, offset, inside):
+    read = f"{WRITE}; {BARRIER}; v_mul_u32_u24 v5, {stride}, v3; ds_read_b32 v5, v5 offset:{offset}; "
+    keep = "v_cmp_gt_u32 vcc, {}, v3; s_waitcnt lgkmcnt(0); s_nop 1; v_cndmask_b32 v4, v4, v5, vcc"
+    texts = [read + keep.format(threads) for threads in (inside, inside + 1)]
+    assert findings_of("gfx942", texts) == [set(), {"bounds"}]
 
 
 @pytest.mark.parametrize(
