@@ -3,6 +3,7 @@
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
 
+#include <algorithm>
 #include <cstring>
 
 #include "device/text.hpp"
@@ -48,8 +49,11 @@ Disassembler::Disassembler(const Arch& arch, unsigned wave_size)
 
 Disassembler::Line Disassembler::line_at(const void* code, std::size_t bytes_left) const {
   char text[512] = {};
-  auto* bytes = static_cast<std::uint8_t*>(const_cast<void*>(code));
-  const std::size_t size = LLVMDisasmInstruction(context_.get(), bytes, bytes_left, 0, text, sizeof text);
+  // LLVM 22 crashes on an instruction whose literal is cut off, so it is given more than the longest needs.
+  std::uint8_t bytes[32] = {};
+  std::memcpy(bytes, code, std::min(bytes_left, sizeof bytes));
+  const std::size_t size = LLVMDisasmInstruction(context_.get(), bytes, sizeof bytes, 0, text, sizeof text);
+  if (size > bytes_left) return {"", 0};
   std::uint32_t last_word = 0;
   if (size >= sizeof last_word) std::memcpy(&last_word, bytes + size - sizeof last_word, sizeof last_word);
   return {mended(text + std::strspn(text, " \t"), last_word), static_cast<std::uint32_t>(size)};

@@ -11,6 +11,7 @@
 #include "binary/elf.hpp"
 #include "binary/names.hpp"
 #include "device/region.hpp"
+#include "emu/amdgcn/disassembler.hpp"
 #include "emu/loader/fat_binary.hpp"
 #include "emu/loader/printf_format.hpp"
 #include "exercise.hpp"
@@ -211,6 +212,13 @@ TEST(Damage, OtherCausesAreNamed) {
       {patched(bundle_of({{"gfx942", code}}), 24, 1L << 60), "claims 1152921504606846976 entries"}};
   for (const auto& [image, words] : cases) EXPECT_PRED2(says, refusal(image), words);
   EXPECT_PRED2(says, refusal(patched<char>(code, EI_ABIVERSION, 1), Cause::Unsupported), "version 3");
+}
+
+TEST(Damage, AnInstructionThatIsCutShortIsNotDecoded) {
+  const std::uint32_t move_of_literal[] = {0x7E0002FF, 0x12345678};
+  const amdgcn::Disassembler disassembler(kGfx942, 64);
+  EXPECT_EQ(disassembler.line_at(move_of_literal, 8).text, "v_mov_b32_e32 v0, 0x12345678");
+  EXPECT_EQ(disassembler.line_at(move_of_literal, 4).bytes, 0U);
 }
 
 TEST(Damage, EveryTruncationIsRefused) {
