@@ -1,7 +1,6 @@
 #include "emu/amdgcn/code.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "emu/amdgcn/hazards.hpp"
 #include "emu/amdgcn/matrix/matrix.hpp"
@@ -46,17 +45,12 @@ const FunctionRange* Code::function_holding(U64 offset) const {
   return after != functions_.begin() && offset < std::prev(after)->end ? &*std::prev(after) : nullptr;
 }
 
-Disassembler::Line Code::line_at(U32 offset, U32 end, unsigned wave_size) const {
-  // To make one takes milliseconds, and a library may hold hundreds of code objects, so they share.
-  static auto* const shared = new std::map<std::pair<Generation, unsigned>, Disassembler>;
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
-  const Disassembler& disassembler =
-      shared->try_emplace({arch.generation, wave_size}, arch, wave_size).first->second;
+Disassembler::Line Code::line_at(const Disassembler& disassembler, U32 offset, U32 end) const {
   return disassembler.line_at(reinterpret_cast<const void*>(image + offset), end - offset);
 }
 
 void Code::decode_run(U32 offset, U32 end, unsigned wave_size, Instructions& known) {
+  const Disassembler disassembler(arch, wave_size);
   std::vector<Instruction*> run;
   DecodingState state;
   do {
@@ -69,7 +63,7 @@ void Code::decode_run(U32 offset, U32 end, unsigned wave_size, Instructions& kno
                     .get();
       return;
     }
-    const Disassembler::Line line = line_at(offset, end, wave_size);
+    const Disassembler::Line line = line_at(disassembler, offset, end);
     InstructionPointer& made = known[offset];
     std::optional<U32> target;
     try {
@@ -106,15 +100,16 @@ std::string Code::quoted(Site site, unsigned wave_size) {
   const auto offset = static_cast<U32>(site);
   const FunctionRange* function = function_holding(offset);
   if (function == nullptr) return "an instruction";
-  const std::string text = line_at(offset, function->end, wave_size).text;
+  const std::string text = line_at(Disassembler(arch, wave_size), offset, function->end).text;
   return "`" + text.substr(0, text.find_last_not_of(' ') + 1) + "`";
 }
 
 std::set<std::string> Code::unimplemented_in(FunctionRange function) {
+  const Disassembler disassembler(arch, arch.wave_size);
   std::set<std::string> names;
   DecodingState state;
   for (U32 offset = function.begin; offset < function.end;) {
-    const Disassembler::Line line = line_at(offset, function.end, arch.wave_size);
+    const Disassembler::Line line = line_at(disassembler, offset, function.end);
     try {
       if (line.bytes == 0) throw Unimplemented{kUndecodable};
       Decoding decoding(arch, arch.wave_size, line.text, static_cast<Site>(offset), line.bytes, state);

@@ -28,7 +28,7 @@ class Code {
   using Instructions = std::unordered_map<U32, InstructionPointer>;
 
   const FunctionRange* function_holding(U64 offset) const;
-  Disassembler::Line line_at(U32 offset, U32 end, unsigned wave_size) const;
+  Disassembler::Line line_at(const Disassembler& disassembler, U32 offset, U32 end) const;
   void decode_run(U32 offset, U32 end, unsigned wave_size, Instructions& known);
 
   std::vector<FunctionRange> functions_;

@@ -2,14 +2,17 @@
 
 #include <llvm-c/Disassembler.h>
 #include <llvm-c/Target.h>
+#include <llvm/Support/CrashRecoveryContext.h>
 
-#include <algorithm>
 #include <cstring>
+#include <map>
 
 #include "device/text.hpp"
 
 namespace kg::amdgcn {
 namespace {
+
+std::mutex disassembler_mutex;
 
 void* create_context(const Arch& arch, unsigned wave_size) {
   [[maybe_unused]] static const bool initialised = [] {
@@ -44,16 +47,24 @@ std::string mended(std::string text, std::uint32_t last_word) {
 
 }  // namespace
 
-Disassembler::Disassembler(const Arch& arch, unsigned wave_size)
-    : context_(create_context(arch, wave_size), LLVMDisasmDispose) {}
+Disassembler::Disassembler(const Arch& arch, unsigned wave_size) : lock_(disassembler_mutex) {
+  // To make a context takes milliseconds, and a library may hold hundreds of code objects, so they share.
+  static auto* const contexts = new std::map<std::pair<Generation, unsigned>, void*>;
+  void*& shared = (*contexts)[{arch.generation, wave_size}];
+  if (shared == nullptr) shared = create_context(arch, wave_size);
+  context_ = shared;
+  llvm::CrashRecoveryContext::Enable();
+}
+
+Disassembler::~Disassembler() { llvm::CrashRecoveryContext::Disable(); }
 
 Disassembler::Line Disassembler::line_at(const void* code, std::size_t bytes_left) const {
   char text[512] = {};
-  // LLVM 22 crashes on an instruction whose literal is cut off, so it is given more than the longest needs.
-  std::uint8_t bytes[32] = {};
-  std::memcpy(bytes, code, std::min(bytes_left, sizeof bytes));
-  const std::size_t size = LLVMDisasmInstruction(context_.get(), bytes, sizeof bytes, 0, text, sizeof text);
-  if (size > bytes_left) return {"", 0};
+  auto* bytes = static_cast<std::uint8_t*>(const_cast<void*>(code));
+  std::size_t size = 0;
+  // LLVM crashes on some words that are no instruction, which leaves the size at 0.
+  llvm::CrashRecoveryContext().RunSafely(
+      [&] { size = LLVMDisasmInstruction(context_, bytes, bytes_left, 0, text, sizeof text); });
   std::uint32_t last_word = 0;
   if (size >= sizeof last_word) std::memcpy(&last_word, bytes + size - sizeof last_word, sizeof last_word);
   return {mended(text + std::strspn(text, " \t"), last_word), static_cast<std::uint32_t>(size)};

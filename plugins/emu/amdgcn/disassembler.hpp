@@ -1,14 +1,15 @@
 // LLVM's disassembler, which turns each instruction into a line of assembly.
 #pragma once
 
-#include <memory>
+#include <mutex>
 #include <string>
 
 #include "emu/amdgcn/arch.hpp"
 
 namespace kg::amdgcn {
 
-/// One thread at a time may use it.
+/// While one exists, other threads wait to make theirs, and the process's handlers of crashes are LLVM's. So
+/// keep it only for the code at hand.
 class Disassembler {
  public:
   struct Line {
@@ -17,11 +18,15 @@ class Disassembler {
   };
 
   Disassembler(const Arch& arch, unsigned wave_size);
+  ~Disassembler();
+  Disassembler(const Disassembler&) = delete;
+  Disassembler& operator=(const Disassembler&) = delete;
 
   Line line_at(const void* code, std::size_t bytes_left) const;
 
  private:
-  std::unique_ptr<void, void (*)(void*)> context_;
+  std::scoped_lock<std::mutex> lock_;
+  void* context_ = nullptr;
 };
 
 }  // namespace kg::amdgcn

@@ -214,11 +214,13 @@ TEST(Damage, OtherCausesAreNamed) {
   EXPECT_PRED2(says, refusal(patched<char>(code, EI_ABIVERSION, 1), Cause::Unsupported), "version 3");
 }
 
-TEST(Damage, AnInstructionThatIsCutShortIsNotDecoded) {
+TEST(Damage, WordsThatCrashLlvmAreNotDecoded) {
   const std::uint32_t move_of_literal[] = {0x7E0002FF, 0x12345678};
+  const std::uint32_t load_with_literal[] = {0xE19CBD02, 0xFF5C72FC};
   const amdgcn::Disassembler disassembler(kGfx942, 64);
-  EXPECT_EQ(disassembler.line_at(move_of_literal, 8).text, "v_mov_b32_e32 v0, 0x12345678");
   EXPECT_EQ(disassembler.line_at(move_of_literal, 4).bytes, 0U);
+  EXPECT_EQ(disassembler.line_at(load_with_literal, 8).bytes, 0U);
+  EXPECT_EQ(disassembler.line_at(move_of_literal, 8).text, "v_mov_b32_e32 v0, 0x12345678");
 }
 
 TEST(Damage, EveryTruncationIsRefused) {
