@@ -81,7 +81,8 @@ void Code::decode_run(U32 offset, U32 end, unsigned wave_size, Instructions& kno
     run.push_back(made.get());
     if (target && *target <= offset) {
       const auto head = std::ranges::lower_bound(run, static_cast<Site>(*target), {}, &Instruction::site);
-      if ((*head)->site == static_cast<Site>(*target)) mark_polling_loads({head, run.end()});
+      if ((*head)->site == static_cast<Site>(*target))
+        mark_polling_loads({run.begin(), head}, {head, run.end()});
     }
     offset += line.bytes;
   } while (!run.back()->is(kNeverFallsThrough));

@@ -91,6 +91,7 @@ void Decoding::finish(Instruction& instruction) {
   instruction.read_count = reads_.size();
   instruction.uses = std::move(reads_);
   instruction.uses.insert(instruction.uses.end(), writes_.begin(), writes_.end());
+  instruction.first_word = first_word;
   instruction.site = site;
   instruction.traits = traits | (is_move(syntax.mnemonic) ? kMoves : 0);
   instruction.wait_states = wait_states;

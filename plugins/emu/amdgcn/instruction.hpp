@@ -83,6 +83,7 @@ class Instruction {
   std::vector<RegisterUse> uses;  ///< The reads, and then the writes.
   U64 extra_lanes = 0;            ///< Lanes that it uses although they are inactive.
   U32 read_count = 0;
+  U32 first_word = 0;  ///< Of the encoding. For a load, it holds the operation and mostly the offset.
   Site site = Site::None;
   InstructionTraits traits = 0;
   /// How long it holds up the instructions after it. For a matrix instruction, that is its passes.

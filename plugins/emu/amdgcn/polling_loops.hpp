@@ -10,6 +10,6 @@
 namespace kg::amdgcn {
 
 /// `loop` runs from a branch's target to the branch. Sets Instruction::polls.
-void mark_polling_loads(std::span<Instruction* const> loop);
+void mark_polling_loads(std::span<Instruction* const> before, std::span<Instruction* const> loop);
 
 }  // namespace kg::amdgcn

@@ -85,6 +85,17 @@ FAULTS = {
             "add v10, v8",
             "cmpswap v10, v[8:9]",
         ),
+        # One wave raises a flag in LDS. The other tests it once before the loop in which it waits for it.
+        (
+            "race",
+            f"v_mov_b32 v5, 0; ds_write2_b32 v5, v5, v5 offset1:1; {BARRIER}; "
+            "v_readfirstlane_b32 s22, v3; s_cmp_eq_u32 s22, 0; s_cbranch_scc1 1f; "
+            "ds_write2_b32 v5, v4, v4 offset1:1; s_branch 2f; "
+            "1: ds_read_b32 v6, v5 offset:{}; s_waitcnt lgkmcnt(0); "
+            "3: ds_read_b32 v6, v5; s_waitcnt lgkmcnt(0); v_cmp_eq_u32 vcc, 0, v6; s_cbranch_vccnz 3b; 2:",
+            "4",
+            "0",
+        ),
         ("uninitialised", "{}; v_add_u32 v4, v3, v40", "", "v_mov_b32 v40, 0"),
         ("uninitialised", "ds_write_b32 v2, {}; ds_read_b32 v4, v2; s_waitcnt lgkmcnt(0)", "v40", "v3"),
         ("uninitialised", "v_and_b32 v4, {}, v40", "-1", "0"),
