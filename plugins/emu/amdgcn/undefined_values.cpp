@@ -215,9 +215,9 @@ void follow_unwritten_bytes(Wave& wave, Site site, Register first, unsigned byte
       const Register reg = first + word;
       const unsigned place = is_vector(reg) ? lane : 0;
       const U32 real = words_of(wave, reg)[place];
-      U32 changed =
-          (real ^ alternate_contents(checked.at[lane] / 4 + word + wave.block->launch->watch.seed)) &
-          unwritten;
+      // Only the offset in the page is the same from one process to the next.
+      const U64 word_in_page = checked.at[lane] % device::ShadowPage::kBytes / 4 + word;
+      U32 changed = (real ^ alternate_contents(word_in_page + wave.block->launch->watch.seed)) & unwritten;
       if (changed == 0) changed = unwritten;
       mark_undefined(wave, reg, place, real ^ changed, {Origin::Kind::Loaded, site});
     }

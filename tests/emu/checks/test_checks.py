@@ -174,18 +174,12 @@ def test_a_read_past_lds_is_a_finding_only_if_its_value_is_kept(findings_of, str
     assert findings_of("gfx942", texts) == [set(), {"bounds"}]
 
 
-@pytest.mark.parametrize(
-    ("address", "findings"),
-    [
-        ("v_mov_b32 v5, 0xf00000", set()),
-        ("v_mov_b32 v5, 0x20000", {"bounds"}),
-        ("v_mov_b32 v5, 0xf00000; v_add_u32 v5, v5, v2", {"bounds"}),
-    ],
-)
-def test_only_a_literal_far_past_lds_reads_zeros(findings_of, address, findings):
+@pytest.mark.parametrize("wrong", ["v_mov_b32 v5, 0x20000", "v_mov_b32 v5, 0xf00000; v_add_u32 v5, v5, v2"])
+def test_only_a_literal_far_past_lds_reads_zeros(findings_of, wrong):
+    read = "ds_read_b32 v4, v5; s_waitcnt lgkmcnt(0)"
     trap_unless_zero = "v_cmp_ne_u32 vcc, 0, v4; s_nop 4; s_cbranch_vccz 1; s_trap 2"
-    text = f"{address}; ds_read_b32 v4, v5; s_waitcnt lgkmcnt(0); {trap_unless_zero}"
-    assert findings_of("gfx942", [text]) == [findings]
+    texts = [f"v_mov_b32 v5, 0xf00000; {read}; {trap_unless_zero}", f"{wrong}; {read}"]
+    assert findings_of("gfx942", texts) == [set(), {"bounds"}]
 
 
 @pytest.mark.parametrize(
