@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstring>
 #include <numeric>
+#include <span>
 
 #include "device/text.hpp"
 
@@ -75,16 +76,19 @@ void Region::initial_states(Address first, std::uint8_t* states) const {
   std::memset(states, AccessRecord::kPadding, ShadowPage::kBytes);
   for (const TensorLayout& tensor : tensors_) {
     const auto low = static_cast<std::int64_t>(first - tensor.begin);
-    for_rows(merged_rows(tensor), 0, 0, low, low + ShadowPage::kBytes,
-             [&](std::int64_t from, std::int64_t to) {
-               for (std::uint8_t* state = states + (from - low); state < states + (to - low); ++state) {
-                 const bool fresh = tensor.role == KG_OUTPUT && *state != AccessRecord::kInput &&
-                                    *state != AccessRecord::kWritten;
-                 *state = tensor.role == KG_INPUT ? AccessRecord::kInput
-                          : fresh                 ? AccessRecord::kUnwritten
-                                                  : AccessRecord::kWritten;
-               }
-             });
+    for_rows(
+        merged_rows(tensor), 0, 0, low, low + ShadowPage::kBytes, [&](std::int64_t from, std::int64_t to) {
+          const std::span row(states + (from - low), states + (to - low));
+          if (tensor.role != KG_OUTPUT) {
+            std::memset(row.data(), tensor.role == KG_INPUT ? AccessRecord::kInput : AccessRecord::kWritten,
+                        row.size());
+            return;
+          }
+          for (std::uint8_t& state : row) {
+            const bool fresh = state != AccessRecord::kInput && state != AccessRecord::kWritten;
+            state = fresh ? AccessRecord::kUnwritten : AccessRecord::kWritten;
+          }
+        });
   }
 }
 
