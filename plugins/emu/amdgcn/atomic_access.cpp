@@ -35,7 +35,7 @@ U64 operand_of(const Wave& wave, Register reg, unsigned lane, unsigned bytes) {
 
 /// It is safe to read a stale value before an atomic that compares. The read may have been a scalar one.
 void validate_earlier_reads(Wave& wave, Space space, Address first_lane) {
-  for (const auto& [at, site] : (space == Space::Lds ? wave.lds_reads : wave.global_reads).all()) {
+  for (const auto& [at, site] : recent_reads(wave, space).all()) {
     if (at != first_lane || (space == Space::Lds && wave.block->speculating)) continue;
     wave.block->require_order();
     wave.block->launch->validated_reads.insert(site);

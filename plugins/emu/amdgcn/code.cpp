@@ -49,6 +49,14 @@ Disassembler::Line Code::line_at(const Disassembler& disassembler, U32 offset, U
   return disassembler.line_at(reinterpret_cast<const void*>(image + offset), end - offset);
 }
 
+Decoding Code::start_decoding(const Disassembler::Line& line, U32 offset, unsigned wave_size,
+                              DecodingState& state) const {
+  if (line.bytes == 0) throw Unimplemented{kUndecodable};
+  Decoding decoding(arch, wave_size, line.text, static_cast<Site>(offset), line.bytes, state);
+  std::memcpy(&decoding.first_word, reinterpret_cast<const void*>(image + offset), sizeof(U32));
+  return decoding;
+}
+
 void Code::decode_run(U32 offset, U32 end, unsigned wave_size, Instructions& known) {
   const Disassembler disassembler(arch, wave_size);
   std::vector<Instruction*> run;
@@ -67,9 +75,7 @@ void Code::decode_run(U32 offset, U32 end, unsigned wave_size, Instructions& kno
     InstructionPointer& made = known[offset];
     std::optional<U32> target;
     try {
-      if (line.bytes == 0) throw Unimplemented{kUndecodable};
-      Decoding decoding(arch, wave_size, line.text, static_cast<Site>(offset), line.bytes, state);
-      std::memcpy(&decoding.first_word, reinterpret_cast<const void*>(image + offset), sizeof(U32));
+      Decoding decoding = start_decoding(line, offset, wave_size, state);
       made = build_instruction(decoding);
       target = decoding.branch_target;
     } catch (const Unimplemented& missing) {
@@ -112,9 +118,7 @@ std::set<std::string> Code::unimplemented_in(FunctionRange function) {
   for (U32 offset = function.begin; offset < function.end;) {
     const Disassembler::Line line = line_at(disassembler, offset, function.end);
     try {
-      if (line.bytes == 0) throw Unimplemented{kUndecodable};
-      Decoding decoding(arch, arch.wave_size, line.text, static_cast<Site>(offset), line.bytes, state);
-      std::memcpy(&decoding.first_word, reinterpret_cast<const void*>(image + offset), sizeof(U32));
+      Decoding decoding = start_decoding(line, offset, arch.wave_size, state);
       build_instruction(decoding);
     } catch (const Unimplemented& missing) {
       names.insert(missing.what);

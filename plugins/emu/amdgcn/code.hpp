@@ -29,6 +29,9 @@ class Code {
 
   const FunctionRange* function_holding(U64 offset) const;
   Disassembler::Line line_at(const Disassembler& disassembler, U32 offset, U32 end) const;
+  /// Throws Unimplemented. The result points into `line`.
+  Decoding start_decoding(const Disassembler::Line& line, U32 offset, unsigned wave_size,
+                          DecodingState& state) const;
   void decode_run(U32 offset, U32 end, unsigned wave_size, Instructions& known);
 
   std::vector<FunctionRange> functions_;

@@ -139,8 +139,7 @@ void load(Wave& wave, const Instruction& instruction, const DataTransfer& what, 
   if (is_coherent(instruction, what, space)) [[unlikely]] {
     check_coherent_access(wave, instruction, what, space, lanes, at);
   } else {
-    (space == Space::Lds ? wave.lds_reads : wave.global_reads)
-        .note(at[std::countr_zero(lanes)], instruction.site);
+    recent_reads(wave, space).note(at[std::countr_zero(lanes)], instruction.site);
     block.check_lanes(wave, lanes, at, what.bytes, AccessKind::Read, instruction.site,
                       space == Space::Lds ? &block.lds() : nullptr);
   }

@@ -34,6 +34,10 @@ struct TransferShape {
   Halves halves = Halves::Both;
 };
 
+inline RecentReads& recent_reads(Wave& wave, Space space) {
+  return space == Space::Lds ? wave.lds_reads : wave.global_reads;
+}
+
 /// `at[lane]` is the host's address for global memory and LDS, and an offset for scratch.
 void transfer(Wave& wave, const Instruction& instruction, const DataTransfer& what, Space space,
               LaneMask lanes, const Address* at);

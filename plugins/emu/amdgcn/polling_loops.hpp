@@ -9,7 +9,8 @@
 
 namespace kg::amdgcn {
 
-/// `loop` runs from a branch's target to the branch. Sets Instruction::polls.
+/// `loop` runs from a branch's target to the branch, and `before` leads straight up to it. Sets
+/// Instruction::polls.
 void mark_polling_loads(std::span<Instruction* const> before, std::span<Instruction* const> loop);
 
 }  // namespace kg::amdgcn

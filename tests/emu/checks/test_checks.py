@@ -76,7 +76,7 @@ FAULTS = {
             "v5",
             "v4",
         ),
-        # A compare-and-swap makes the read before it safe, with however many other loads between.
+        # A compare-and-swap makes the read before it safe, even with dozens of other loads between.
         (
             "race",
             f"{WRITE}; v_mov_b32 v10, 0; global_load_dword v9, v10, s[20:21] offset:8; "
