@@ -17,6 +17,7 @@ add_subdirectory(harness)
 add_subdirectory(suites)
 add_subdirectory(plugins)
 add_subdirectory(reports)
+add_subdirectory(python)
 include(Install)
 
 if(KERNELGATE_TESTS)

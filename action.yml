@@ -3,13 +3,13 @@ description: Check, tune and time GPU kernels, and fail on what broke or slowed
 
 inputs:
   job:
-    description: nightly, publish, accept, retire or pr. Empty only puts kernelgate on PATH.
+    description: pytest, pr, nightly, publish, accept or retire. Empty only puts kernelgate on PATH.
     default: ""
   project:
     description: The folder of the kernels and their kernelgate.toml
     default: "."
   options:
-    description: Further words for the job's kernelgate command, split at spaces and not expanded
+    description: Further words for the job's command, split at spaces and not expanded
     default: ""
   base:
     description: The revision that pr compares with. By default, the first parent of the merge that is checked out.
@@ -21,7 +21,7 @@ inputs:
     description: Backends to add to the --plugin options of pr and to inspect, such as "emu", "hip" or "emu cuda"
     default: ""
   results:
-    description: The folder that nightly writes and publish reads
+    description: The folder that nightly and pytest write and publish reads
     default: kernelgate-results
   site:
     description: The folder in which publish draws the report
@@ -29,6 +29,9 @@ inputs:
   branch:
     description: The branch that keeps the results
     default: kernelgate-results
+  wheel:
+    description: The path or URL of kernelgate's wheel. With none, kernelgate is built from the Action's own source.
+    default: ""
   setup:
     description: Words for scripts/ci/setup, such as "hip" for the HIP compiler that the emulator needs, "--no-install" or CMake's -D options
     default: ""
@@ -37,17 +40,18 @@ runs:
   using: composite
   steps:
     # A runner of your own keeps its compiler cache between jobs.
-    - if: runner.environment == 'github-hosted'
+    - if: runner.environment == 'github-hosted' && inputs.wheel == ''
       uses: actions/cache@v5
       with:
         path: ~/.cache/ccache
         key: kernelgate-${{ runner.arch }}-${{ github.job }}-${{ github.run_id }}
         restore-keys: kernelgate-${{ runner.arch }}-
-    - name: Build kernelgate
+    - name: Install kernelgate
       shell: bash
       env:
         KERNELGATE_BUILD_DIR: ${{ runner.temp }}/kernelgate-build
-        SETUP: ${{ inputs.setup }}
+        KERNELGATE_WHEEL: ${{ inputs.wheel }}
+        SETUP: ${{ inputs.setup }} ${{ (inputs.job == 'pytest' || contains(inputs.options, '--pytest')) && '--pip' || '' }}
       run: |
         read -r -d '' -a words <<<"$SETUP" || true
         "$GITHUB_ACTION_PATH/scripts/ci/setup" "${words[@]}" >>"$GITHUB_PATH"

@@ -1,19 +1,12 @@
 # Makes a compile command of the nvcc that scripts/find-sdk finds, for the CUDA plugin and for HIP's NVIDIA platform.
 
-# kernelgate_gencode(<variable> <arch>...): machine code for each arch, and PTX for the newest that later
-# GPUs can take.
+# kernelgate_gencode(<variable> <arch>...): machine code and PTX for each arch. Later GPUs and the emulator take
+# the PTX.
 function(kernelgate_gencode variable)
   set(flags)
-  set(portable ${ARGN})
-  list(FILTER portable INCLUDE REGEX "[0-9]$")
-  list(SORT portable COMPARE NATURAL)
-  list(POP_BACK portable newest)
   foreach(arch IN LISTS ARGN)
     string(REPLACE "sm_" "compute_" virtual "${arch}")
-    list(APPEND flags "-gencode=arch=${virtual},code=${arch}")
-    if(arch STREQUAL newest)
-      list(APPEND flags "-gencode=arch=${virtual},code=${virtual}")
-    endif()
+    list(APPEND flags "-gencode=arch=${virtual},code=${arch}" "-gencode=arch=${virtual},code=${virtual}")
   endforeach()
   set(${variable} "${flags}" PARENT_SCOPE)
 endfunction()
@@ -64,6 +57,10 @@ function(kernelgate_find_cuda)
   set(headers "${sdk_headers}")
   set(libraries "${sdk_runtime}" Threads::Threads ${CMAKE_DL_LIBS} rt)
   set(host_options -DKG_BACKEND_CUDA=1)
+  set(stand_in "")
+  if(sdk_version MATCHES "^(12|13)\\.")
+    set(stand_in cudart_so_${CMAKE_MATCH_1})
+  endif()
   set(summary "nvcc ${sdk_version} at ${sdk_compiler}")
-  return(PROPAGATE missing vendor command archs headers libraries host_options summary)
+  return(PROPAGATE missing vendor command archs headers libraries host_options stand_in summary)
 endfunction()

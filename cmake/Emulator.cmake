@@ -1,4 +1,4 @@
-# Decides whether the emulator of AMD machine code is built, which KERNELGATE_WITH_EMU then says. If it is, the
+# Decides whether the emulator is built, which KERNELGATE_WITH_EMU then says. If it is, the
 # target kernelgate_llvm is LLVM's AMDGPU disassembler. That is linked statically, so the emulator runs where LLVM
 # is not installed, and beside a program that brings another LLVM.
 
@@ -71,7 +71,10 @@ function(kernelgate_choose_emulator)
     endif()
     kernelgate_find_rocm()
     if(missing)
-      message(STATUS "Emulator: not built, since this machine has no HIP compiler; "
+      kernelgate_find_cuda()
+    endif()
+    if(missing)
+      message(STATUS "Emulator: not built, since this machine has neither a HIP compiler nor nvcc; "
                      "-DKERNELGATE_EMU=ON builds it all the same")
       return()
     endif()

@@ -1,4 +1,4 @@
-// y = exp(x - max(x)) / sum(exp(x - max(x))), per row. -inf gives 0, and a row of only -inf gives zeros.
+// y = exp(x - max(x)) / sum(exp(x - max(x))), per row. -inf gives 0. A row of only -inf is a convention.
 #include <kernelgate/suite.hpp>
 
 namespace softmax_suite {
@@ -14,9 +14,14 @@ void describe(const kg::Case& c, kg::Problem& p) {
   p.output("y", c.dtype(), {rows, cols}).may_alias("x");
   p.flops(5.0 * rows * cols);
 
+  const std::string_view convention = c.text("masked_row");
+  const kg::Real of_masked_row = convention == "zeros" ? 0
+                                 : convention == "nan" ? std::nan("")
+                                                       : kg::Real(1) / static_cast<double>(cols);
+
   p.reference(rows, [=](kg::Check& io, std::int64_t row) {
     const std::vector<double> x = io.numbers(io.row("x", row));
-    kg::Reals y(cols);
+    kg::Reals y(cols, of_masked_row);
     const double largest = cols > 0 ? *std::ranges::max_element(x) : -HUGE_VAL;
     if (largest > -HUGE_VAL) {
       for (std::int64_t j = 0; j < cols; ++j) y[j] = kg::exp(kg::Real(x[j]) - largest);
@@ -31,6 +36,7 @@ KG_SUITE("softmax", "y = exp(x) / sum(exp(x)), per row", describe)
     .floats()
     .count("rows")
     .width("cols")
+    .convention("masked_row", {"zeros", "nan", "uniform"})
     .full({"dtype=f32 rows=7 cols=248320 values=masked", "dtype=bf16 rows=40 cols=248320"})
     .timed_on_gpu({"dtype=f32 rows=1 cols=248320", "dtype=f32 rows=128 cols=248320",
                    "dtype=f32 rows=256 cols=248320", "dtype=bf16 rows=4096 cols=248320",

@@ -49,6 +49,14 @@ def cache():
 
 
 @pytest.fixture(scope="session")
+def emulator(program):
+    library = program.parent.parent / "lib/libemukernels.so"
+    if not library.exists():
+        pytest.skip("the emulator was not built")
+    return library
+
+
+@pytest.fixture(scope="session")
 def root():
     return ROOT
 

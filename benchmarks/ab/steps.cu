@@ -1,16 +1,9 @@
-// silu_mul behind STEPS multiplications by one, so that a build can be made slower by a known share.
+// That kernel as a plugin, with STEPS multiplications.
 #include <kernelgate/kernel.hpp>
 
-namespace {
+#include "steps.cuh"
 
-__global__ void silu_mul(const float* x, const float* y, float* z, std::int64_t count, float one, int steps) {
-  const std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i >= count) return;
-  float up = y[i];
-#pragma unroll 4
-  for (int step = 0; step < steps; ++step) up *= one;
-  z[i] = x[i] / (1 + expf(-x[i])) * up;
-}
+namespace {
 
 void launch(const kg::Call& call) {
   const std::int64_t count = call.tensor("x").count();

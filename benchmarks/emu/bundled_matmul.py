@@ -1,6 +1,6 @@
 """Prints the seconds of the quickest launch of the bundled matrix-core gemm. speed.py runs it under `exec`.
 
-PYTHONPATH=benchmarks/peers python benchmarks/emu/bundled_matmul.py BUILD SIDE TIMES
+PYTHONPATH=benchmarks/peers python benchmarks/emu/bundled_matmul.py BUILD SIDE TIMES BACKEND VARIANT
 """
 
 import sys
@@ -11,10 +11,10 @@ import numpy as np
 from plugin_host import Device, Launcher, Problem
 
 
-def main(build: Path, side: int, times: int) -> None:
-    device = Device(build, "hip")
+def main(build: Path, side: int, times: int, backend: str, variant: str) -> None:
+    device = Device(build, backend, "lib/emu" if backend == "cuda" else "lib")
     problem = Problem(build, "gemm", f"dtype=f16 m={side} n={side} k={side}")
-    launcher = Launcher(device.plugin, device, problem, "mfma")
+    launcher = Launcher(device.plugin, device, problem, variant)
     addresses = [device.allocate(spec.size) for spec in problem.tensors]
     factors = np.random.default_rng(0).standard_normal((2, side, side)).astype(np.float16)
     for address, factor in zip(addresses, factors, strict=False):
@@ -36,4 +36,4 @@ def main(build: Path, side: int, times: int) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]))
+    main(Path(sys.argv[1]), int(sys.argv[2]), int(sys.argv[3]), *sys.argv[4:])

@@ -2,7 +2,7 @@
 
     build/venv/bin/python benchmarks/emu/speed.py
 
-It needs two idle cores, and a build that has the hip plugin for gfx942. All times are by the wall clock.
+It needs two idle cores, and a build that has the plugins for gfx942 and sm_90. Times are by the wall clock.
 Triton's matmul is measured too where Triton is installed.
 """
 
@@ -19,6 +19,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 LEAST_GFLOPS = 2.0
 LEAST_SPEEDUP = 1.7
+# Each front end with its bundled matrix-core gemm.
+MATMULS = [("gfx942", "hip", "mfma"), ("sm_90", "cuda", "mma"), ("sm_90", "cuda", "wgmma")]
 
 
 def run(cores: list[int], *command: object) -> str:
@@ -42,17 +44,24 @@ def judged(figure: str, target: str, is_met: bool) -> bool:
 
 
 def measure_catalogue(program: Path, cores: list[int], folder: Path, rounds: int) -> bool:
-    """The two devices take turns, and the quickest round of each counts."""
-    seconds: dict[str, list[float]] = {"sim": [], "emu": []}
-    for plugin, device in [("sim", "wave64"), ("emu", "emu-gfx942")] * rounds:
+    """The devices take turns, and the quickest round of each counts."""
+    seconds: dict[str, list[float]] = {"wave64": [], "emu-gfx942": [], "emu-sm_90": []}
+    for device in [*seconds] * rounds:
+        plugin = "emu" if device.startswith("emu-") else "sim"
         start = time.perf_counter()
         options = ["--plugin", plugin, "--device", device, "--level", "quick", "--out", folder / device]
         output = run(cores, program, "check", *options, "--json")
-        seconds[plugin].append(time.perf_counter() - start)
+        seconds[device].append(time.perf_counter() - start)
         passed = sum(case["status"] == "pass" for case in json.loads(output)["cases"])
-        print(f"quick level on {device}: {passed} cases in {seconds[plugin][-1]:.1f} s", flush=True)
-    share = min(seconds["emu"]) / min(seconds["sim"])
-    return judged(f"quick level: {share:.2f} of the simulator's time", "at most 1", share <= 1)
+        print(f"quick level on {device}: {passed} cases in {seconds[device][-1]:.1f} s", flush=True)
+    simulated, amd, nvidia = map(min, seconds.values())
+    is_quick = judged(
+        f"emu-gfx942: {amd / simulated:.2f} of the simulator's time", "at most 1", amd <= simulated
+    )
+    return (
+        judged(f"emu-sm_90: {nvidia / amd:.2f} of emu-gfx942's time", "at most 1.5", nvidia <= 1.5 * amd)
+        and is_quick
+    )
 
 
 def measure_matmul(title: str, side: int, cores: list[int], rounds: int, *command: object) -> bool:
@@ -82,12 +91,26 @@ def main() -> int:
 
     with tempfile.TemporaryDirectory() as folder:
         met = [measure_catalogue(program, cores, Path(folder), options.rounds)]
-        emulated = [program, "exec", "--device", "emu-gfx942", "--out", folder, "--", sys.executable]
-        bundled = [*emulated, "benchmarks/emu/bundled_matmul.py", build, side, times]
-        met.append(measure_matmul("bundled fp16 matmul", side, cores, options.rounds, *bundled))
-        if importlib.util.find_spec("triton"):
-            triton = [sys.executable, "-m", "tests.emu.triton.time_matmul", program, folder, side, times]
-            met.append(measure_matmul("Triton's fp16 matmul", side, cores, options.rounds, *triton))
+        for arch, backend, variant in MATMULS:
+            emulated = [program, "exec", "--device", f"emu-{arch}", "--out", folder, "--", sys.executable]
+            bundled = [*emulated, "benchmarks/emu/bundled_matmul.py", build, side, times, backend, variant]
+            met.append(
+                measure_matmul(f"bundled fp16 {variant} matmul", side, cores, options.rounds, *bundled)
+            )
+        for arch in ("gfx942", "sm_80", "sm_90") if importlib.util.find_spec("triton") else ():
+            triton = [
+                sys.executable,
+                "-m",
+                "tests.emu.triton.time_matmul",
+                program,
+                folder,
+                side,
+                times,
+                arch,
+            ]
+            met.append(
+                measure_matmul(f"Triton's fp16 matmul on {arch}", side, cores, options.rounds, *triton)
+            )
     return 0 if all(met) else 1
 
 

@@ -109,8 +109,8 @@ class Problem:
 class Device:
     """The first device of a bundled plugin."""
 
-    def __init__(self, build: Path, backend: str) -> None:
-        self.plugin = abi.load(build / f"lib/lib{backend}kernels.so")
+    def __init__(self, build: Path, backend: str, folder: str = "lib") -> None:
+        self.plugin = abi.load(build / folder / f"lib{backend}kernels.so")
         self.services = self.plugin.services.contents
         self.info = abi.DeviceInfo(c.sizeof(abi.DeviceInfo))
         abi.call(self.services.device_info, 0, c.byref(self.info))

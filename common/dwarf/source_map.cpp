@@ -82,10 +82,27 @@ std::string qualified_name_of(Dwarf_Die function) {
 }  // namespace
 
 bool SourcePosition::is_users() const {
-  for (const char* folder :
-       {"include/kernelgate/", "/include/c++/", "/usr/include/", "/lib/clang/", "/include/hip/amd_detail/",
-        "/include/hip/hip_", "/include/rocprim/", "/include/hipcub/", "/include/thrust/", "/include/rocwmma/",
-        "/include/rocrand/", "/include/hiprand/", "/triton/language/"}) {
+  for (const char* folder : {"include/kernelgate/",
+                             "/include/c++/",
+                             "/usr/include/",
+                             "/lib/clang/",
+                             "/include/hip/amd_detail/",
+                             "/include/hip/hip_",
+                             "/include/rocprim/",
+                             "/include/hipcub/",
+                             "/include/thrust/",
+                             "/include/rocwmma/",
+                             "/include/rocrand/",
+                             "/include/hiprand/",
+                             "/triton/language/",
+                             "/bin/../include/",
+                             "/bin/..//include/",
+                             "/targets/x86_64-linux/include/",
+                             "/cuda/include/",
+                             "/include/cccl/",
+                             "/include/cub/",
+                             "/include/cute/",
+                             "/include/cutlass/"}) {
     if (std::strstr(file, folder) != nullptr) return false;
   }
   return line != 0;

@@ -13,8 +13,8 @@
 namespace kg::dwarf {
 
 struct SourcePosition {
-  /// False in the headers of kernelgate, ROCm, Triton, the compiler and the system, and where there is no
-  /// line.
+  /// False in the headers of kernelgate, ROCm, CUDA, CUTLASS, Triton, the compiler and the system, and where
+  /// there is no line.
   bool is_users() const;
   /// Such as "file.cu:41".
   std::string file_and_line() const;

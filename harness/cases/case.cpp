@@ -13,6 +13,7 @@ namespace {
 /// By bit number.
 const std::vector<std::string> kValueSets = {"zeros", "tiny",    "large",  "wide",  "spikes",
                                              "ties",  "special", "masked", "exact", "codes"};
+const std::vector<std::string> kViews = {"transposed", "permuted", "sliced"};
 
 template <class T>
 void add_pairs(std::vector<std::string>& words, std::string_view key, const std::map<std::string, T>& pairs) {
@@ -77,6 +78,13 @@ void assign(Case& c, const std::string& name, const std::string& text) {
     (name == "pad" ? c.layout.pad : c.layout.offset) = parse_amounts(name, text);
   } else if (name == "alias" || name == "fused") {
     (name == "alias" ? c.layout.alias : c.layout.fused) = parse_pairs(name, text);
+  } else if (name == kOpposedKey) {
+    c.opposed = text;
+  } else if (name == kIgnoredKey) {
+    c.poisons_ignored = place_among({"nan"}, name, text) == 0;
+  } else if (name == kViewKey) {
+    for (const auto& [tensor, word] : parse_pairs(name, text))
+      c.layout.view[tensor] = static_cast<View>(place_among(kViews, "a view", word));
   } else {
     throw bad_input("{} has no key '{}', only {}{}", c.suite->op, name, join(known, ", "),
                     suggestion(name, known));
@@ -112,6 +120,11 @@ std::string Case::name() const {
   add_pairs(words, "offset", layout.offset);
   add_pairs(words, "alias", layout.alias);
   add_pairs(words, "fused", layout.fused);
+  std::map<std::string, std::string> views;
+  for (const auto& [tensor, view] : layout.view) views[tensor] = kViews[static_cast<std::size_t>(view)];
+  add_pairs(words, kViewKey, views);
+  if (!opposed.empty()) words.push_back(fmt::format("{}={}", kOpposedKey, opposed));
+  if (poisons_ignored) words.push_back(fmt::format("{}=nan", kIgnoredKey));
   return join(words, " ");
 }
 

@@ -12,11 +12,24 @@
 
 namespace kg::cases {
 
+/// A tensor whose elements lie in another order, or further apart, as PyTorch's views do.
+enum class View : std::uint8_t {
+  kTransposed,  ///< Its last two dimensions are swapped in memory.
+  kPermuted,    ///< The two before the last are.
+  kSliced       ///< It is every second element of a wider tensor.
+};
+
+// These keys begin as no suite's key may.
+inline constexpr const char* kViewKey = "kg_view";
+inline constexpr const char* kOpposedKey = "kg_opposed";
+inline constexpr const char* kIgnoredKey = "kg_ignored";
+
 struct Layout {
   std::map<std::string, std::int64_t> pad;     ///< Elements added to each outer stride of a tensor.
   std::map<std::string, std::int64_t> offset;  ///< Elements by which a tensor is off its alignment.
   std::map<std::string, std::string> alias;    ///< An output, and the input that it overwrites.
   std::map<std::string, std::string> fused;    ///< A tensor, and the one whose rows its own follow.
+  std::map<std::string, View> view;            ///< Only for a kernel that takes views.
 
   bool operator==(const Layout&) const = default;
 };
@@ -26,7 +39,11 @@ struct Case {
   std::vector<std::int64_t> keys;  ///< For each key of the suite: a size, or the index of an option.
   std::uint32_t values = 0;        ///< One KG_VALUES_ bit, or 0 for ordinary data.
   Layout layout;
+  /// An input that holds large negative integers, while the others hold positive ones.
+  std::string opposed;
+  bool poisons_ignored = false;  ///< The elements that the reference never reads hold NaN.
 
+  bool has_ordinary_values() const { return values == 0 && opposed.empty() && !poisons_ignored; }
   /// "dtype=bf16 rows=7 cols=769 pad=x:1".
   std::string name() const;
   std::string text(std::size_t key) const;

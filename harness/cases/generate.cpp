@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <kernelgate/generator.hpp>
+#include <map>
 #include <set>
 
 #include "cases/huge.hpp"
@@ -89,6 +90,31 @@ class Builder {
     for (std::uint64_t i = 0; cases_.size() < kFullCases && i < 4 * kFullCases && !variants_.empty(); ++i) {
       add_random(i);
     }
+  }
+
+  /// Each option with NaN in what the op ignores, and with each input set against the others.
+  void extremes() {
+    std::map<std::string, std::vector<Case>> pools;  // By the input that is opposed.
+    for (const Problem& variant : variants_) {
+      const auto problem = fitted(shaped(variant.source, 7, 136), kQuickBudget);
+      if (!problem) continue;
+      for (const std::string& input : problem->opposable_inputs())
+        pools[input].emplace_back(problem->source).opposed = input;
+      const auto is_float_input = [](const Tensor& tensor) {
+        return tensor.is_read() && is_float(tensor.dtype);
+      };
+      if (std::ranges::any_of(problem->tensors, is_float_input))
+        pools[""].emplace_back(problem->source).poisons_ignored = true;
+    }
+    for (const auto& [input, pool] : pools) add_all(cover(pool, Pairs::kWithValues));
+  }
+
+  void views(Level level) {
+    add_all(cover(layout_pool(5, 64, {each_view}), Pairs::kSingles));
+    add_all(cover(layout_pool(33, 136, {all_views}), Pairs::kAll));
+    if (level != Level::kFull) return;
+    for (const std::int64_t width : {129, 1024})
+      add_all(cover(layout_pool(7, width, {each_view, all_views}), Pairs::kAll));
   }
 
   void huge() {
@@ -252,6 +278,14 @@ std::vector<Case> generate(const loader::Suite& suite, Level level) {
   // Last, so that they displace no random case. The gate fails a night that has lost a case.
   builder.listed(level == Level::kHuge ? KG_CASE_HUGE : KG_CASE_QUICK);
   if (level == Level::kFull) builder.listed(KG_CASE_FULL);
+  if (level != Level::kHuge) builder.extremes();
+  return builder.take();
+}
+
+std::vector<Case> view_cases(const loader::Suite& suite, Level level) {
+  if (level != Level::kQuick && level != Level::kFull) return {};
+  Builder builder(suite);
+  builder.views(level);
   return builder.take();
 }
 

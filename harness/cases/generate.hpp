@@ -9,6 +9,9 @@ namespace kg::cases {
 /// The full level includes the quick one; the huge level stands alone.
 std::vector<Case> generate(const loader::Suite& suite, Level level);
 
+/// Further cases of that level, for a kernel that takes views.
+std::vector<Case> view_cases(const loader::Suite& suite, Level level);
+
 /// The suite's shapes to time, or else two of the harness's choice.
 std::vector<Case> timed_cases(const loader::Suite& suite, bool on_gpu);
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "cases/pairwise.hpp"
+#include "cases/pools.hpp"
 #include "cases/shapes.hpp"
 
 namespace kg::cases {
@@ -99,6 +100,14 @@ void add_each_long(const Case& base, std::vector<Case>& cases) {
   }
 }
 
+/// A few rows out of a pool that passes 2^32 elements.
+void add_each_pool(const Case& base, std::vector<Case>& cases) {
+  for (const std::size_t k : size_keys(*base.suite)) {
+    const auto problem = grown(shaped(base, 9, 512), k, 2 * kHugeElements);
+    if (problem && is_small_but_for_pools(*problem)) cases.push_back(problem->source);
+  }
+}
+
 }  // namespace
 
 std::vector<Case> huge_cases(const std::vector<Case>& plain, const std::vector<Case>& variants) {
@@ -113,6 +122,7 @@ std::vector<Case> huge_cases(const std::vector<Case>& plain, const std::vector<C
     if (const auto thin = spread_thinly(leanest(plain), *spread, span)) cases.push_back(*thin);
   }
   add_each_long(leanest(plain), cases);
+  add_each_pool(leanest(plain), cases);
   if (first.empty() || !is_quick_to_check(first[0])) return cases;
   // Each dtype and option may have a kernel of its own.
   for (const Case& variant : cover(variants, Pairs::kOptions)) {

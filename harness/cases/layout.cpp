@@ -1,6 +1,7 @@
 #include "cases/layout.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace kg::cases {
@@ -19,6 +20,13 @@ bool can_fuse(const Tensor& later, const Tensor* earlier) {
 
 /// The fewest elements by which a tensor can move and stay as aligned as its op demands.
 std::int64_t step(const Tensor& tensor) { return tensor.alignment / size_of(tensor.dtype); }
+
+constexpr View kEveryView[] = {View::kTransposed, View::kPermuted, View::kSliced};
+
+bool can_view(const Tensor& tensor, View view) {
+  const std::size_t least_rank = view == View::kPermuted ? 3 : view == View::kTransposed ? 2 : 1;
+  return tensor.shape.size() >= least_rank && (tensor.flags & KG_TENSOR_DENSE) == 0 && step(tensor) == 1;
+}
 
 void drop_inapplicable(Problem& problem) {
   Layout& layout = problem.source.layout;
@@ -42,6 +50,11 @@ void drop_inapplicable(Problem& problem) {
   std::erase_if(layout.offset, [&](const auto& entry) { return !movable(entry); });
   std::erase_if(layout.pad,
                 [&](const auto& entry) { return !movable(entry) || !problem.find(entry.first)->can_pad(); });
+  std::erase_if(layout.view, [&](const auto& entry) {
+    const Tensor* tensor = problem.find(entry.first);
+    return tensor == nullptr || !can_view(*tensor, entry.second) || layout.alias.contains(entry.first) ||
+           !layout.fused.empty();
+  });
 }
 
 std::int64_t amount(const std::map<std::string, std::int64_t>& amounts, const std::string& tensor) {
@@ -49,10 +62,19 @@ std::int64_t amount(const std::map<std::string, std::int64_t>& amounts, const st
   return found != amounts.end() ? found->second : 0;
 }
 
-void set_strides(Tensor& tensor, std::int64_t pad) {
-  tensor.strides.assign(tensor.shape.size(), 1);
-  for (std::size_t d = tensor.shape.size(); d-- > 1;) {
-    tensor.strides[d - 1] = tensor.strides[d] * std::max<std::int64_t>(tensor.shape[d], 1) + pad;
+void set_strides(Tensor& tensor, const Layout& layout) {
+  std::vector<std::size_t> inner_first(tensor.shape.size());
+  std::iota(inner_first.rbegin(), inner_first.rend(), 0);
+  std::int64_t stride = 1;
+  if (const auto view = layout.view.find(tensor.name); view != layout.view.end()) {
+    if (view->second == View::kTransposed) std::swap(inner_first[0], inner_first[1]);
+    if (view->second == View::kPermuted) std::swap(inner_first[1], inner_first[2]);
+    if (view->second == View::kSliced) stride = 2;
+  }
+  tensor.strides.resize(tensor.shape.size());
+  for (const std::size_t d : inner_first) {
+    tensor.strides[d] = stride;
+    stride = stride * std::max<std::int64_t>(tensor.shape[d], 1) + amount(layout.pad, tensor.name);
   }
 }
 
@@ -79,7 +101,7 @@ void lay_out(Problem& problem) {
   drop_inapplicable(problem);
   const Layout& layout = problem.source.layout;
   for (Tensor& tensor : problem.tensors) {
-    set_strides(tensor, amount(layout.pad, tensor.name));
+    set_strides(tensor, layout);
     tensor.aliases = layout.alias.contains(tensor.name);
     if (layout.fused.contains(tensor.name)) {
       fuse(problem, tensor, *problem.find(layout.fused.at(tensor.name)));
@@ -151,6 +173,26 @@ std::vector<Layout> each_fusion(const Problem& problem) {
     if (can_fuse(tensor, problem.find(tensor.may_fuse)))
       layouts.push_back({.fused = {{tensor.name, tensor.may_fuse}}});
   });
+}
+
+std::vector<Layout> each_view(const Problem& problem) {
+  return for_each_tensor(problem, [](const Tensor& tensor, std::vector<Layout>& layouts) {
+    for (const View view : kEveryView) {
+      if (can_view(tensor, view)) layouts.push_back({.view = {{tensor.name, view}}});
+    }
+  });
+}
+
+std::vector<Layout> all_views(const Problem& problem) {
+  std::vector<Layout> layouts;
+  for (const View view : kEveryView) {
+    Layout layout;
+    for (const Tensor& tensor : problem.tensors) {
+      if (can_view(tensor, view)) layout.view[tensor.name] = view;
+    }
+    if (!layout.view.empty()) layouts.push_back(layout);
+  }
+  return layouts;
 }
 
 }  // namespace kg::cases

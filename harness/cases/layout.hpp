@@ -21,5 +21,9 @@ std::vector<Layout> each_padded(const Problem& problem);
 std::vector<Layout> each_misaligned(const Problem& problem);
 std::vector<Layout> each_alias(const Problem& problem);
 std::vector<Layout> each_fusion(const Problem& problem);
+std::vector<Layout> each_view(const Problem& problem);
+
+/// For each kind of view, every tensor that can be one.
+std::vector<Layout> all_views(const Problem& problem);
 
 }  // namespace kg::cases

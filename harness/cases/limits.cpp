@@ -92,7 +92,8 @@ std::pair<double, double> extent(const Tensor& tensor) {
 }
 
 bool rows_aligned(const Problem& problem, const Tensor& tensor, std::int64_t bytes) {
-  bool aligned = (problem.buffers[tensor.buffer].misalignment + tensor.start) % bytes == 0;
+  bool aligned = (problem.buffers[tensor.buffer].misalignment + tensor.start) % bytes == 0 &&
+                 (tensor.shape.empty() || tensor.strides.back() == 1);
   for (std::size_t d = 0; d + 1 < tensor.shape.size(); ++d) {
     aligned = aligned && tensor.strides[d] * size_of(tensor.dtype) % bytes == 0;
   }
@@ -187,14 +188,19 @@ void mend_keys(const loader::Kernel& kernel, Case& c) {
 void mend_tensor(const loader::Kernel& kernel, const Need& need, const Tensor& tensor, Case& c) {
   Layout& layout = c.layout;
   const std::string owner = layout.alias.contains(tensor.name) ? layout.alias.at(tensor.name) : tensor.name;
-  if (need.kind == KG_NEEDS_RANGE) c.values = 0;
+  if (need.kind == KG_NEEDS_RANGE) {
+    c.values = 0;
+    c.opposed.clear();
+  }
   if (need.kind == KG_NEEDS_CONTIGUOUS) {
     layout.pad.erase(owner);
+    layout.view.erase(owner);
     layout.fused.clear();
   }
   if (need.kind == KG_NEEDS_ALIGNMENT) {
     const std::int64_t elements = std::max<std::int64_t>(need.amount / size_of(tensor.dtype), 1);
     layout.offset.erase(owner);
+    layout.view.erase(owner);
     if (layout.pad.contains(owner)) layout.pad[owner] *= elements / std::gcd(layout.pad[owner], elements);
     for (const std::size_t k : keys_of_kind(*c.suite, KG_KEY_WIDTH)) {
       c.keys[k] = allowed_size(c.suite->keys[k], round_up(c.keys[k], elements));
@@ -219,6 +225,7 @@ double at_most(DType dtype, double bound) {
 
 /// Keeps a tensor's ordinary data in the range, and its large values too if they can have either sign.
 void narrow(const Need& need, Tensor& tensor) {
+  tensor.must_be_finite = true;
   kg_fill& fill = tensor.fill;
   const double low = -at_most(tensor.dtype, -need.low);
   const double high = at_most(tensor.dtype, need.high);
@@ -232,6 +239,19 @@ void narrow(const Need& need, Tensor& tensor) {
 
 bool is_in_place(const Problem& problem) {
   return problem.source.layout.alias.size() >= in_place(problem).alias.size();
+}
+
+void check_conventions(const loader::Kernel& kernel, const loader::Suite& suite) {
+  std::vector<std::string> known;
+  for (const loader::Key& convention : suite.conventions) {
+    for (const std::string& value : convention.options) known.push_back(convention.name + "=" + value);
+  }
+  for (const auto& [name, value] : kernel.conventions) {
+    const std::string declared = fmt::format("{}={}", name, value);
+    if (std::ranges::count(known, declared) > 0) continue;
+    throw bad_input("kernel '{}' declares the convention {}, but {} has {}{}", kernel.variant, declared,
+                    suite.op, known.empty() ? "none" : join(known, ", "), suggestion(declared, known));
+  }
 }
 
 }  // namespace
@@ -287,6 +307,8 @@ std::string excluded_by(const loader::Kernel& kernel, const Problem& problem) {
   if (!problem.source.layout.alias.empty() && !kernel.has(KG_MAY_ALIAS | KG_IN_PLACE_ONLY)) {
     return "does not declare that it may run in place";
   }
+  if (!problem.source.layout.view.empty() && !kernel.has(KG_TAKES_VIEWS))
+    return "does not declare that it takes views";
   if (kernel.has(KG_IN_PLACE_ONLY) && !is_in_place(problem)) return "runs only in place";
   for (const Tensor& tensor : problem.tensors) {
     const bool fp32_subnormals =
@@ -313,6 +335,7 @@ std::optional<Case> nearest_allowed(const loader::Kernel& kernel, Case c) {
     c = problem->source;
     if (excluded_by(kernel, *problem).empty()) return c;
     if (!kernel.has(KG_MAY_ALIAS | KG_IN_PLACE_ONLY)) c.layout.alias.clear();
+    if (!kernel.has(KG_TAKES_VIEWS)) c.layout.view.clear();
     if (kernel.has(KG_IN_PLACE_ONLY) && !is_in_place(*problem)) c.layout.alias = in_place(*problem).alias;
     for (const Need& need : kernel.preconditions) {
       for (const Tensor& tensor : problem->tensors) {
@@ -330,17 +353,25 @@ std::vector<Leeway> leeway_of(const loader::Kernel& kernel) {
   for (std::uint32_t i = 0; i < table.waiver_count; ++i) {
     const kg_waiver& waiver = *table.waivers[i];
     const std::string subject = fmt::format("{} on {} in {}", waiver.kind, waiver.buffer, waiver.kernel);
-    all.push_back({true, subject, 1, fmt::format("waives {}: {}", subject, waiver.reason)});
+    all.push_back({Leeway::Kind::kWaiver, subject, 1, fmt::format("waives {}: {}", subject, waiver.reason)});
   }
-  const auto loosen = [&](const char* subject, double amount, const std::string& words) {
-    all.push_back({false, subject, amount, fmt::format("{}: {}", words, text_of(table.accuracy_reason))});
+  const auto loosen = [&](const std::string& subject, double amount, const std::string& words) {
+    all.push_back({Leeway::Kind::kBound, subject, amount,
+                   fmt::format("{}: {}", words, text_of(table.accuracy_reason))});
   };
   if (kernel.has(KG_FAST_MATH)) loosen("maths", 1, "fast maths");
   if (kernel.has(KG_BIASED)) loosen("bias", 1, "biased rounding");
-  if (table.extra_roundings > 0)
-    loosen("roundings", table.extra_roundings, counted(table.extra_roundings, "extra rounding"));
+  if (table.extra_roundings > 0) {
+    const std::string to =
+        is_float(table.rounding_dtype) ? fmt::format(" to {}", name_of(table.rounding_dtype)) : "";
+    loosen("roundings" + to, table.extra_roundings, counted(table.extra_roundings, "extra rounding") + to);
+  }
   if (table.error_factor > 1)
     loosen("factor", table.error_factor, fmt::format("a bound {} times as wide", table.error_factor));
+  for (const auto& [name, value] : kernel.conventions) {
+    const std::string subject = fmt::format("{}={}", name, value);
+    all.push_back({Leeway::Kind::kConvention, subject, 1, "follows the convention " + subject});
+  }
   return all;
 }
 
@@ -356,6 +387,7 @@ std::vector<std::string> declarations(const loader::Kernel& kernel) {
 
 void check_subjects(const loader::Kernel& kernel, const loader::Suite& suite,
                     const std::vector<std::string>& tensors) {
+  check_conventions(kernel, suite);
   std::vector<std::string> keys;
   keys.reserve(suite.keys.size());
   for (const loader::Key& key : suite.keys) keys.push_back(key.name);

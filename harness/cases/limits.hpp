@@ -19,10 +19,12 @@ bool is_settled(const loader::Kernel& kernel, const Problem& problem, std::size_
 /// A case like `c` that the declarations allow, if there is one.
 std::optional<Case> nearest_allowed(const loader::Kernel& kernel, Case c);
 
-/// One way in which a kernel asks to be judged less strictly.
+/// One way in which a kernel asks to be judged otherwise than its op says.
 struct Leeway {
-  bool is_waiver = false;  ///< Otherwise it loosens the bound.
-  std::string subject;     ///< What it applies to, without its amount or its reason.
+  enum class Kind : std::uint8_t { kWaiver, kBound, kConvention };
+
+  Kind kind = Kind::kBound;
+  std::string subject;  ///< What it applies to, without its amount or its reason.
   double amount = 1;
   std::string text;
 };

@@ -18,6 +18,7 @@ Features layout_features(const Layout& layout) {
   for (const auto& [tensor, elements] : layout.offset) features.push_back(hash(tensor, 3));
   for (const auto& [output, input] : layout.alias) features.push_back(hash(output, hash(input, 4)));
   for (const auto& [later, earlier] : layout.fused) features.push_back(hash(later, 5));
+  for (const auto& [tensor, view] : layout.view) features.push_back(hash(tensor, 6 + static_cast<int>(view)));
   return features;
 }
 

@@ -1,6 +1,7 @@
 #include "cases/problem.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <kernelgate/host_fill.hpp>
 
 #include "cases/layout.hpp"
@@ -41,20 +42,29 @@ void take_scalar(void* host, const kg_value* value) {
 
 void take_work(void* host, const kg_work* work) { static_cast<Problem*>(host)->work = loader::resized(work); }
 
-std::vector<Scalar> key_values(const Case& c) {
+Scalar key_value(const std::string& name, const std::string& text) {
+  const auto number = parse_integer(text);
+  return {name, text, number ? KG_VALUE_INTEGER : KG_VALUE_TEXT, number.value_or(0),
+          static_cast<double>(number.value_or(0))};
+}
+
+/// Those of the case's keys, and then of the suite's conventions.
+std::vector<Scalar> key_values(const Case& c, const loader::Kernel* kernel) {
   std::vector<Scalar> values;
-  for (std::size_t k = 0; k < c.keys.size(); ++k) {
-    const std::string text = c.text(k);
-    const auto number = parse_integer(text);
-    values.push_back({c.suite->keys[k].name, text, number ? KG_VALUE_INTEGER : KG_VALUE_TEXT,
-                      number.value_or(0), static_cast<double>(number.value_or(0))});
+  values.reserve(c.keys.size() + c.suite->conventions.size());
+  for (std::size_t k = 0; k < c.keys.size(); ++k)
+    values.push_back(key_value(c.suite->keys[k].name, c.text(k)));
+  for (const loader::Key& convention : c.suite->conventions) {
+    const bool is_declared = kernel != nullptr && kernel->conventions.contains(convention.name);
+    values.push_back(key_value(
+        convention.name, is_declared ? kernel->conventions.at(convention.name) : convention.options[0]));
   }
   return values;
 }
 
 /// Asks the suite. Returns its reason if it rejects the case.
-std::optional<std::string> ask_suite(const Case& c, Problem& problem) {
-  const std::vector<Scalar> keys = key_values(c);
+std::optional<std::string> ask_suite(const Case& c, const loader::Kernel* kernel, Problem& problem) {
+  const std::vector<Scalar> keys = key_values(c, kernel);
   std::vector<kg_value> views(keys.size());
   std::transform(keys.begin(), keys.end(), views.begin(), [](const Scalar& key) { return key.view(); });
   const kg_problem_sink sink{sizeof sink, 0, &problem, take_tensor, take_scalar, take_work};
@@ -68,7 +78,7 @@ std::optional<std::string> ask_suite(const Case& c, Problem& problem) {
                             fmt::format("the suite failed on {}/{}: {}", c.suite->op, c.name(), why.text()));
   }
   problem.handle.reset(handle, table.release != nullptr ? table.release : [](void*) {});
-  problem.attributes.insert(problem.attributes.end(), keys.begin(), keys.end());
+  problem.attributes.insert(problem.attributes.end(), keys.begin(), keys.begin() + std::ssize(c.keys));
   return std::nullopt;
 }
 
@@ -120,14 +130,35 @@ void apply_values(Problem& problem) {
   if (!applied) problem.source.values = 0;
 }
 
+/// Every float type but fp8 holds these integers, and a sum of 32 of their products is beyond -400,000. Sums
+/// of up to 1,024 are exact in fp32, so that the bound stays narrow where it would otherwise admit anything.
+void apply_opposed(Problem& problem) {
+  constexpr double kLargest = 128;
+  std::string& opposed = problem.source.opposed;
+  if (opposed.empty()) return;
+  const std::vector<std::string> inputs = problem.opposable_inputs();
+  if (std::ranges::count(inputs, opposed) == 0) return opposed.clear();
+  for (Tensor& tensor : problem.tensors) {
+    if (std::ranges::count(inputs, tensor.name) == 0) continue;
+    kg_fill& fill = tensor.fill;
+    const std::int64_t most = std::int64_t{1} << std::ilogb(std::min(fill.limit, kLargest));
+    const std::int64_t least = most - most / 16;
+    fill.kind = KG_FILL_INTEGERS;
+    fill.first = tensor.name == opposed ? -most : least;
+    fill.last = tensor.name == opposed ? -least : most;
+    fill.hole_share = 0;
+  }
+}
+
 std::optional<std::string> build(const Case& c, const loader::Kernel* kernel, Problem& problem) {
   constexpr std::size_t kUsualTensors = 12;  // Planning describes tens of thousands of cases.
   problem.tensors.reserve(kUsualTensors);
   problem.source = c;
-  if (auto reason = ask_suite(c, problem)) return reason;
+  if (auto reason = ask_suite(c, kernel, problem)) return reason;
   if (auto reason = validate(problem)) return reason;
   if (kernel != nullptr) adapt_tensors(*kernel, problem);
   apply_values(problem);
+  apply_opposed(problem);
   lay_out(problem);
   if (kernel != nullptr) adapt_buffers(*kernel, problem);
   if (problem.work.bytes > 0) return std::nullopt;
@@ -146,6 +177,14 @@ std::int64_t Tensor::span() const {
   std::int64_t last = 0;
   for (std::size_t d = 0; d < shape.size(); ++d) last += (shape[d] - 1) * strides[d];
   return last + 1;
+}
+
+bool Tensor::contiguous() const {
+  std::int64_t dense = 1;
+  for (std::size_t d = shape.size(); d-- > 0; dense *= shape[d]) {
+    if (shape[d] > 1 && strides[d] != dense) return count() == 0;
+  }
+  return true;
 }
 
 kg_tensor Tensor::view(void* data) const {
@@ -196,6 +235,15 @@ std::vector<std::uint32_t> Problem::value_sets() const {
     if ((all & set) != 0) sets.push_back(set);
   }
   return sets;
+}
+
+std::vector<std::string> Problem::opposable_inputs() const {
+  std::vector<std::string> names;
+  for (const Tensor& tensor : tensors) {
+    if ((tensor.value_sets & KG_VALUES_LARGE) != 0 && tensor.fill.limit >= 1) names.push_back(tensor.name);
+  }
+  if (names.size() == 1) names.clear();
+  return names;
 }
 
 Problem describe(const Case& c, const loader::Kernel* kernel) {

@@ -22,8 +22,9 @@ struct Tensor {
   std::string may_fuse;
 
   std::size_t buffer = 0;
-  std::int64_t start = 0;  ///< Bytes from the start of its buffer.
-  bool aliases = false;    ///< An output that lies on an input.
+  std::int64_t start = 0;       ///< Bytes from the start of its buffer.
+  bool aliases = false;         ///< An output that lies on an input.
+  bool must_be_finite = false;  ///< The kernel declares a range for it.
 
   bool is_read() const { return role != KG_OUTPUT; }
   bool is_written() const { return role != KG_INPUT; }
@@ -31,7 +32,8 @@ struct Tensor {
   std::int64_t count() const;
   /// Elements from its first to its last, padding included.
   std::int64_t span() const;
-  bool contiguous() const { return span() == count(); }
+  /// Whether its elements lie in row-major order, with no gap.
+  bool contiguous() const;
   /// A view that starts at `data`, valid while this tensor is.
   kg_tensor view(void* data) const;
   /// "y[3,17]" for an index in row-major order.
@@ -69,10 +71,13 @@ struct Problem {
   double cost() const;
   /// The sets of hard values that some tensor allows.
   std::vector<std::uint32_t> value_sets() const;
+  /// The inputs that may hold large values, if there are several to set against each other.
+  std::vector<std::string> opposable_inputs() const;
 };
 
-/// With a kernel, tensors take the types, ranges and alignments that it declares. Throws kg::Error if the
-/// suite rejects the case, and loader::CallError if the suite is at fault.
+/// With a kernel, tensors take the types, ranges and alignments that it declares, and the reference its
+/// conventions. Throws kg::Error if the suite rejects the case, and loader::CallError if the suite is at
+/// fault.
 Problem describe(const Case& c, const loader::Kernel* kernel = nullptr);
 
 /// The same, with nothing for a case that the suite rejects.

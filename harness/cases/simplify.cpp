@@ -26,6 +26,8 @@ std::vector<Case> steps_from(const Case& c) {
   std::vector<Case> steps;
   steps.emplace_back(c).layout = {};
   steps.emplace_back(c).values = 0;
+  steps.emplace_back(c).opposed.clear();
+  steps.emplace_back(c).poisons_ignored = false;
   for (const std::size_t k : size_keys(*c.suite))
     steps.push_back(with_size(c, k, std::min<std::int64_t>(c.keys[k], 1)));
   for (const std::size_t k : keys_of_kind(*c.suite, KG_KEY_OPTION)) steps.emplace_back(c).keys[k] = 0;
@@ -33,6 +35,7 @@ std::vector<Case> steps_from(const Case& c) {
   drop_each(c, &Layout::offset, steps);
   drop_each(c, &Layout::alias, steps);
   drop_each(c, &Layout::fused, steps);
+  drop_each(c, &Layout::view, steps);
   for (const std::size_t k : size_keys(*c.suite)) {
     for (const std::int64_t size : smaller_sizes(c.keys[k])) steps.push_back(with_size(c, k, size));
   }

@@ -43,4 +43,9 @@ inline double share_of_bound(DType dtype, double got, double value, double toler
   return std::max(excess, 0.0) / tolerance;
 }
 
+/// How far `got` is from being the rounding of `value`.
+inline double distance_from_rounding(DType dtype, double got, double value) {
+  return share_of_bound(dtype, got, value, 1);
+}
+
 }  // namespace kg::check

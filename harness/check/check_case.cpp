@@ -2,6 +2,7 @@
 
 #include "check/sparse.hpp"
 #include "check/trial.hpp"
+#include "check/used_rows.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
 
@@ -47,22 +48,27 @@ std::optional<SkipCause> why_config_did_not_run(const CaseOutcome& outcome) {
   return std::nullopt;
 }
 
-void run_trial(Subject& subject, const TunableValues& config, bool first) {
+void run_trial(const Subject& subject, Trial& trial, bool first) {
   const cases::Problem& problem = subject.problem;
   const bool simulated = subject.context.device.simulated();
-  Trial trial(subject, config);
   if (static_cast<double>(problem.footprint()) > kMostBytesOnHost || problem.cost() > kMostCostOnHost) {
+    if (problem.source.poisons_ignored)
+      throw not_run(Status::kSkipped, "too big to find what the op ignores");
+    if (fills_only_used_rows(subject.context.device, problem)) return trial.call_on_used_rows();
     trial.call_sampled(Edge::kEnd, Poison::kNaN);
     if (first && !simulated) trial.call_sampled(Edge::kStart, Poison::kNumber);
     return;
   }
   trial.call(Edge::kEnd, Poison::kNaN);
+  if (problem.source.poisons_ignored) return trial.call_with_ignored_poisoned();
   // The first poison is NaN, so it cannot show that a NaN was never written.
-  const bool has_nan = (problem.source.values & (KG_VALUES_SPECIAL | KG_VALUES_CODES)) != 0;
+  const bool has_nan =
+      (problem.source.values & (KG_VALUES_SPECIAL | KG_VALUES_CODES | KG_VALUES_MASKED)) != 0;
   const bool slow = problem.cost() > kMostCostOfEveryStep ||
                     (simulated && problem.work.items > kMostItemsOfEverySimulatedStep);
-  if (!first || (slow && !has_nan)) return;
+  if ((!first || slow) && !has_nan) return;
   trial.call(Edge::kStart, Poison::kNumber);
+  if (!first) return;
   trial.call_with_new_data();
   trial.call_again();
 }
@@ -96,11 +102,13 @@ CaseOutcome check_case(const Context& context, Arenas& arenas, const loader::Ker
                        const cases::Case& c, std::uint64_t seed, const std::string& configs) {
   CaseOutcome outcome;
   std::string running;
+  std::set<std::string> notes;
   try {
     const cases::Problem problem = cases::describe(c, &kernel);
     const std::vector<TunableValues> chosen = configs_to_check(context, kernel, problem, configs);
     const std::int64_t bytes = sparse_bytes(context.device, problem).value_or(problem.footprint());
-    require_memory(context.device, static_cast<double>(bytes));
+    if (!fills_only_used_rows(context.device, problem))
+      require_memory(context.device, static_cast<double>(bytes));
     Subject subject{context, arenas, kernel, problem, seed};
     const bool named = configs.find('=') != std::string::npos;
     for (const TunableValues& config : chosen) {
@@ -108,7 +116,9 @@ CaseOutcome check_case(const Context& context, Arenas& arenas, const loader::Ker
       running = first && !named ? "" : config_text(kernel, config);
       context.announce(running, timeout_factor_for(context.device, problem));
       try {
-        run_trial(subject, config, first);
+        Trial trial(subject, config);
+        run_trial(subject, trial, first);
+        notes.insert(trial.notes().begin(), trial.notes().end());
       } catch (...) {
         const CaseOutcome stopped = outcome_of_exception();
         const std::optional<SkipCause> cause = why_config_did_not_run(stopped);
@@ -121,6 +131,8 @@ CaseOutcome check_case(const Context& context, Arenas& arenas, const loader::Ker
     }
     outcome.bound_used = subject.verified.bound_used;
     outcome.evidence = subject.verified.evidence;
+    outcome.least_error_caught = subject.verified.least_error_caught;
+    outcome.narrowest_dtype = name_of(narrowest_float(problem));
     if (subject.verified.nonzero && !outcome.evidence) {
       outcome = skipped(SkipCause::kNoEvidence, "no evidence: the bound would admit all zeros");
     }
@@ -128,6 +140,8 @@ CaseOutcome check_case(const Context& context, Arenas& arenas, const loader::Ker
     outcome = outcome_of_exception();
     outcome.config = running;
   }
+  outcome.has_ordinary_values = c.has_ordinary_values();
+  outcome.notes.assign(notes.begin(), notes.end());
   outcome.used_waivers = take_used_waivers(context.device);
   if (!outcome.device_lost) arenas.trim();
   return outcome;

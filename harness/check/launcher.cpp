@@ -1,5 +1,7 @@
 #include "check/launcher.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <kernelgate/generator.hpp>
 
@@ -11,25 +13,31 @@ namespace {
 
 using loader::field_text;
 
-/// Throws the first finding, with the details of those in other places below it.
-void throw_findings(const loader::Device& device) {
+/// Throws the first finding, with those in other places below it.
+void throw_findings(const loader::Device& device, std::set<std::string>& notes) {
   if (device.services().next_finding == nullptr) return;
-  constexpr std::size_t kMostOthers = 3;
+  constexpr std::size_t kMostInFull = 4;
   std::optional<CaseOutcome> failure;
   std::string unmodelled;
   for (kg_finding found{sizeof found}; device.services().next_finding(&found) != 0; found = {sizeof found}) {
+    const std::string kind = field_text(found.kind);
     const std::string title = field_text(found.title);
     const std::string detail = field_text(found.detail);
     const std::string where = field_text(found.where);
-    if (found.status == KG_UNSUPPORTED) {
+    const std::string place = fmt::format("{}\n{}\n{}\n{}", kind, title, where, field_text(found.callers));
+    if (found.status == KG_OK) {
+      notes.insert(detail);
+    } else if (found.status == KG_UNSUPPORTED) {
       if (unmodelled.empty()) unmodelled = CaseOutcome{.title = title, .detail = detail}.reason();
     } else if (!failure) {
-      failure = {Status::kFail, results::parse_check_kind(field_text(found.kind)), title, detail, where};
-      failure->device_check = field_text(found.kind);
-    } else if (failure->elsewhere.size() < kMostOthers && where != failure->where &&
-               std::ranges::count(failure->elsewhere, where) == 0) {
-      failure->detail.append("\nalso ").append(title).append(": ").append(detail);
-      failure->elsewhere.push_back(where);
+      failure = {Status::kFail, results::parse_check_kind(kind), title, detail, where};
+      failure->device_check = kind;
+      failure->finding_places = {place};
+    } else if (std::ranges::none_of(failure->finding_places, std::bind_front(is_same_place, place))) {
+      failure->finding_places.push_back(place);
+      failure->detail += failure->finding_places.size() <= kMostInFull
+                             ? fmt::format("\nalso {}: {}", title, detail)
+                             : fmt::format("\nalso {} at {}", title, where);
     }
   }
   if (failure) throw Stop(*failure);
@@ -131,6 +139,18 @@ void Launcher::bind(const Addresses& buffers, void* workspace) {
 
 void Launcher::launch() const { call_kernel(kernel_->table.launch, kernel_->self, &call_); }
 
+void Launcher::deliver() const {
+  if (kernel_->table.deliver == nullptr) return;
+  run([this] {
+    try {
+      loader::call(kernel_->table.deliver, kernel_->self, &call_);
+    } catch (const loader::CallError& error) {
+      if (error.status() != KG_ERROR) throw;
+      throw fault(CheckKind::kGuard, "write out of bounds", error.what());
+    }
+  });
+}
+
 void Launcher::watch(std::uint64_t seed) const {
   const kg_watch next{sizeof next,
                       call_.argument_count,
@@ -155,7 +175,7 @@ void Launcher::run(const std::function<void()>& work) const {
   } catch (const loader::CallError& error) {
     if (!first || error.status() == KG_DEVICE_LOST) first = std::make_exception_ptr(as_kernels_error(error));
   }
-  throw_findings(context_.device);
+  throw_findings(context_.device, notes_);
   if (first) std::rethrow_exception(first);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "cases/problem.hpp"
 #include "check/configs.hpp"
@@ -42,11 +43,16 @@ class Launcher {
   /// Sets the memory of the next launches.
   void bind(const Addresses& buffers, void* workspace);
   void launch() const;
+  void mark_as_timed() { call_.is_timed = 1; }
+  /// If the kernel keeps its results in memory of its own, this brings them into the bound outputs.
+  void deliver() const;
 
   /// Tells a device that checks every access about the bound memory.
   void watch(std::uint64_t seed) const;
   /// Runs `work` and waits for the device. What the device found outranks an error that either threw.
   void run(const std::function<void()>& work) const;
+  /// What the device has remarked on in those runs.
+  const std::set<std::string>& notes() const { return notes_; }
 
  private:
   const Context& context_;
@@ -57,6 +63,7 @@ class Launcher {
   std::vector<std::string> config_texts_;
   kg_call call_{};
   bool prepared_ = false;
+  mutable std::set<std::string> notes_;
 };
 
 /// Up to `most` configurations that the kernel takes for the case, in order unless `shuffle` is a key.

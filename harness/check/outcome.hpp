@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "check/bound_survey.hpp"
 #include "loader/abi_call.hpp"
 #include "results/check_kind.hpp"
 #include "results/rows.hpp"
@@ -26,7 +27,7 @@ struct CaseOutcome {
   double bound_used = -1;  ///< The largest share of its bound that an element used; -1 if none had one.
   bool evidence = false;   ///< An output of all zeros would have failed.
   bool device_lost = false;
-  std::vector<std::string> elsewhere;  ///< The places of the further findings in `detail`.
+  std::vector<std::string> finding_places;  ///< Of each finding in `detail`; see `is_same_place`.
   /// The kernel's waivers that excused a finding in this case, by their index, in ascending order.
   std::vector<std::uint32_t> used_waivers;
   /// Why the case did not run. On a pass, why one of its configurations did not, as `title` tells.
@@ -34,12 +35,30 @@ struct CaseOutcome {
   std::string device_check;  ///< The name of a check of the kind kOfDevice.
   /// The launch failed because the device has too few registers or too little shared memory for the block.
   bool out_of_resources = false;
+  bool has_ordinary_values = false;
+  Miss miss;  ///< Of a result that is outside its bound.
+  /// Of a pass under a loosened bound: the least relative error that would have failed, and the narrowest
+  /// type.
+  double least_error_caught = 0;
+  std::string narrowest_dtype;
+  std::vector<std::string> notes;  ///< What the device saw and does not hold against the kernel.
 
   std::string check_name() const {
     return check == CheckKind::kOfDevice ? device_check : std::string(to_text(check));
   }
   std::string reason() const { return detail.empty() ? title : title + ": " + detail; }
 };
+
+/// A place is a finding's kind, title, line and callers. A race may know only the inner callers of its store.
+inline bool is_same_place(std::string_view one, std::string_view other) {
+  return one.starts_with(other) || other.starts_with(one);
+}
+
+/// Whether the harness saw a wrong result, as opposed to the device finding its cause.
+inline bool is_wrong_result(const CaseOutcome& outcome) {
+  return outcome.check == CheckKind::kBound || outcome.check == CheckKind::kExact ||
+         outcome.check == CheckKind::kUnwritten;
+}
 
 /// Ends a case early with its outcome.
 struct Stop : std::exception {

@@ -18,21 +18,22 @@ std::vector<Piece> pieces_of(const cases::Tensor& tensor, std::int64_t first, st
   constexpr std::int64_t kWidestGap = 1 << 16;
   const std::int64_t size = size_of(tensor.dtype);
   std::vector<Piece> pieces;
-  for_each_run(tensor.view(nullptr), first, count,
-               [&](std::int64_t index, std::int64_t offset, std::int64_t length) {
-                 for (std::int64_t done = 0; done < length; done += kMostBytes / size) {
-                   const std::int64_t part = std::min(length - done, kMostBytes / size);
-                   const Piece next{index + done, part, (offset + done) * size, part * size};
-                   Piece* last = pieces.empty() ? nullptr : &pieces.back();
-                   if (last != nullptr && next.offset - last->offset - last->bytes < kWidestGap &&
-                       next.offset + next.bytes - last->offset <= kMostBytes) {
-                     last->count += next.count;
-                     last->bytes = next.offset + next.bytes - last->offset;
-                   } else {
-                     pieces.push_back(next);
-                   }
-                 }
-               });
+  for_each_run(
+      tensor.view(nullptr), first, count, [&](std::int64_t index, std::int64_t offset, std::int64_t length) {
+        for (std::int64_t done = 0; done < length; done += kMostBytes / size) {
+          const std::int64_t part = std::min(length - done, kMostBytes / size);
+          const Piece next{index + done, part, (offset + done) * size, part * size};
+          Piece* last = pieces.empty() ? nullptr : &pieces.back();
+          // The runs of a transposed tensor go back and forth.
+          const std::int64_t gap = last != nullptr ? next.offset - last->offset - last->bytes : -1;
+          if (gap >= 0 && gap < kWidestGap && next.offset + next.bytes - last->offset <= kMostBytes) {
+            last->count += next.count;
+            last->bytes = next.offset + next.bytes - last->offset;
+          } else {
+            pieces.push_back(next);
+          }
+        }
+      });
   return pieces;
 }
 

@@ -10,20 +10,14 @@ namespace {
 
 Allowance allowance_of(const cases::Problem& problem, const loader::Kernel& kernel) {
   Allowance allowance{.factor = std::max(kernel.table.error_factor, 1.0)};
-  double relative = 0x1p-24;
-  double absolute = 0;
-  bool all_f64 = true;
-  for (const cases::Tensor& tensor : problem.tensors) {
-    if (!is_float(tensor.dtype)) continue;
-    relative = std::max(relative, spacing(tensor.dtype, 1) / 2);
-    absolute = std::max(absolute, spacing(tensor.dtype, 0));
-    all_f64 = all_f64 && tensor.dtype == f64;
-  }
+  const bool all_f64 = std::ranges::all_of(problem.tensors, [](const cases::Tensor& tensor) {
+    return !is_float(tensor.dtype) || tensor.dtype == f64;
+  });
   // A bound is in units of fp32, which are 2^29 of fp64's. The reference errs as much as the kernel may.
   if (all_f64) allowance.factor *= 0x1p-29 * 8;
-  allowance.relative = kernel.table.extra_roundings * relative;
-  // An intermediate that underflows is off by a fixed amount, which a later factor of ordinary size scales.
-  allowance.absolute = kernel.table.extra_roundings * 4 * absolute;
+  const RoundingCost cost = rounding_cost(problem, kernel.table.rounding_dtype);
+  allowance.relative = kernel.table.extra_roundings * cost.relative;
+  allowance.absolute = kernel.table.extra_roundings * cost.absolute;
   if (kernel.has(KG_FLUSHES_SUBNORMALS)) allowance.absolute += 0x1p-126;
   return allowance;
 }
@@ -67,6 +61,7 @@ void Tally::add(const Tally& other) {
   bound_used = std::max(bound_used, other.bound_used);
   nonzero = nonzero || other.nonzero;
   evidence = evidence || other.evidence;
+  survey.add(other.survey);
 }
 
 OutputComparer::OutputComparer(const cases::Problem& problem, const loader::Kernel& kernel,
@@ -76,7 +71,8 @@ OutputComparer::OutputComparer(const cases::Problem& problem, const loader::Kern
       poison_(poison),
       cover_(cover),
       traits_(kernel.table.traits),
-      allowance_(allowance_of(problem, kernel)) {
+      allowance_(allowance_of(problem, kernel)),
+      is_loosened_(kernel.has_looser_bound()) {
   for (const cases::Tensor& tensor : problem.tensors) counts_.push_back(tensor.count());
 }
 
@@ -106,6 +102,7 @@ void OutputComparer::check_item(std::int64_t item) {
       problem_.source.suite->table.reference(problem_.handle.get(), item, &io, why.get());
   if (error_) std::rethrow_exception(error_);
   if (status == KG_OUT_OF_MEMORY) throw not_run(Status::kSkipped, "too big for the reference: " + why.text());
+  if (status == KG_UNSUPPORTED) throw not_run(Status::kUnsupported, why.text());
   if (status != KG_OK) throw suite_fault("its reference failed: " + why.text());
 }
 
@@ -174,6 +171,25 @@ void OutputComparer::weigh_evidence(DType dtype, double value, double tolerance)
   tally_.evidence = share_of_bound(dtype, 0, value, tolerance) > 1;
 }
 
+void OutputComparer::survey_values(std::size_t tensor, const char* bits, std::span<const kg_real> wanted) {
+  const DType dtype = problem_.tensors[tensor].dtype;
+  std::array<RoundingCost, kRoundingTypes.size()> costs;
+  std::ranges::transform(kRoundingTypes, costs.begin(), std::bind_front(rounding_cost, std::cref(problem_)));
+  for (std::size_t i = 0; i < wanted.size(); ++i) {
+    const kg_real& right = wanted[i];
+    const double got = decode(dtype, element_bits(dtype, bits, static_cast<std::int64_t>(i)));
+    const double distance = distance_from_rounding(dtype, got, right.value);
+    if (!is_float(dtype)) {
+      if (distance > right.error) tally_.survey.add_wrong(costs, HUGE_VAL, 0);
+      continue;
+    }
+    const double excess = distance - right.error * allowance_.factor;
+    if (excess > 0) tally_.survey.add_wrong(costs, excess, right.magnitude);
+    tally_.survey.add_result(got, right);
+    if (is_loosened_) tally_.survey.add_tolerance(tensor, dtype, right.value, allowance_.widen(right));
+  }
+}
+
 void OutputComparer::count_steps(DType dtype, double got, const kg_real& wanted) {
   if (wanted.value == 0 || !std::isfinite(wanted.value - got)) return;
   const double gap = spacing(dtype, wanted.value);
@@ -209,6 +225,7 @@ void OutputComparer::expect_values(std::size_t tensor, std::int64_t first, std::
   }
   const char* bits = elements(tensor, true, first, count);
   mark(tensor, first, count, Cover::kExpected);
+  const std::int64_t wrong_before = tally_.wrong;
   with_known_dtype(problem_.tensors[tensor].dtype, [&]<class Word>(DType dtype, Word) {
     const bool floats = is_float(dtype);
     const Allowance allowance = allowance_;
@@ -228,6 +245,8 @@ void OutputComparer::expect_values(std::size_t tensor, std::int64_t first, std::
     }
     tally_.bound_used = bound_used;
   });
+  if (is_loosened_ || tally_.wrong > wrong_before)
+    survey_values(tensor, bits, {wanted, static_cast<std::size_t>(count)});
 }
 
 void OutputComparer::expect_bits(std::size_t tensor, std::int64_t first, std::int64_t count,

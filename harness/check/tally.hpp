@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <span>
 
 #include "check/bound.hpp"
 #include "check/outcome.hpp"
@@ -22,6 +23,7 @@ struct Tally {
 
   double bound_used = -1;
   bool nonzero = false, evidence = false;
+  BoundSurvey survey;
 
   void add(const Tally& other);
 };
@@ -52,6 +54,7 @@ class OutputComparer {
   [[gnu::noinline]] void report_value(std::size_t tensor, std::int64_t index, std::uint64_t got, double value,
                                       double tolerance);
   [[gnu::noinline]] void weigh_evidence(DType dtype, double value, double tolerance);
+  [[gnu::noinline]] void survey_values(std::size_t tensor, const char* bits, std::span<const kg_real> wanted);
   void count_steps(DType dtype, double got, const kg_real& wanted);
 
   void read_values(std::size_t tensor, std::int32_t result, std::int64_t first, std::int64_t count,
@@ -67,6 +70,7 @@ class OutputComparer {
   std::vector<std::vector<Cover>>* cover_;
   std::uint32_t traits_;
   Allowance allowance_;
+  bool is_loosened_;
   std::vector<std::int64_t> counts_;
   Tally tally_;
   std::vector<Span> updates_;

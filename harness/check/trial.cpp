@@ -5,20 +5,19 @@
 #include <algorithm>
 
 #include "cases/limits.hpp"
+#include "cases/pools.hpp"
+#include "check/conventions.hpp"
+#include "check/ignored.hpp"
 #include "check/resident.hpp"
 #include "check/sparse.hpp"
+#include "check/used_rows.hpp"
+#include "support/text.hpp"
 
 namespace kg::check {
 namespace {
 
 constexpr std::uint16_t kWorkspaceSentinel = 0x7FFF;
 constexpr std::int64_t kSampledElements = 4 << 20;
-
-/// Whether the harness saw a wrong result, as opposed to the device finding its cause.
-bool is_wrong_result(const CaseOutcome& outcome) {
-  return outcome.check == CheckKind::kBound || outcome.check == CheckKind::kExact ||
-         outcome.check == CheckKind::kUnwritten;
-}
 
 Stop blamed(const CaseOutcome& symptom, CheckKind check, const char* title, std::string_view condition) {
   return fault(check, title, fmt::format("{}: {}", condition, symptom.detail));
@@ -91,6 +90,7 @@ void Trial::check_workspace_slack() const {
 }
 
 Packed Trial::collect(const std::vector<Bytes>& images) const {
+  launcher_.deliver();
   check_workspace_slack();
   return collect_results(device_, problem_, regions_, images);
 }
@@ -100,8 +100,8 @@ void Trial::verify_first_data(Packed collected, Poison poison) {
     return;
   const auto results = std::make_shared<const Packed>(std::move(collected));
   const double earlier = subject_.verified.bound_used;
-  subject_.verified =
-      verify_all(problem_, subject_.kernel, packed_reader(problem_, subject_.inputs, *results), poison);
+  subject_.verified = verify_with_conventions(problem_, subject_.kernel,
+                                              packed_reader(problem_, subject_.inputs, *results), poison);
   subject_.verified.bound_used = std::max(subject_.verified.bound_used, earlier);
   subject_.right = results;
 }
@@ -125,8 +125,8 @@ void Trial::verify_new_data(const Packed& inputs, const std::vector<Bytes>& imag
   watch();
   launcher_.run(work);
   const Packed results = collect(images);
-  const Verified verified =
-      verify_all(problem_, subject_.kernel, packed_reader(problem_, inputs, results), Poison::kNaN);
+  const Verified verified = verify_with_conventions(problem_, subject_.kernel,
+                                                    packed_reader(problem_, inputs, results), Poison::kNaN);
   subject_.verified.bound_used = std::max(subject_.verified.bound_used, verified.bound_used);
 }
 
@@ -222,6 +222,40 @@ void Trial::call_again() {
   if (subject_.kernel.has(KG_DETERMINISTIC) && !device_.simulated()) repeat(nullptr);
 }
 
+void Trial::call_with_ignored_poisoned() {
+  has_first_inputs_ = false;
+  std::string finite;
+  for (const IgnoredElements& ignored :
+       find_ignored(problem_, subject_.kernel, subject_.inputs, *subject_.right)) {
+    const cases::Tensor& tensor = problem_.tensors[ignored.tensor];
+    if (tensor.must_be_finite) {
+      finite = tensor.name;
+      continue;
+    }
+    const Packed inputs = with_nan_in(problem_, ignored, subject_.inputs);
+    // An output that was left unwritten must not look like one that the NaN has reached.
+    const std::vector<Bytes> images = make_images(problem_, regions_, inputs, Poison::kNumber);
+    upload(images);
+    watch();
+    launcher_.run([&] { launcher_.launch(); });
+    Packed results = collect(images);
+    restore_nan_bits(problem_, ignored, subject_.verified, results);
+    try {
+      verify_all(problem_, subject_.kernel, packed_reader(problem_, inputs, results), Poison::kNumber);
+    } catch (const Stop& stop) {
+      if (!is_wrong_result(stop.outcome)) throw;
+      throw fault(stop.outcome.check, "depends on input that the op ignores",
+                  fmt::format("with NaN in {} of {} that the reference never reads, from {} on: {}",
+                              counted(std::ssize(ignored.indices), "element"), tensor.name,
+                              tensor.element(ignored.indices[0]), stop.outcome.detail),
+                  tensor.name);
+    }
+  }
+  if (!finite.empty())
+    throw Stop(
+        unsupported(SkipCause::kDeclared, "needs " + finite + " finite, even where the op ignores it"));
+}
+
 void Trial::repeat(const loader::Graph& graph) {
   restore_first_data();
   watch();
@@ -263,6 +297,26 @@ const cases::Buffer* Trial::first_changed(const Checksums& before) const {
   return nullptr;
 }
 
+void Trial::call_on_used_rows() {
+  place(Edge::kEnd, Poison::kNaN);
+  const Resident data(device_, problem_, starts(regions_), std::vector<std::int64_t>(regions_.size()), 1,
+                      subject_.seed);
+  const Reader reader = data.reader(0);
+  for (const Span& span : used_rows(problem_, subject_.kernel, reader)) data.restore(span);
+  for (std::size_t t = 0; t < problem_.tensors.size(); ++t) {
+    const cases::Tensor& tensor = problem_.tensors[t];
+    if (tensor.is_read() && !cases::is_huge_pool(problem_, tensor)) data.restore({t, 0, tensor.count()});
+  }
+  data.fill_outputs(poison_word(Poison::kNaN), false);
+  device_.synchronize();
+  // The device itself reports a write outside the outputs.
+  watch();
+  launcher_.run([&] { launcher_.launch(); });
+  launcher_.deliver();
+  subject_.verified =
+      verify_sample(problem_, subject_.kernel, reader, Poison::kNaN, subject_.seed, INT64_MAX);
+}
+
 void Trial::call_sampled(Edge edge, Poison poison) {
   place(edge, poison);
   Resident data(device_, problem_, starts(regions_), std::vector<std::int64_t>(regions_.size()), 1,
@@ -285,6 +339,7 @@ void Trial::call_sampled(Edge edge, Poison poison) {
 
   watch();
   launcher_.run([&] { launcher_.launch(); });
+  launcher_.deliver();
   check_workspace_slack();
   subject_.verified = verify_sample(problem_, subject_.kernel, data.reader(0), poison, subject_.seed + calls_,
                                     kSampledElements);

@@ -34,9 +34,15 @@ class Trial {
   /// The first data again, through a graph if the kernel declares that, and compared bit for bit if it
   /// declares determinism.
   void call_again();
+  /// After `call`: its data again, with NaN in what the op ignores of each input in turn.
+  void call_with_ignored_poisoned();
 
   /// As `call`, for a case too large for the host: the device makes the data, and a sample is verified.
   void call_sampled(Edge edge, Poison poison);
+  /// As `call`, with data in only those rows of the huge pools that the op uses.
+  void call_on_used_rows();
+
+  const std::set<std::string>& notes() const { return launcher_.notes(); }
 
  private:
   using Checksums = std::map<std::size_t, std::uint64_t>;  ///< By buffer.

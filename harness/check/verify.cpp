@@ -18,7 +18,7 @@ void test_bias(const cases::Problem& problem, const loader::Kernel& kernel, cons
   const auto few_rows = [](const cases::Tensor& tensor) {
     return tensor.is_written() && tensor.shape.size() > 1 && tensor.count() < 32 * tensor.shape.back();
   };
-  if (kernel.has(KG_BIASED) || problem.source.values != 0 || tally.stepped < 1024) return;
+  if (kernel.has(KG_BIASED) || !problem.source.has_ordinary_values() || tally.stepped < 1024) return;
   if (std::any_of(problem.tensors.begin(), problem.tensors.end(), few_rows)) return;
   const double bias = tally.steps / static_cast<double>(tally.stepped);
   if (std::fabs(bias) < kLeastBias || (tally.wrong > 0 && tally.most_steps > 1)) return;
@@ -30,8 +30,14 @@ void test_bias(const cases::Problem& problem, const loader::Kernel& kernel, cons
 
 Verified conclude(const cases::Problem& problem, const loader::Kernel& kernel, const Tally& tally) {
   test_bias(problem, kernel, tally);
-  if (tally.wrong == 0) return {tally.bound_used, tally.nonzero || tally.evidence, tally.evidence};
+  if (tally.wrong == 0) {
+    return {.bound_used = tally.bound_used,
+            .nonzero = tally.nonzero || tally.evidence,
+            .evidence = tally.evidence,
+            .least_error_caught = tally.survey.least_error_caught()};
+  }
   CaseOutcome failure = tally.first;
+  if (failure.check == CheckKind::kBound) failure.miss = tally.survey.miss(problem);
   if (tally.wrong > 1)
     failure.detail += fmt::format("; {} of {} elements are wrong", tally.wrong, tally.compared);
   throw Stop(failure);

@@ -30,6 +30,7 @@ struct Verified {
   std::vector<std::vector<Cover>> cover;  ///< By tensor and element; only from `verify_all`.
   /// All that the op may change of its inout tensors; only from a `verify_sample` that reached every item.
   std::optional<std::vector<Span>> updates;
+  double least_error_caught = 0;  ///< Only under a loosened bound.
 };
 
 /// Every element, on all cores. Throws Stop if any is wrong.

@@ -25,8 +25,12 @@ struct BuildCommand {
     options.flag("--json", json, "Print one JSON document");
   }
 
-  Exit run() const {
+  Exit run() {
+    request.keeps_libraries = true;
     const compile::Project project(request);
+    if (!project.python_files().empty() && compile::plan_build(project, request).products.empty())
+      throw bad_input("{} needs no build; give it to `kernelgate check`",
+                      compile::shown(project.python_files().front()));
     if (dry_run) {
       const compile::Build build = compile::plan_build(project, request);
       fmt::print("{}", json ? render::json_document(build) : render::command_lines(build));

@@ -80,7 +80,12 @@ struct DevicesCommand {
   Exit run() const {
     job::JobRequest request = shared.resolved();
     // The emulator's devices are there for the user's code, whichever archs the bundled kernels have.
-    for (job::PluginChoice& choice : request.selection.plugins) {
+    std::vector<job::PluginChoice>& choices = request.selection.plugins;
+    const auto both_emulated = [](const auto& one, const auto& next) {
+      return one.emulated && next.emulated;
+    };
+    choices.erase(std::unique(choices.begin(), choices.end(), both_emulated), choices.end());
+    for (job::PluginChoice& choice : choices) {
       if (choice.emulated) choice.path = emulator_library();
     }
     job::Job job(std::move(request));

@@ -1,6 +1,7 @@
 // check, tune and bench, and run, which is the three in a row.
 #include "cli/job_options.hpp"
 #include "job/steps.hpp"
+#include "render/triton_configs.hpp"
 #include "render/tuning_header.hpp"
 #include "results/csv.hpp"
 
@@ -35,7 +36,7 @@ struct CheckCommand {
 struct TuneCommand {
   JobOptions shared;
   bool resume = false;
-  std::string csv, header;
+  std::string csv, header, triton;
 
   void declare(Options& options) {
     shared.declare_job(options);
@@ -45,19 +46,22 @@ struct TuneCommand {
     options.text("--export-csv", "FILE", csv, "Write the choices, stored ones included, as CSV");
     options.text("--export-header", "FILE", header,
                  "Check them on other shapes, and write a C++ header that finds the nearest tuned one");
+    options.text("--export-triton", "FILE", triton,
+                 "Check them on other shapes, and write a Python module that gives them to triton.autotune");
     shared.settings.level.reset();
-    shared.declare_level(options,
-                         "Of the checks for --export-header; auto is full on a GPU and quick elsewhere");
+    shared.declare_level(options, "Of the checks for an export; auto is full on a GPU and quick elsewhere");
   }
 
   Exit run() const {
-    flows::FinishedJob finished =
-        flows::run_job({flows::JobKind::kTune, shared.resolved(), resume, !header.empty()});
+    flows::FinishedJob finished = flows::run_job(
+        {flows::JobKind::kTune, shared.resolved(), resume, !header.empty() || !triton.empty()});
     std::vector<fs::path>& files = finished.found.files;
     const std::vector<results::TuningRow> choices = render::chosen_rows(finished.found);
     if (!choices.empty() && !csv.empty()) write_file(files.emplace_back(csv), results::to_csv(choices));
     if (!choices.empty() && !header.empty())
       write_file(files.emplace_back(header), render::tuning_header(finished.checked_choices));
+    if (!choices.empty() && !triton.empty())
+      write_file(files.emplace_back(triton), render::triton_configs(finished.checked_choices));
     return shared.conclude(finished);
   }
 };
@@ -97,7 +101,7 @@ struct RunCommand {
 [[maybe_unused]] const bool kJobRegistered[] = {
     register_command<CheckCommand>(
         "check", "Check kernels against their references",
-        {"kernelgate check", "kernelgate check my_op",
+        {"kernelgate check", "kernelgate check my_op", "kernelgate check ops.py",
          "kernelgate check my_op --plugin emu --device emu-gfx942",
          "kernelgate check --plugin cuda --level full --junit check.xml",
          "kernelgate check --plugin sim --device wave64 --filter 'rms_norm/dtype=bf16 rows=1 cols=9'"}),

@@ -6,6 +6,7 @@
 #include "flows/source_build.hpp"
 #include "render/benchmark_json.hpp"
 #include "render/job_summary.hpp"
+#include "support/python.hpp"
 #include "support/text.hpp"
 
 namespace kg::cli {
@@ -43,7 +44,7 @@ void JobOptions::declare_targets(Options& options) {
 void JobOptions::declare_job(Options& options) {
   builds_ = true;
   options.repeated("source", "SOURCE", request_.sources,
-                   "Your own source files, or a folder of them, to build first");
+                   "Your own source files or a folder of them, to build first; or Python files");
   declare_targets(options);
   declare_build_options(options, request_);
   options.text("--shard", "I/N", shard_, "Run the I-th of N even parts of the cases, from 1");
@@ -96,6 +97,8 @@ void JobOptions::declare_tuning(Options& options) {
 void JobOptions::declare_runs(Options& options) {
   options.integer("--runs,--benchmark_repetitions", settings.runs, 1, 10'000,
                   "Fresh processes, each of which times every case");
+  options.flag("--baseline", settings.baseline,
+               "Also time the reference of each Python op, and show the speed-up");
   options.text("--benchmark_out", "FILE", benchmark_out_, "Also write the times as Google Benchmark's JSON");
   options.choice("--benchmark_out_format", benchmark_format_, {"json"}, "The format of that file");
 }
@@ -136,7 +139,7 @@ job::JobRequest JobOptions::resolved() const {
     if (const std::optional<Backend> backend = parse_backend(word)) {
       request.backends.push_back(*backend);
     } else {
-      files.push_back(word);
+      (is_python_file(word) ? request.sources : files).push_back(word);
     }
   }
   if (builds_ && request.sources.empty() && files.empty() && flows::lists_sources(selection.config)) {

@@ -1,6 +1,6 @@
 #include "cli/build_options.hpp"
 #include "cli/verdict_options.hpp"
-#include "flows/pr/review.hpp"
+#include "flows/pr/test_review.hpp"
 
 namespace kg::cli {
 namespace {
@@ -11,6 +11,8 @@ struct Pr {
   Level level = Level::kQuick;
   std::int64_t seed = 1;
   bool approved = false;
+  bool uses_pytest = false;
+  std::vector<std::string> pytest_words;
   compile::BuildRequest request;
   ExperimentOptions timing;
   PolicyOptions rules;
@@ -27,14 +29,18 @@ struct Pr {
     options.flag(
         "--approved", approved,
         "A maintainer accepts new waivers, looser bounds and rejected lines, or a base that does not build");
+    options.flag("--pytest", uses_pytest, "Judge the project by its own tests, on the emulator");
     timing.declare(options);
     rules.declare(options);
     rules.declare_accepted(options);
     output.declare(options);
+    options.command_line(pytest_words, "With --pytest, its arguments");
   }
 
   Exit run() const {
     rules.policy({});  // A bad option is reported before anything is built.
+    if (!uses_pytest && !pytest_words.empty())
+      throw bad_input("the words after -- are for pytest, so add --pytest");
     const ScratchFolder scratch;
     flows::ReviewRequest review{ref,
                                 project,
@@ -47,6 +53,8 @@ struct Pr {
     review.job.level = level;
     review.job.seed = seed;
     review.request.devices = review.job.selection.devices;
+    if (uses_pytest)
+      return output.write_outcome_of([&] { return flows::run_test_review(review, pytest_words); });
     return output.write_outcome_of(
         [&] { return timing.noting_runs(flows::run_review(review), review.experiment); });
   }
@@ -54,7 +62,8 @@ struct Pr {
 
 [[maybe_unused]] const bool kPrRegistered = register_command<Pr>(
     "pr", "Build a project at a git revision and as it stands; fail on what is new",
-    {"kernelgate pr origin/main", "kernelgate pr main kernels --arch gfx942 --markdown comment.md"});
+    {"kernelgate pr origin/main", "kernelgate pr main kernels --arch gfx942 --markdown comment.md",
+     "kernelgate pr main --pytest --arch gfx942 -- tests/test_norm.py"});
 
 }  // namespace
 }  // namespace kg::cli

@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "support/backend.hpp"
 #include "support/files.hpp"
 
 namespace kg::compile {
@@ -16,6 +17,7 @@ struct Archs {
   /// Code built without AMD's feature suffixes runs under either setting, so they are dropped, as is gfx000,
   /// which stands for the CPU. `from` is for the error that anything else gets.
   void add(std::string_view list, std::string_view from);
+  const std::vector<std::string>& of(Backend backend) const { return backend == Backend::kCuda ? cuda : hip; }
   bool empty() const { return cuda.empty() && hip.empty(); }
 };
 

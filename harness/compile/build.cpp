@@ -5,6 +5,7 @@
 #include "compile/archs.hpp"
 #include "compile/cache.hpp"
 #include "compile/diagnostics.hpp"
+#include "compile/gpu_targets.hpp"
 #include "compile/simulator_gaps.hpp"
 #include "compile/tvm_bindings.hpp"
 #include "support/hash.hpp"
@@ -26,8 +27,8 @@ Product planned(const PluginTarget& target, MakePlan make_plan) {
 
 void plan_tvm_modules(const Project& project, const BuildRequest& request, Planner& planner, Build& build) {
   for (const TvmModule& module : tvm_modules(project.config().tvm_functions)) {
-    const bool hip = module.backend == Backend::kHip;
-    if (!is_wanted(module.backend, project, request) && !(hip && names_emulator(project, request))) continue;
+    const bool gpu = is_gpu(module.backend);
+    if (!is_wanted(module.backend, project, request) && !(gpu && names_emulator(project, request))) continue;
     PluginTarget target{.backend = module.backend,
                         .archs = module.archs,
                         .declared = true,
@@ -37,7 +38,8 @@ void plan_tvm_modules(const Project& project, const BuildRequest& request, Plann
       if ((module.backend == Backend::kCuda ? devices.cuda : devices.hip).empty())
         target.absent = target.archs;
     }
-    if (hip) choose_emulated_archs(project, request, target);
+    if (module.backend == Backend::kHip || (gpu && names_emulator(project, request)))
+      choose_emulated_archs(project, request, target);
     build.products.push_back(planned(target, [&] { return planner.host_binding(target, module.binding); }));
   }
 }
@@ -52,7 +54,8 @@ void record_failure(const Made& made, Product& product) {
   product.errors = errors_in(made.log, product.plan.own_files);
   product.reason = first_error(product.errors);
   product.status = BuildStatus::kFailed;
-  if (const std::string header = lacking(made.log); !header.empty()) {
+  if (const std::string header = lacking(made.log, product.target.backend == Backend::kCuda);
+      !header.empty()) {
     product.status = BuildStatus::kSkipped;
     product.reason = fmt::format("{} is installed without {}", product.plan.compiler, header);
   } else if (only_inline_ptx_failed(made.log) && product.target.guessed &&
@@ -105,6 +108,15 @@ void make_all(std::vector<Product>& products) {
   }
 }
 
+/// The units are in the cache by now, so this only links.
+void make_twins(std::vector<Product>& products) {
+  for (Product& product : products) {
+    if (product.library.empty() || !product.plan.twin) continue;
+    const Made made = make({*product.plan.twin}, false).front();
+    product.twin = made.library;
+  }
+}
+
 /// Code for one kind of matrix core, say, is not wrong for failing on an arch that nobody asked for.
 void skip_guesses_of_another_arch(std::vector<Product>& singles) {
   const auto guess_compiled = [](const Product& product) {
@@ -150,7 +162,7 @@ std::set<translate::Remark> Build::rejected() const {
 Exit Build::exit() const {
   const bool nothing = std::ranges::all_of(
       products, [](const Product& product) { return product.status == BuildStatus::kSkipped; });
-  Exit code = nothing ? Exit::kNoVerdict : Exit::kPassed;
+  Exit code = nothing && python_files.empty() ? Exit::kNoVerdict : Exit::kPassed;
   for (const Product& product : products) {
     if (product.status == BuildStatus::kFailed) code = worst(code, Exit::kFailed);
     if (product.status == BuildStatus::kSkipped && product.target.declared)
@@ -160,10 +172,13 @@ Exit Build::exit() const {
 }
 
 Build plan_build(const Project& project, const BuildRequest& request) {
-  Build build{project.name(), project.config()};
+  Build build{project.name(), project.config(), {}, project.python_files()};
   Planner planner(project, request);
   for (const PluginTarget& target : choose_targets(project, request)) {
-    build.products.push_back(planned(target, [&] { return planner.plugin(target); }));
+    Product product = planned(target, [&] { return planner.plugin(target); });
+    const bool lacks_nvcc =
+        target.guessed && target.backend == Backend::kCuda && product.status == BuildStatus::kSkipped;
+    if (!lacks_nvcc) build.products.push_back(std::move(product));
   }
   plan_tvm_modules(project, request, planner, build);
   if (!project.suites().sources.empty()) {
@@ -174,7 +189,9 @@ Build plan_build(const Project& project, const BuildRequest& request) {
       return product.target.backend == backend ||
              (backend == Backend::kEmu && !product.target.emulated.empty());
     };
-    if (std::ranges::any_of(build.products, serves)) continue;
+    if (std::ranges::any_of(build.products, serves) ||
+        (!build.python_files.empty() && backend != Backend::kSim))
+      continue;
     build.products.push_back({.target = {.backend = backend, .declared = true},
                               .status = BuildStatus::kSkipped,
                               .reason = "none of the sources is for this backend"});
@@ -207,17 +224,21 @@ Build build_project(const Project& project, const BuildRequest& request) {
   make_all(singles);
   skip_guesses_of_another_arch(singles);
   build.products.insert(build.products.begin(), singles.begin(), singles.end());
-  excuse_simulator_gaps(project, build.products);
+  make_twins(build.products);
+  excuse_simulator_gaps(build.products);
   return build;
 }
 
 void copy_libraries(Build& build, const fs::path& folder) {
   for (Product& product : build.products) {
     if (product.library.empty()) continue;
-    const fs::path copy = fs::absolute(folder / product.library.filename());
-    if (product.plan.recipe.per_case) write_file(recipe_path(copy), read_file(recipe_path(product.library)));
-    write_file(copy, read_file(product.library));
-    product.library = copy;
+    const auto copy_to = [&](const fs::path& copy, fs::path& library) {
+      if (product.plan.recipe.per_case) write_file(recipe_path(copy), read_file(recipe_path(library)));
+      write_file(copy, read_file(library));
+      library = copy;
+    };
+    copy_to(fs::absolute(folder / product.library.filename()), product.library);
+    if (!product.twin.empty()) copy_to(emulator_twin(product.library), product.twin);
   }
 }
 

@@ -23,6 +23,7 @@ struct Product {
   BuildStatus status = BuildStatus::kPlanned;
   std::string reason;  ///< Why it failed or was skipped, in a line.
   fs::path library;    ///< Empty unless one was linked.
+  fs::path twin;       ///< What the emulator loads in its place, if anything.
   bool fresh = false;
   std::vector<translate::Remark> errors;
   fs::path log;  ///< All that the compiler said, if it failed.
@@ -41,6 +42,7 @@ struct Build {
   std::string name;
   config::Config config;
   std::vector<Product> products;
+  std::vector<fs::path> python_files;
 
   /// Whether the sources declare any kernel. If not, they are only compiled.
   bool has_binding() const;

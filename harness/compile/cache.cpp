@@ -172,7 +172,7 @@ class Maker {
       return {true, true, folder / "unit.o", log};
     }
     // The only failure that is remembered is the lack of one of ROCm's libraries.
-    if (const std::string header = lacking(log); !header.empty() && !searched.empty())
+    if (const std::string header = lacking(log, false); !header.empty() && !searched.empty())
       slot.store(missing_header_dependencies(unit, header, searched), {{"log", log}});
     return {false, true, {}, log};
   }

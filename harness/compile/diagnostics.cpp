@@ -215,7 +215,7 @@ bool only_inline_ptx_failed(const std::string& log) { return is_every_cause(log,
 
 bool only_arch_features_failed(const std::string& log) { return is_every_cause(log, is_about_arch_feature); }
 
-std::string lacking(const std::string& log) {
+std::string lacking(const std::string& log, bool is_nvcc) {
   // A missing header is fatal, so it is the last error. An earlier one would be the source's own.
   for (const Diagnostic& diagnostic : parse(log)) {
     if (!diagnostic.error) continue;
@@ -223,7 +223,10 @@ std::string lacking(const std::string& log) {
     const bool of_rocm =
         header.find('/') != npos &&
         (header.starts_with("hip") || header.starts_with("roc") || header.starts_with("thrust/"));
-    return of_rocm && log.find(" file not found") != npos ? header : "";
+    const bool of_cuda = std::ranges::any_of(
+        std::array{"cublas", "cudnn", "cufft", "curand", "cusolver", "cusparse", "nccl", "nvrtc", "nvtx3/"},
+        [&](const char* stem) { return header.starts_with(stem); });
+    return (of_rocm && log.find(" file not found") != npos) || (of_cuda && is_nvcc) ? header : "";
   }
   return {};
 }

@@ -16,8 +16,8 @@ std::vector<translate::Remark> errors_in(const std::string& log, const std::set<
 /// The lines where kernelgate/port/to_amd.hpp had to step in.
 std::set<translate::Remark> ported_lines_in(const std::string& log, const std::set<std::string>& own);
 
-/// The header of one of ROCm's libraries for want of which the compiler stopped, or nothing.
-std::string lacking(const std::string& log);
+/// The header of one of the vendor's libraries for want of which the compiler stopped, or nothing.
+std::string lacking(const std::string& log, bool is_nvcc);
 
 /// Whether inline PTX in code for an AMD GPU is the cause of every error in the log.
 bool only_inline_ptx_failed(const std::string& log);

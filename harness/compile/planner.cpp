@@ -18,6 +18,11 @@ bool safe_for_nvcc(const std::string& word) {
   return shell_quote(word) == word && word.find(',') == std::string::npos;
 }
 
+/// nvcc writes a file's name into the PTX with no escapes.
+bool fits_line_table(const translate::Closure::Member& member) {
+  return member.file->path().string().find_first_of("\"\\\n") == std::string::npos;
+}
+
 bool is_link_flag(const std::string& flag) {
   return flag.starts_with("-l") ? flag != "-lineinfo" : flag.starts_with("-L") || flag.starts_with("-Wl,");
 }
@@ -104,6 +109,13 @@ void stamp(const PluginTarget& target, const std::vector<std::size_t>& bindings,
   }
 }
 
+Recipe linked_for_emulator(Recipe recipe, const Toolchain& toolchain) {
+  std::erase_if(recipe.libraries,
+                [](const std::string& flag) { return flag == "-lcuda" || flag.starts_with("-lcudart"); });
+  append(recipe.libraries, toolchain.emulator_link);
+  return recipe;
+}
+
 }  // namespace
 
 const HostCompiler& Planner::host() {
@@ -133,6 +145,7 @@ Unit Planner::unit(const PluginTarget& target, const config::Compilation& compil
     std::replace(std::ranges::find(unit.words, "-x"), unit.words.end(), std::string("c++"), std::string("c"));
     std::ranges::replace(unit.words, "-std=c++20", "-std=c11");
   }
+  if (nvcc && !std::ranges::all_of(closure.members(), fits_line_table)) std::erase(unit.words, "-lineinfo");
   std::string& main = unit.files[unit.main];
   for (const std::string& definition :
        all_defines(target, project_.config().translate && !closure.is_hip(), compilation.defines)) {
@@ -210,10 +223,17 @@ LibraryPlan Planner::plan(const PluginTarget& target, const config::Compilation&
     if (is_link_flag(flag))
       recipe.libraries.push_back(relative ? "-L" + (project_.folder() / flag.substr(2)).string() : flag);
   }
-  append(recipe.libraries, toolchain.link);
   if (tvm != nullptr)
     append(recipe.libraries,
            {*tvm / "lib/libtvm_ffi.so", "-Xlinker", "-rpath", "-Xlinker", *tvm / "lib", "-ldl"});
+  if (!toolchain.emulator_link.empty()) plan.twin = linked_for_emulator(recipe, toolchain);
+  append(recipe.libraries, toolchain.link);
+  const bool only_emulated =
+      !request_.keeps_libraries && !target.emulated.empty() && target.absent == target.archs;
+  if (plan.twin && only_emulated) {
+    recipe = *plan.twin;
+    plan.twin.reset();
+  }
   return plan;
 }
 

@@ -18,6 +18,7 @@ struct FoundKernel {
 /// How to make one library, and what its sources revealed.
 struct LibraryPlan {
   Recipe recipe;
+  std::optional<Recipe> twin;  ///< The same units, linked for the emulator.
   std::string compiler;
   std::string note;  ///< Shown beside its verdict.
   bool translated = false;

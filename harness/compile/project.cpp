@@ -4,6 +4,7 @@
 
 #include "compile/tvm_bindings.hpp"
 #include "support/error.hpp"
+#include "support/python.hpp"
 #include "support/text.hpp"
 
 namespace kg::compile {
@@ -162,6 +163,8 @@ Project::Project(const BuildRequest& request) {
   }
   append(config_.common.sources, given);
   config_.common.sources = expanded(config_.common.sources, config_.file);
+  std::ranges::copy_if(config_.common.sources, std::back_inserter(python_files_), is_python_file);
+  std::erase_if(config_.common.sources, is_python_file);
   append(config_.common.sources, tvm_source_bindings(config_.tvm_functions, files_));
 
   for (const std::string& include : request.includes)
@@ -201,9 +204,10 @@ void Project::sort_sources() {
   gpu =
       gpu || std::ranges::any_of(config_.backends, [](Backend backend) { return backend != Backend::kCpu; });
   if (!gpu) append(config_.per_backend[Backend::kCpu].sources, std::exchange(config_.common.sources, {}));
-  if (config_.common.sources.empty() && suites_.empty() && config_.tvm_functions.empty() &&
-      std::ranges::all_of(config_.per_backend,
-                          [](const auto& entry) { return entry.second.sources.empty(); })) {
+  if (config_.common.sources.empty() && suites_.empty() && python_files_.empty() &&
+      config_.tvm_functions.empty() && std::ranges::all_of(config_.per_backend, [](const auto& entry) {
+        return entry.second.sources.empty();
+      })) {
     throw bad_input("{} holds no .cu, .hip, .cpp or .c file; name the files, or list them as `sources` in {}",
                     folder_.string(), config::kFileName);
   }

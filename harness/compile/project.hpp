@@ -18,9 +18,12 @@ struct BuildRequest {
   std::vector<std::string> archs, includes, defines, flags;
   bool no_translation = false;
   std::string cuda_home, rocm_path;
-  bool only_to_time = false;  ///< Leaves out what nobody named and no device here could time.
+  bool only_to_time = false;     ///< Leaves out what nobody named and no device here could time.
+  bool keeps_libraries = false;  ///< They may be taken to a machine that has other devices.
   EmulationDefault emulation = EmulationDefault::kAlways;
   std::vector<std::string> devices;  ///< The words of --device. An emulated one names an arch to build for.
+  /// In `pr`: the top of the working tree, and that of the side which is being built.
+  fs::path head_tree, own_tree;
 };
 
 /// The user's sources and settings, with the command line laid over kernelgate.toml.
@@ -31,6 +34,8 @@ class Project {
   const std::string& name() const { return name_; }
   const fs::path& folder() const { return folder_; }
   const config::Config& config() const { return config_; }
+  /// Those among the sources. They are run, and not compiled.
+  const std::vector<fs::path>& python_files() const { return python_files_; }
 
   /// Everything for one vendor's GPUs, for the simulator's run of that branch, or for the cpu (kNone).
   /// -I and -D among the flags count as includes and defines. Sources are single files, less the suites and
@@ -48,7 +53,7 @@ class Project {
   std::string name_;
   fs::path folder_;
   config::Config config_;
-  std::vector<fs::path> suites_;
+  std::vector<fs::path> suites_, python_files_;
   mutable translate::SourceFiles files_;
 };
 

@@ -7,6 +7,7 @@
 
 #include "compile/sdk.hpp"
 #include "compile/search.hpp"
+#include "support/emulation.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
@@ -100,6 +101,7 @@ Toolchain cuda_toolchain(const HostCompiler& host, const std::string& home, cons
                    "--extended-lambda", "-Xcompiler=-fPIC,-fvisibility=hidden"}};
   chain.identity = identity_of({cuda.compiler}) + host.identity;
   chain.label = "nvcc " + cuda.version;
+  chain.compile.emplace_back("-lineinfo");  // For the emulator's findings and waivers.
   if (const std::string compiler = environment("CUDAHOSTCXX"); !compiler.empty())
     append(chain.compile, {"-ccbin", compiler});
   for (const std::string& arch : archs) {
@@ -108,6 +110,15 @@ Toolchain cuda_toolchain(const HostCompiler& host, const std::string& home, cons
     chain.compile.push_back(fmt::format("-gencode=arch=compute_{0},code=compute_{0}", arch.substr(3)));
   }
   if (!cuda.runtime.empty()) add_library_folder(chain.link, cuda.runtime.parent_path());
+  const fs::path stand_in = emulator_stand_ins() / ("libcudart.so." + split(cuda.version, '.').front());
+  if (present(stand_in)) {
+    chain.emulator_link = chain.link;
+    for (const fs::path& library : {stand_in, emulator_library()}) {
+      add_library_folder(chain.emulator_link, library.parent_path());
+      chain.emulator_link.push_back(library);
+    }
+    append(chain.emulator_link, {"-ldl", "-lrt", "-pthread"});
+  }
   append(chain.link, {"-lcudart_static", "-ldl", "-lrt", "-pthread"});
   return chain;
 }

@@ -18,6 +18,7 @@ struct Toolchain {
   std::string identity;          ///< Changes when the compiler does.
   std::string label;             ///< "nvcc 13.0.88"
   Words support, support_flags;  ///< Sources of the SDK that go into every plugin, for the host compiler.
+  Words emulator_link;           ///< In place of `link`, if the emulator needs a library of its own.
 };
 
 struct HostCompiler {

@@ -119,6 +119,17 @@ Excuse read_excuse(const Section& entry) {
   return excuse;
 }
 
+Waiver read_waiver(const Section& entry) {
+  entry.allow({"kind", "kernel", "reason"});
+  Waiver waiver{entry.required_text("kind"), entry.required_text("kernel"), entry.required_text("reason")};
+  const std::vector<std::string> kinds = {"race",    "uninitialised", "bounds", "mask",
+                                          "barrier", "wait",          "hazard", "difference"};
+  if (std::ranges::count(kinds, waiver.kind) == 0)
+    throw entry.error("kind", "must be one of " + join(kinds, ", "));
+  if (waiver.kernel.find('\n') != std::string::npos) throw entry.error("kernel", "must be one line");
+  return waiver;
+}
+
 std::vector<KnownFailure> read_known_failures(const Section& top) {
   std::vector<KnownFailure> all;
   for (const Section& entry : top.tables("known_failure")) {
@@ -160,7 +171,7 @@ Config load(const fs::path& file) {
   std::vector<std::string> top_keys = backend_names();
   top_keys.insert(top_keys.end(),
                   {"format", "sources", "includes", "defines", "flags", "archs", "backends", "translate",
-                   "tvm_ffi", "shapes", "known_failure", "known_failures", "exempt", "gate"});
+                   "tvm_ffi", "shapes", "known_failure", "known_failures", "exempt", "waive", "gate"});
   top.allow(top_keys);
   Config config;
   config.file = fs::absolute(file).lexically_normal();
@@ -170,7 +181,7 @@ Config load(const fs::path& file) {
   for (const Backend backend : kBackends) {
     if (!top.has(to_text(backend))) continue;
     if (backend == Backend::kEmu)
-      throw top.error("emu", "takes no settings: the emulator runs what is compiled under [hip]");
+      throw top.error("emu", "takes no settings: the emulator runs what is compiled under [cuda] and [hip]");
     const Section section = top.table(to_text(backend));
     std::vector<std::string> keys = {"sources", "includes", "defines", "flags"};
     if (is_gpu(backend)) keys.emplace_back("archs");
@@ -200,6 +211,7 @@ Config load(const fs::path& file) {
     entry.allow({"op", "case", "backend", "arch", "variant", "reason"});
     config.exemptions.push_back({read_excuse(entry)});
   }
+  std::ranges::transform(top.tables("waive"), std::back_inserter(config.waivers), read_waiver);
   config.gate = read_gate(top.table("gate"), folder);
   return config;
 }

@@ -106,6 +106,16 @@ struct KnownFailure : Excuse {
   bool excuses(results::Status status, std::string_view check) const;
 };
 
+/// Findings that `exec` and the pytest plugin excuse.
+struct Waiver {
+  std::string kind;
+  std::string kernel;  ///< A pattern on its name, or on that of a function that it calls.
+  std::string reason;
+
+  /// "race in rope_kernel (the reason)"
+  std::string text() const { return kind + " in " + kernel + " (" + reason + ")"; }
+};
+
 struct Config {
   fs::path file;  ///< Empty if there is none.
 
@@ -119,6 +129,7 @@ struct Config {
   std::vector<KnownFailure> known_failures;  ///< With those of the files that `known_failures` names.
   std::vector<fs::path> known_failure_files;
   std::vector<Exemption> exemptions;
+  std::vector<Waiver> waivers;
   GateSettings gate;
 };
 

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "compile/gpu_targets.hpp"
+#include "compile/python_targets.hpp"
+#include "support/python.hpp"
 #include "support/text.hpp"
 
 namespace kg::flows {
@@ -56,7 +59,8 @@ std::vector<results::Caveat> rejected_lines(const Product& product) {
 
 /// A lone kernel file brings along the suites that lie beside it, and need not serve them all.
 bool asks_for_every_suite(const compile::BuildRequest& request, const compile::Project& project) {
-  if (request.sources.empty() || !compile::is_source_name(request.sources.front())) return true;
+  const std::string first = request.sources.empty() ? "" : request.sources.front();
+  if (!compile::is_source_name(first) && !is_python_file(first)) return true;
   return std::ranges::all_of(project.suites().sources, [&](const fs::path& suite) {
     return std::ranges::any_of(request.sources,
                                [&](const auto& named) { return fs::equivalent(named, suite); });
@@ -109,18 +113,59 @@ job::PluginChoice choice_for(const compile::BuildRequest& request, const compile
   const std::string backend = emulated ? to_text(Backend::kEmu) : target.backend_name();
   Words replay = words_for(request, backend, target.simulated() ? Words{} : request.archs);
   for (const std::string& suite : suites) replay.insert(replay.end(), {"--suite", suite});
-  return {.name = fmt::format("{} for {}", built.name, emulated ? backend : target.title()),
-          .path = product.library,
-          .named = true,
-          .replay = replay,
-          .rejected_lines = rejected_lines(product),
-          .source_changes = source_changes(product.plan),
-          .emulated = emulated,
-          .emulated_archs = target.emulated,
-          .runs_as_amd_source = target.runs_as_amd_source};
+  Words devices;
+  std::ranges::transform(target.emulated, std::back_inserter(devices), arch_that_emulates);
+  const job::PluginChoice choice{
+      .name = fmt::format("{} for {}", built.name, emulated ? backend : target.title()),
+      .path = product.library,
+      .named = true,
+      .replay = replay,
+      .rejected_lines = rejected_lines(product),
+      .source_changes = source_changes(product.plan),
+      .twin = product.twin,
+      .emulated_archs = devices,
+      .same_source_as = target.same_source_as};
+  return emulated ? choice.on_emulator() : choice;
+}
+
+void add_python_files(const compile::BuildRequest& request, const compile::Build& built,
+                      job::JobRequest& settings) {
+  job::Selection& selection = settings.selection;
+  const bool has_other_plugins = !selection.plugins.empty();
+  if (has_other_plugins) add_python_suites(built.python_files, selection);
+  for (const fs::path& file : built.python_files) {
+    const std::vector<job::PluginChoice> choices = python_choices(file, built.config, request);
+    selection.plugins.insert(selection.plugins.end(), choices.begin(), choices.end());
+    if (!choices.empty() || has_other_plugins) continue;
+    settings.compiled.untested.push_back(fmt::format("{}: {}", compile::shown(file),
+                                                     request.only_to_time
+                                                         ? "there is no GPU here to time it on"
+                                                         : "a kernel in Python does not run on sim"));
+  }
 }
 
 }  // namespace
+
+std::vector<job::PluginChoice> python_choices(const fs::path& file, const config::Config& config,
+                                              const compile::BuildRequest& request) {
+  std::vector<job::PluginChoice> choices;
+  for (const auto& [backend, arch] : compile::choose_python_targets(config, request)) {
+    const std::string device = arch.empty() ? "" : emulated_name(arch);
+    choices.push_back(
+        {.name = fmt::format("{} for {}", compile::shown(file), arch.empty() ? to_text(backend) : device),
+         .path = file,
+         .named = true,
+         .replay = words_for(request, to_text(arch.empty() ? backend : Backend::kEmu), {}),
+         .source_changes = std::vector<results::Caveat>(),
+         .emulated = !arch.empty(),
+         .python = worker::PythonSetup{to_text(backend), device, request.head_tree, request.own_tree}});
+  }
+  return choices;
+}
+
+void add_python_suites(const std::vector<fs::path>& files, job::Selection& selection) {
+  selection.suites.insert(selection.suites.begin(), files.begin(), files.end());
+}
 
 bool lists_sources(const config::Config& config) {
   return !config.common.sources.empty() || !config.tvm_functions.empty() ||
@@ -166,6 +211,7 @@ void add_sources(const compile::BuildRequest& request, job::JobRequest& settings
     }
   }
 
+  add_python_files(request, built, settings);
   const auto is_suite = [](const Product& product) { return product.is_suite(); };
   if (std::ranges::any_of(built.products, [](const Product& product) {
         return product.is_suite() && product.library.empty();
@@ -178,7 +224,8 @@ void add_sources(const compile::BuildRequest& request, job::JobRequest& settings
     for (const Backend backend : request.backends) names.push_back(to_text(backend));
     selection.plugins = job::choose_plugins(names);
     job::narrow_bundled_emulation(selection.plugins, request.emulation, request.archs);
-  } else if (!built.has_binding() && compiled.exit == Exit::kPassed && !built.products.empty()) {
+  } else if (!built.has_binding() && built.python_files.empty() && compiled.exit == Exit::kPassed &&
+             !built.products.empty()) {
     compiled.untested.emplace_back(
         "no source has a KG_KERNEL binding that calls its kernels; `kernelgate new` writes one to start "
         "from");

@@ -18,9 +18,12 @@ EmulatedPasses::EmulatedPasses(const results::ResultSet& head) : catalog_(*head.
 
 bool EmulatedPasses::covers(const results::Check& before, const results::Check* after) const {
   const results::Series series = catalog_.series(before.series);
-  const Names kernel(series.arch, series.op, series.variant);
+  const std::string arch = arch_of_device_for(std::string(series.arch));
+  const Names kernel(arch, series.op, series.variant);
+  // On an emulated device that status marks a kernel which no test launched, so there is nothing to lose.
   if (before.status == results::Status::kCompiledOnly)
-    return (after == nullptr || !is_failure(after->status)) && kernels_.contains(kernel);
+    return (after == nullptr || !is_failure(after->status)) &&
+           (is_emulated_name(series.arch) || kernels_.contains(kernel));
   const bool left_to_emulator =
       after != nullptr ? after->cause == results::SkipCause::kEmulated : unbuilt_.contains(kernel);
   return left_to_emulator && parse_backend(series.backend) == Backend::kSim &&

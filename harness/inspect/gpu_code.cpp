@@ -1,6 +1,7 @@
 #include "inspect/gpu_code.hpp"
 
 #include "binary/bundle.hpp"
+#include "binary/fatbin.hpp"
 #include "binary/format_error.hpp"
 #include "binary/names.hpp"
 #include "inspect/vendors.hpp"
@@ -23,7 +24,7 @@ void read_elf(const ElfFile& elf, GpuCode& code) {
 
 void read_bytes(std::string_view bytes, GpuCode& code) {
   if (ElfFile::matches(bytes)) return read_elf(ElfFile(bytes), code);
-  if (is_fatbin(bytes)) return read_fatbins(bytes, code);
+  if (binary::is_fatbin(bytes)) return read_fatbins(bytes, code);
   if (binary::Bundle::matches(bytes)) return read_bundles(bytes, code);
   if (bytes.starts_with("!<arch>"))
     throw binary::FormatError("it is an archive; name its object files instead");

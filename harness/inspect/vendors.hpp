@@ -13,7 +13,6 @@ namespace kg::inspect {
 
 using binary::ElfFile;
 
-bool is_fatbin(std::string_view bytes);
 /// One fatbin for each source file, end to end.
 void read_fatbins(std::string_view bytes, GpuCode& code);
 std::string cubin_arch(const ElfFile& cubin);

@@ -23,8 +23,9 @@ struct BenchedCase {
 struct Reading {
   std::string run, date;
   measure::Timing timing;
+  double baseline_us = 0;
 };
-KG_WIRE(Reading, m.run, m.date, m.timing)
+KG_WIRE(Reading, m.run, m.date, m.timing, m.baseline_us)
 
 std::optional<double> if_positive(double value) { return value > 0 ? std::optional(value) : std::nullopt; }
 
@@ -54,7 +55,26 @@ results::TimingRow timing_row(const Job& job, const Item& item, const Reading& r
           .clock_mhz = if_positive(static_cast<double>(timing.clock_mhz)),
           .plugin_hash = target.plugin.hash,
           .note = timing.note,
-          .events_us = if_positive(timing.events_us)};
+          .events_us = if_positive(timing.events_us),
+          .baseline_us = if_positive(reading.baseline_us)};
+}
+
+/// A time of the op's baseline that can be set beside the kernel's, or 0. A baseline is never judged.
+double time_baseline(const Job& job, CaseTimer& case_timer, const Item& item, const measure::Timing& own) {
+  const std::vector<worker::KernelInfo>& baselines = item.target->plugin.baselines;
+  const auto baseline = std::ranges::find(baselines, item.kernel->op, &worker::KernelInfo::op);
+  const Item same{item.target, baseline != baselines.end() ? &*baseline : nullptr, item.name};
+  const std::optional<CaseOutcome> refusal =
+      same.kernel != nullptr ? job.refusal(same)
+                             : check::skipped(SkipCause::kUnable, "only an op in Python has one");
+  const measure::Timing timing = refusal ? measure::Timing{*refusal} : case_timer.time(same, "", own.timer);
+  if (timing.outcome.status != Status::kPass) {
+    log_line(printable(
+        fmt::format("{}/{} has no baseline: {}", item.kernel->op, item.name, timing.outcome.reason())));
+    return 0;
+  }
+  // If only the kernel could be captured, their ratio is that by the events timer.
+  return timing.timer == own.timer ? timing.time_us : timing.time_us * own.time_us / own.events_us;
 }
 
 std::string config_for(const Job& job, const TuningStore& store, const Item& item) {
@@ -85,6 +105,7 @@ void switch_to_events(BenchedCase& entry) {
     for (std::optional<double>* rate : {&row.gb_per_s, &row.gflop_per_s, &row.roofline_pct}) {
       if (*rate) **rate *= row.time_us / events_us;
     }
+    if (std::optional<double>& baseline = row.baseline_us) *baseline *= events_us / row.time_us;
     row.timer = measure::timer_name(entry.timer);
     row.time_us = events_us;
     row.spread_pct.reset();
@@ -133,6 +154,8 @@ JobResults bench_target(Job& job, const JobResults& earlier, Target& target, con
         reading.timing.outcome = *refusal;
       } else {
         reading.timing = case_timer.time(item, entry.config, entry.timer);
+        if (job.request.baseline && reading.timing.outcome.status == Status::kPass)
+          reading.baseline_us = time_baseline(job, case_timer, item, reading.timing);
         job.journal.record(key, wire::encoded(reading));
       }
       if (reading.timing.outcome.status != Status::kPass) entry.stopped = reading.timing.outcome;

@@ -2,7 +2,9 @@
 #include <algorithm>
 #include <future>
 
+#include "job/bound_advice.hpp"
 #include "job/coverage.hpp"
+#include "job/emulator_replay.hpp"
 #include "job/excuses.hpp"
 #include "job/failures.hpp"
 #include "job/steps.hpp"
@@ -63,6 +65,8 @@ JobResults check_target(Job& job, Target& target, const TargetPlan& plan, const 
       found.untested.kernels.push_back(untested_kernel(target, *kernel.kernel, plan.level, *shortfall));
   }
   found.failures = find_causes(job, found.cases, job.request.shrink_seconds);
+  advise_on_bounds(job, target, found);
+  replay_on_emulator(job, target, found);
   return found;
 }
 

@@ -140,15 +140,17 @@ bool is_named_and_unusable(const Target& target) { return target.choice.named &&
 
 std::string emulator_advice(const Unavailable& plugin) {
   const std::string arch = plugin.plugin.archs.substr(0, plugin.plugin.archs.find('|'));
-  const bool could_emulate = parse_backend(plugin.plugin.backend) == Backend::kHip &&
-                             !plugin.choice.emulated && arch.starts_with("gfx") &&
-                             fs::exists(emulator_library());
-  return could_emulate ? "; to emulate a GPU, give a device such as --device " + emulated_name(arch) : "";
+  const bool could_emulate =
+      parse_backend(plugin.plugin.backend) == backend_of_arch(arch) && !plugin.choice.emulated &&
+      (arch.starts_with("gfx") || arch.starts_with("sm_")) && fs::exists(emulator_library());
+  return could_emulate
+             ? "; to emulate a GPU, give a device such as --device " + emulated_name(arch_that_emulates(arch))
+             : "";
 }
 
 void find_unused_plugins(const Job& job, JobResults& found) {
   for (const Unavailable& plugin : job.fleet.unavailable) {
-    if (plugin.choice.named || plugin.broken)
+    if (plugin.choice.named || plugin.broken())
       found.untested.of_job.push_back(fmt::format("{} is unavailable: {}{}", plugin.choice.name,
                                                   plugin.plugin.unusable, emulator_advice(plugin)));
   }
@@ -219,6 +221,10 @@ std::optional<std::string> why_nothing_ran(const Job& job, const JobResults& fou
            "-DKERNELGATE_KERNELS=ON";
   }
   if (!found.untested.all().empty()) return std::nullopt;
+  const auto& plugins = job.request.selection.plugins;
+  if (targets.empty() && !plugins.empty() && plugins.front().python)
+    return fmt::format("{} has no kernel; give an op one with its method `kernel`",
+                       compile::shown(plugins.front().path));
   return targets.empty()       ? "no plugin has a device"
          : found.cases.empty() ? "no case was selected"
                                : "every case was unsupported or skipped";

@@ -16,21 +16,21 @@ bool ran_on_emulator(const CaseResult& result) {
 }  // namespace
 
 void review_emulated_cases(const Job& job, JobResults& found) {
-  using Key = std::tuple<std::string_view, std::string_view, std::string_view>;
-  const auto key_of = [](const Item& item) {
-    return Key(item.kernel->op, config::without_branch(item.kernel->variant), item.name);
+  using Key = std::tuple<Backend, std::string_view, std::string_view, std::string_view>;
+  const auto key_of = [](Backend backend, const Item& item) {
+    return Key(backend, item.kernel->op, config::without_branch(item.kernel->variant), item.name);
   };
   std::set<Key> emulated;
   for (const CaseResult& result : found.cases) {
     // Only this job's own build is known to come from the same source as the simulator's.
     if (ran_on_emulator(result) && result.item.target->choice.source_changes &&
         result.outcome.cause != SkipCause::kUnable)
-      emulated.insert(key_of(result.item));
+      emulated.insert(key_of(backend_of_arch(result.item.target->device.arch), result.item));
   }
   for (CaseResult& result : found.cases) {
+    const auto ran = [&](Backend backend) { return emulated.contains(key_of(backend, result.item)); };
     result.left_to_emulator = result.outcome.cause == SkipCause::kUnable &&
-                              result.item.target->choice.runs_as_amd_source &&
-                              emulated.contains(key_of(result.item));
+                              std::ranges::any_of(result.item.target->choice.same_source_as, ran);
   }
   // An emulated device that was used accounts for its own cases, and a shard may have none of them.
   const auto is_emulated = [](const Target& target) { return target.device.emulated(); };
@@ -48,7 +48,8 @@ std::vector<results::CheckRow> without_emulated_kernels(std::vector<results::Che
   }
   std::erase_if(rows, [&](const results::CheckRow& row) {
     const results::Common& of = row.common;
-    return row.status == Status::kCompiledOnly && emulated.contains({of.arch, of.op, of.variant});
+    return row.status == Status::kCompiledOnly &&
+           emulated.contains({arch_of_device_for(of.arch), of.op, of.variant});
   });
   return rows;
 }

@@ -64,7 +64,7 @@ void find_unused_waivers(JobResults& found, const Plans& plans) {
       });
       if (cut_short || !kernel.left_out.empty()) continue;
       for (const cases::Leeway& leeway : kernel.kernel->leeway) {
-        if (leeway.is_waiver && can_show_unused(target->device, leeway) &&
+        if (leeway.kind == cases::Leeway::Kind::kWaiver && can_show_unused(target->device, leeway) &&
             !in_use.contains(identity(*kernel.kernel, leeway)))
           found.unused_waivers.insert(&leeway);
       }

@@ -1,9 +1,11 @@
 #include "job/failures.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <set>
 
 #include "support/progress.hpp"
+#include "support/text.hpp"
 
 namespace kg::job {
 namespace {
@@ -11,14 +13,22 @@ namespace {
 /// A kernel that is wrong in many ways must not hold up the verdict for long.
 constexpr int kMostShrunk = 10;
 
+/// An error's message without what changes from case to case: its numbers, and any word that has one.
+std::vector<std::string> wording_of(const std::string& message) {
+  std::vector<std::string> words = split(message, ' ');
+  std::erase_if(words, [](const std::string& word) { return word.find_first_of("0123456789") != word.npos; });
+  return words;
+}
+
 /// Whether showing `shown` says all that `other` would.
 bool stands_for(const CaseOutcome& shown, const CaseOutcome& other) {
   const auto is_shown = [&](const std::string& place) {
-    return std::ranges::count(shown.elsewhere, place) > 0;
+    return std::ranges::any_of(shown.finding_places, std::bind_front(check::is_same_place, place));
   };
   return shown.status == other.status && shown.check_name() == other.check_name() &&
          shown.title == other.title && shown.where == other.where &&
-         std::ranges::all_of(other.elsewhere, is_shown);
+         std::ranges::all_of(other.finding_places, is_shown) &&
+         (shown.check != CheckKind::kLaunch || wording_of(shown.detail) == wording_of(other.detail));
 }
 
 /// The index of the first of `causes` that stands for a kernel's failure, or else their number.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <set>
 
 #include "loader/plugin.hpp"
 #include "support/error.hpp"
@@ -15,11 +16,11 @@ namespace {
 struct Loaded {
   std::unique_ptr<worker::Worker> worker;
   worker::PluginInfo info;
-  bool broken = false;
 };
 
 std::unique_ptr<worker::Worker> make_worker(const PluginChoice& choice, const Fleet& fleet, double timeout) {
-  return std::make_unique<worker::Worker>(worker::LoadRequest{choice.path, fleet.suites, choice.emulated},
+  return std::make_unique<worker::Worker>(worker::LoadRequest{choice.path, fleet.suites, choice.emulated,
+                                                              choice.python.value_or(worker::PythonSetup())},
                                           timeout);
 }
 
@@ -29,7 +30,7 @@ Loaded load(const PluginChoice& choice, const Fleet& fleet, double timeout) {
     loaded.info = loaded.worker->load();
   } catch (const check::Stop& stop) {
     loaded.info.unusable = fmt::format("{} while loading: {}", stop.outcome.title, stop.outcome.detail);
-    loaded.broken = true;
+    loaded.info.broken = true;
   }
   const bool lacks_emulator = choice.emulated && !fs::exists(emulator_library());
   if (choice.bundled && !fs::exists(choice.path) && !lacks_emulator) {
@@ -58,10 +59,15 @@ bool is_selected(const Selection& selection, const worker::DeviceInfo& device) {
   return selection.devices.empty() || std::ranges::any_of(selection.devices, names);
 }
 
-/// A plugin for the simulator may be compiled for one wave width, and the emulator runs only code for its
-/// very arch. A GPU may run code for another arch, so there the runtime decides.
+/// A plugin for the simulator may be compiled for one wave width, and the emulator runs AMD's code only on
+/// its very arch. A GPU may run code for another arch, so there the runtime decides.
 bool is_built_for(const worker::PluginInfo& plugin, const worker::DeviceInfo& device) {
-  return !device.simulated || plugin.archs.empty() || loader::arch_matches(plugin.archs, device.code_arch());
+  const auto runs = [&](const std::string& arch) {
+    return arch.starts_with("sm_") && code_runs_on(arch, device.code_arch());
+  };
+  return !device.simulated || plugin.archs.empty() ||
+         loader::arch_matches(plugin.archs, device.code_arch()) ||
+         std::ranges::any_of(split(plugin.archs, '|'), runs);
 }
 
 /// A plugin that the user named runs on the emulator if --device names an emulated device. It runs on its own
@@ -70,31 +76,32 @@ std::vector<PluginChoice> with_emulated_choices(const Selection& selection) {
   const auto emulated_words = std::ranges::count_if(selection.devices, is_emulated_name);
   std::vector<PluginChoice> choices;
   for (const PluginChoice& choice : selection.plugins) {
-    const bool may_be_hip =
-        choice.bundled ? parse_backend(choice.name) == Backend::kHip : !choice.source_changes;
-    const bool emulates = emulated_words > 0 && choice.named && !choice.emulated && may_be_hip;
+    const bool may_be_for_gpu =
+        choice.bundled ? is_gpu(parse_backend(choice.name).value_or(Backend::kCpu)) : !choice.source_changes;
+    const bool emulates = emulated_words > 0 && choice.named && !choice.emulated && may_be_for_gpu;
     if (!emulates || emulated_words < std::ssize(selection.devices)) choices.push_back(choice);
-    if (emulates) choices.emplace_back(choice).emulated = true;
+    if (emulates) choices.push_back(choice.on_emulator());
   }
   return choices;
 }
 
 bool is_wanted(const Selection& selection, const PluginChoice& choice, const worker::DeviceInfo& device,
-               bool has_gpu) {
+               const std::set<Backend>& gpus) {
   if (!is_selected(selection, device)) return false;
   const auto asks_for_it = [&](const std::string& word) {
     return is_emulated_name(word) && names_device(word, device);
   };
   if (!choice.emulated || std::ranges::any_of(selection.devices, asks_for_it)) return true;
-  if (choice.only_without_gpu && has_gpu) return false;
+  if (choice.only_without_gpu && !gpus.empty()) return false;
+  if (choice.only_without_nvidia_gpu && gpus.contains(Backend::kCuda)) return false;
   return choice.emulated_archs.empty() || std::ranges::count(choice.emulated_archs, device.code_arch()) > 0;
 }
 
 /// Two choices may come to the same, as hip and emu do inside `kernelgate exec`.
 bool has_target(const Fleet& fleet, const PluginChoice& choice, const worker::DeviceInfo& device) {
   return std::ranges::any_of(fleet.targets, [&](const Target& target) {
-    return target.choice.path == choice.path && target.choice.emulated != choice.emulated &&
-           target.device.arch == device.arch;
+    return target.choice.on_emulator().path == choice.on_emulator().path &&
+           target.choice.emulated != choice.emulated && target.device.arch == device.arch;
   });
 }
 
@@ -181,19 +188,24 @@ Fleet discover(Selection selection) {
   Fleet fleet{.suites = selection.suites};
   std::vector<Loaded> loaded = load_all(selection, fleet);
   for (std::size_t i = 0; i < loaded.size(); ++i) {
-    if (holds_only_suites(loaded[i].info)) fleet.suites.push_back(selection.plugins[i].path);
+    const std::string path = selection.plugins[i].path;
+    if (holds_only_suites(loaded[i].info) && std::ranges::count(fleet.suites, path) == 0)
+      fleet.suites.push_back(path);
   }
   if (fleet.suites != selection.suites) loaded = load_all(selection, fleet);
-  const bool has_gpu = std::ranges::any_of(loaded, [](const Loaded& one) {
-    return std::ranges::any_of(one.info.devices, &worker::DeviceInfo::gpu);
-  });
+  std::set<Backend> gpus;
+  for (const Loaded& one : loaded) {
+    for (const worker::DeviceInfo& device : one.info.devices) {
+      if (device.gpu) gpus.insert(backend_of_arch(device.arch));
+    }
+  }
 
   for (std::size_t i = 0; i < loaded.size(); ++i) {
     const PluginChoice& choice = selection.plugins[i];
-    auto& [worker, info, broken] = loaded[i];
-    if (!info.unusable.empty()) fleet.unavailable.push_back({choice, info, broken});
+    auto& [worker, info] = loaded[i];
+    if (!info.unusable.empty()) fleet.unavailable.push_back({choice, info});
     for (const worker::DeviceInfo& device : info.devices) {
-      if (!is_wanted(selection, choice, device, has_gpu) || has_target(fleet, choice, device)) continue;
+      if (!is_wanted(selection, choice, device, gpus) || has_target(fleet, choice, device)) continue;
       if (!is_built_for(info, device)) {
         // Sources that this job built may be spread over a plugin for each arch.
         if (device.emulated() && !choice.source_changes &&

@@ -34,7 +34,8 @@ struct Target {
 struct Unavailable {
   PluginChoice choice;
   worker::PluginInfo plugin;  ///< `unusable` is the reason. The rest is set if the file did load.
-  bool broken = false;        ///< It crashed or hung.
+
+  bool broken() const { return plugin.broken; }
 };
 
 struct Fleet {

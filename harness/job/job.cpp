@@ -122,7 +122,7 @@ std::string Job::signature(std::string_view command) const {
       read_file("/proc/self/exe"), command, commit, selection.filters, selection.variants,
       selection.shard.index, selection.shard.count, request.level.value_or(Level::kUnstated), request.seed,
       request.configs, request.fail_fast, std::string(request.timer ? timer_name(*request.timer) : ""),
-      request.runs, request.retune, request.exhaustive, request.tuning.string());
+      request.runs, request.baseline, request.retune, request.exhaustive, request.tuning.string());
   for (const Target& target : fleet.targets)
     all += wire::encoded(target.label, target.plugin.hash, target.device.name);
   for (const std::string& suite : fleet.suites) all += read_file(suite);

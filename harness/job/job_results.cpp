@@ -42,6 +42,14 @@ double TimedCase::typical_us() const {
   return median(times);
 }
 
+std::optional<double> TimedCase::speed_up() const {
+  std::vector<double> ratios;
+  for (const results::TimingRow& row : rows) {
+    if (row.baseline_us) ratios.push_back(*row.baseline_us / row.time_us);
+  }
+  return ratios.empty() ? std::nullopt : std::optional(median(ratios));
+}
+
 std::vector<std::string> Untested::all() const {
   std::vector<std::string> reasons;
   add_new(reasons, of_job);
@@ -49,6 +57,15 @@ std::vector<std::string> Untested::all() const {
   add_new(reasons, cases);
   add_new(reasons, selection);
   return reasons;
+}
+
+void JobResults::add_to_detail(Failure& failure, const std::string& lines) {
+  const Item& item = failure.first.item;
+  std::string& detail = failure.first.outcome.detail;
+  detail += (detail.empty() ? "" : "\n") + lines;
+  for (CaseResult& result : cases) {
+    if (result.item.kernel == item.kernel && result.item.name == item.name) result.outcome.detail = detail;
+  }
 }
 
 void JobResults::add(JobResults more) {

@@ -60,6 +60,8 @@ struct TimedCase {
 
   /// The median over its runs.
   double typical_us() const;
+  /// The median over its runs of the baseline's time over its own, if that was timed.
+  std::optional<double> speed_up() const;
 };
 
 /// A kernel that was not tested enough on one target. The item names no case.
@@ -96,6 +98,8 @@ struct JobResults {
   std::vector<fs::path> files;               ///< Those written.
 
   void add(JobResults more);
+  /// Adds lines to what one of its failures says, and to that case's row.
+  void add_to_detail(Failure& failure, const std::string& lines);
 };
 
 }  // namespace kg::job

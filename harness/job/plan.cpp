@@ -34,7 +34,8 @@ worker::PlanRequest request_for(const Target& target, const worker::KernelInfo& 
                                 const worker::SuiteInfo& suite, const Selection& selection, Level level) {
   worker::PlanRequest request{kernel.index, level, target.device.gpu};
   std::vector<config::ShapeKey> keys = suite.keys;
-  for (const char* name : {"values", "pad", "offset", "alias", "fused"}) keys.push_back({name});
+  for (const char* name : {"values", "pad", "offset", "alias", "fused", cases::kViewKey})
+    keys.push_back({name});
   for (const config::ShapesFile& file : selection.config.shapes) {
     if (file.op != kernel.op || level == Level::kHuge) continue;
     request.shapes_only = request.shapes_only || file.replace;

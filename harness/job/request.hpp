@@ -17,6 +17,7 @@
 #include "support/error.hpp"
 #include "support/files.hpp"
 #include "table/spelling.hpp"
+#include "worker/protocol.hpp"
 
 namespace kg::job {
 
@@ -29,16 +30,22 @@ struct PluginChoice {
   std::vector<results::Caveat> rejected_lines;  ///< Of its source, if this job built it.
   /// How what was compiled differs from the user's source. Known only if this job built the plugin.
   std::optional<std::vector<results::Caveat>> source_changes;
-  bool emulated = false;  ///< Its HIP code runs on the emulator.
+  bool emulated = false;  ///< Its GPU code runs on the emulator.
+  fs::path twin;          ///< The same kernels for the emulator, if it cannot load `path`.
   /// The archs to emulate besides those that --device names. With none, it is all that it has code for.
   std::vector<std::string> emulated_archs;
-  bool only_without_gpu = false;  ///< It is left out if another plugin has a GPU.
-  /// It is for the simulator, and the emulator runs the same lines of source.
-  bool runs_as_amd_source = false;
+  bool only_without_gpu = false;         ///< It is left out if another plugin has a GPU,
+  bool only_without_nvidia_gpu = false;  ///< or one of NVIDIA's.
+  /// If it is for the simulator: the backends whose own compilers see the same lines of source.
+  std::vector<Backend> same_source_as;
+  std::optional<worker::PythonSetup> python;  ///< Set if `path` is a Python file.
+
+  /// The choice that runs the same kernels on the emulator.
+  PluginChoice on_emulator() const;
 };
 
 /// The plugins for the words given to --plugin; with none, the bundled ones. "emu" stands for the bundled hip
-/// plugin on the emulator.
+/// and cuda plugins on the emulator.
 std::vector<PluginChoice> choose_plugins(const std::vector<std::string>& words);
 
 /// Says where the bundled kernels are emulated. `archs` are those of --arch.
@@ -86,6 +93,7 @@ struct JobRequest {
 
   std::optional<measure::Timer> timer;  ///< With none, each case gets the best that it can use.
   std::int64_t runs = 5;
+  bool baseline = false;  ///< Each op's baseline is timed beside its kernels.
 };
 
 }  // namespace kg::job

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "job/bound_advice.hpp"
 #include "job/emulated_cases.hpp"
 #include "support/text.hpp"
 
@@ -29,10 +30,12 @@ std::vector<Caveat> source_changes_of(const Target& target) {
 }
 
 /// Fills the column `caveats` of one file. Every row has its kernel's caveats, so that it can be read alone.
-/// The lines that ROCm rejects can be many, so only a kernel's first row has those.
+/// The lines that ROCm rejects can be many, and what a bound still catches changes with the seed, so only a
+/// kernel's first row has those.
 class CaveatColumn {
  public:
-  explicit CaveatColumn(const JobResults& results) : found_(results) {}
+  explicit CaveatColumn(const JobResults& results)
+      : found_(results), still_caught_(errors_still_caught(results)) {}
 
   std::string cell(const Item& item, std::vector<Caveat> caveats = {}) {
     std::ranges::move(source_changes_of(*item.target), std::back_inserter(caveats));
@@ -43,6 +46,8 @@ class CaveatColumn {
     }
     if (seen_.insert(item.kernel).second) {
       std::ranges::copy(item.target->choice.rejected_lines, std::back_inserter(caveats));
+      if (still_caught_.contains(item.kernel))
+        caveats.push_back({CaveatKind::kStillCaught, still_caught_.at(item.kernel)});
       std::ranges::copy(found_.job_caveats, std::back_inserter(caveats));
     }
     return results::caveat_cell(caveats);
@@ -50,6 +55,7 @@ class CaveatColumn {
 
  private:
   const JobResults& found_;
+  std::map<const worker::KernelInfo*, std::string> still_caught_;
   std::set<const worker::KernelInfo*> seen_;
 };
 
@@ -98,7 +104,9 @@ void add_job_gaps(const Job& job, const JobResults& found, std::vector<results::
 }  // namespace
 
 Caveat caveat_of(const cases::Leeway& leeway) {
-  return {leeway.is_waiver ? CaveatKind::kWaiver : CaveatKind::kLooserBound, leeway.text};
+  using enum cases::Leeway::Kind;
+  if (leeway.kind == kConvention) return {CaveatKind::kConvention, leeway.text};
+  return {leeway.kind == kWaiver ? CaveatKind::kWaiver : CaveatKind::kLooserBound, leeway.text};
 }
 
 std::vector<results::CheckRow> compile_rows(const Job& job, const JobResults& found) {
@@ -121,6 +129,7 @@ std::vector<results::CheckRow> check_rows(const Job& job, const JobResults& foun
     std::vector<Caveat> own;
     if (result.known != nullptr) own.push_back({CaveatKind::kKnownFailure, result.known->text()});
     if (result.exemption) own.push_back(*result.exemption);
+    for (const std::string& note : result.outcome.notes) own.push_back({CaveatKind::kNote, note});
     rows.push_back(check_row(job, result));
     rows.back().caveats = column.cell(result.item, own);
   }

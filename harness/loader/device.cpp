@@ -29,7 +29,8 @@ kg_device_info info_of(const kg_services& services, int index) {
   kg_device_info info{sizeof info};
   call(services.device_info, index, &info);
   info.index = index;
-  if (info.device_type == KG_DEVICE_ROCM && is_emulator_loaded()) mark_as_emulated(info);
+  const bool is_gpu = info.device_type == KG_DEVICE_ROCM || info.device_type == KG_DEVICE_CUDA;
+  if (is_gpu && is_emulator_loaded()) mark_as_emulated(info);
   return info;
 }
 

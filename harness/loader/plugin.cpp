@@ -8,6 +8,7 @@
 
 #include "loader/abi_call.hpp"
 #include "loader/load_error.hpp"
+#include "support/python.hpp"
 #include "support/text.hpp"
 
 namespace kg::loader {
@@ -39,9 +40,8 @@ Kernel read_kernel(const kg_kernel* self) {
   require(table.launch != nullptr, owner, "has no launch function");
   require(table.error_factor == 0 || (table.error_factor >= 1 && table.error_factor < 1e30), owner,
           "has a bound factor that is not a number from 1 up");
-  const bool looser =
-      table.extra_roundings > 0 || table.error_factor > 1 || kernel.has(KG_FAST_MATH | KG_BIASED);
-  require(!looser || !text_of(table.accuracy_reason).empty(), owner, "loosens its bound without a reason");
+  require(!kernel.has_looser_bound() || !text_of(table.accuracy_reason).empty(), owner,
+          "loosens its bound without a reason");
 
   for (const kg_tunable* entry : entries(table.tunables, table.tunable_count, owner)) {
     const kg_tunable tunable = resized(entry);
@@ -61,6 +61,11 @@ Kernel read_kernel(const kg_kernel* self) {
     for (const char* field : {waiver.kind, waiver.kernel, waiver.buffer, waiver.reason}) {
       require(!text_of(field).empty(), owner, "has a waiver that lacks its kind, kernel, buffer or reason");
     }
+  }
+  for (const std::string& choice : split(text_of(table.conventions), '|')) {
+    const std::vector<std::string> halves = split(choice, '=');
+    require(halves.size() == 2, owner, "has a convention that is not a name and a value");
+    kernel.conventions[halves[0]] = halves[1];
   }
   return kernel;
 }
@@ -105,10 +110,31 @@ Suite read_suite(const kg_suite* self) {
   for (const kg_key* key : entries(suite.table.keys, suite.table.key_count, owner)) {
     suite.keys.push_back(read_key(resized(key), owner));
   }
+  for (const kg_key* key : entries(suite.table.conventions, suite.table.convention_count, owner)) {
+    const Key& convention = suite.conventions.emplace_back(read_key(resized(key), owner));
+    require(!convention.is_size() && std::ranges::count(suite.keys, convention.name, &Key::name) == 0, owner,
+            "has a convention that is a size, or has the name of a key");
+  }
   return suite;
 }
 
+PythonLoader python_loader = nullptr;
+
+Plugin load_python_file(const fs::path& path) {
+  if (!fs::is_regular_file(path)) throw Unusable(fmt::format("no file: {} does not exist", path.string()));
+  const kg_plugin* table = nullptr;
+  try {
+    call(python_loader, fs::absolute(path).c_str(), &table);
+  } catch (const CallError& error) {
+    if (error.status() == KG_ERROR) throw Broken(error.what());
+    throw Unusable(error.what());
+  }
+  return read_plugin(table, path);
+}
+
 }  // namespace
+
+void set_python_loader(PythonLoader loader) { python_loader = loader; }
 
 std::vector<std::string> Suite::listed(std::int32_t use) const {
   std::vector<std::string> names;
@@ -147,6 +173,7 @@ Plugin read_plugin(const kg_plugin* table, const fs::path& path) {
 }
 
 Plugin load_plugin(const fs::path& path) {
+  if (is_python_file(path)) return load_python_file(path);
   check_library_file(path);
   // An absolute path, so that dlopen does not search the system's folders for a bare name.
   void* library = dlopen(fs::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -4,6 +4,7 @@
 #include <kernelgate/abi.h>
 
 #include <cstdint>
+#include <map>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -23,8 +24,12 @@ struct Kernel {
   std::string op, variant;
   std::vector<Tunable> tunables;
   std::vector<kg_precondition> preconditions;
+  std::map<std::string, std::string> conventions;  ///< Those that it declares.
 
   bool has(std::uint32_t trait) const { return (table.traits & trait) != 0; }
+  bool has_looser_bound() const {
+    return table.extra_roundings > 0 || table.error_factor > 1 || has(KG_FAST_MATH | KG_BIASED);
+  }
 };
 
 struct Key {
@@ -42,7 +47,7 @@ struct Suite {
   const kg_suite* self;
   kg_suite table;
   std::string op;
-  std::vector<Key> keys;
+  std::vector<Key> keys, conventions;
 
   /// The cases that the suite lists for one KG_CASE_ use.
   std::vector<std::string> listed(std::int32_t use) const;
@@ -60,7 +65,16 @@ struct Unusable : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// Opens the library for good. Throws Unusable.
+/// The plugin's own code failed as it was loaded.
+struct Broken : Unusable {
+  using Unusable::Unusable;
+};
+
+/// Runs a Python file, and gives its ops and kernels as a plugin. Only a worker inside Python has one.
+using PythonLoader = kg_status (*)(const char* path, const kg_plugin** plugin, kg_message* why);
+void set_python_loader(PythonLoader loader);
+
+/// Opens the library, or runs the Python file, for good. Throws Unusable.
 Plugin load_plugin(const fs::path& path);
 
 /// The tables of a plugin that is already in memory. Throws Unusable.

@@ -24,6 +24,7 @@ Launches::Launches(const check::Context& context, const loader::Kernel& kernel, 
       kernel_(kernel),
       workload_(workload),
       launcher_(context, kernel, problem, config) {
+  launcher_.mark_as_timed();
   launcher_.prepare();
   if (launcher_.workspace_bytes() > 0)
     workspace_ = workspace.reserve(cases::round_up(launcher_.workspace_bytes(), 8));
@@ -43,10 +44,21 @@ loader::Graph Launches::capture(std::int64_t count) {
   return graph;
 }
 
-void Launches::verify(std::int64_t count) const {
+void Launches::verify_copies(std::int64_t count) {
+  if (kernel_.has(KG_BASELINE)) return;
+  for (const std::int64_t copy : workload_.copies_to_verify(count)) {
+    launcher_.bind(workload_.addresses(copy), workspace_);
+    launcher_.deliver();
+    launcher_.bind(workload_.addresses(0), workspace_);
+    workload_.verify(kernel_, copy);
+  }
+}
+
+void Launches::verify(std::int64_t count) {
   try {
-    workload_.verify(kernel_, count);
+    verify_copies(count);
   } catch (const check::Stop& stop) {
+    if (!results::is_failure(stop.outcome.status)) throw;
     throw check::fault(check::CheckKind::kTimed, "the timed launches gave a wrong result",
                        stop.outcome.reason(), stop.outcome.where);
   }
@@ -73,8 +85,9 @@ void Launches::verify_capture(const Clock& clock) {
   workload_.fill(Workload::Data::kTimed);
   run([&] { device_.launch(graph); });
   try {
-    workload_.verify(kernel_, 1);
-  } catch (const check::Stop&) {
+    verify_copies(1);
+  } catch (const check::Stop& stop) {
+    if (!results::is_failure(stop.outcome.status)) throw;
     throw not_capturable("its replay on new data is wrong");
   }
   compare_with_calls(graph, info.nodes, clock);

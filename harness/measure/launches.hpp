@@ -21,13 +21,14 @@ class Launches {
   void run(const std::function<void()>& work) const { launcher_.run(work); }
 
   /// Throws check::Stop unless a sample of what the first `count` launches wrote is right.
-  void verify(std::int64_t count) const;
+  void verify(std::int64_t count);
 
   /// For a kernel that has not promised to be capturable. Throws check::Stop or loader::CallError unless a
   /// replay does all the work of a call. The process must not be used again after that.
   void verify_capture(const Clock& clock);
 
  private:
+  void verify_copies(std::int64_t count);
   void compare_with_calls(const loader::Graph& graph, std::uint32_t nodes, const Clock& clock) const;
 
   const loader::Device& device_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "check/check_case.hpp"
 
@@ -106,7 +105,7 @@ void Workload::restore(std::int64_t launches) const {
   }
 }
 
-void Workload::verify(const loader::Kernel& kernel, std::int64_t launches) const {
+std::set<std::int64_t> Workload::copies_to_verify(std::int64_t launches) const {
   const std::int64_t used = copies(launches);
   std::set<std::int64_t> chosen = {(launches - 1) % used};
   // In a shared buffer, a later launch may have written over an earlier one's result.
@@ -114,11 +113,14 @@ void Workload::verify(const loader::Kernel& kernel, std::int64_t launches) const
       std::all_of(backups_.begin(), backups_.end(), [](const Backup& b) { return b.pitch > 0; });
   const double cost_per_item =
       problem_.cost() / static_cast<double>(std::max<std::int64_t>(problem_.work.items, 1));
-  if (apart && cost_per_item < 16.0 * kVerifiedElements) chosen.insert({0, used - 1});
-  for (const std::int64_t copy : chosen) {
-    check::verify_sample(problem_, kernel, data_->reader(copy), check::Poison::kNaN, seed_ + copy,
-                         kVerifiedElements);
-  }
+  if (apart && problem_.work.is_slow_to_check == 0 && cost_per_item < 16.0 * kVerifiedElements)
+    chosen.insert({0, used - 1});
+  return chosen;
+}
+
+void Workload::verify(const loader::Kernel& kernel, std::int64_t copy) const {
+  check::verify_sample(problem_, kernel, data_->reader(copy), check::Poison::kNaN, seed_ + copy,
+                       kVerifiedElements);
 }
 
 }  // namespace kg::measure

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 
 #include "check/resident.hpp"
 
@@ -44,8 +45,10 @@ class Workload {
   /// Of the first copy of each buffer that the kernel writes.
   std::vector<std::uint64_t> output_checksums() const;
 
-  /// Checks a sample of what the first launches wrote. Throws check::Stop.
-  void verify(const loader::Kernel& kernel, std::int64_t launches) const;
+  /// The copies that are worth verifying after so many launches.
+  std::set<std::int64_t> copies_to_verify(std::int64_t launches) const;
+  /// Checks a sample of what was written to one. Throws check::Stop.
+  void verify(const loader::Kernel& kernel, std::int64_t copy) const;
 
  private:
   struct Backup {

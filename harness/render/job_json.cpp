@@ -89,6 +89,7 @@ Json timed_json(const job::TimedCase& timed) {
   entry["roofline_pct"] = row.roofline_pct ? Json(*row.roofline_pct * row.time_us / time) : Json();
   entry["sampling_ms"] = timed.sampling_ms / static_cast<double>(timed.rows.size());
   entry["total_ms"] = timed.total_ms / static_cast<double>(timed.rows.size());
+  entry["speed_up"] = number(timed.speed_up());
   entry["cache"] = row.cache;
   entry["note"] = row.note;
   return entry;

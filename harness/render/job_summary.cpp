@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "job/bound_advice.hpp"
 #include "job/result_rows.hpp"
 #include "measure/stopping_rule.hpp"
 #include "render/build_output.hpp"
@@ -104,6 +105,8 @@ std::string timing_table(const job::JobResults& found) {
       times.push_back(run.time_us);
       for (const std::string& note : split(run.note, ';')) notes.emplace(trim(note));
     }
+    if (const auto speed_up = timed.speed_up())
+      notes.insert(fmt::format("{:.2f}x the baseline's speed", *speed_up));
     if (row.cache == "warm") notes.insert("warm cache");
     table.add(
         {timed.item.target->label, timed.item.target->name_of(*timed.item.kernel), timed.item.name,
@@ -196,8 +199,11 @@ void for_each_used_kernel(const job::Job& job, const job::JobResults& found, Vis
 
 std::vector<std::string> declared(const job::Job& job, const job::JobResults& found) {
   Remarks remarks;
+  const auto still_caught = job::errors_still_caught(found);
   for_each_used_kernel(job, found, [&](const job::Target& target, const worker::KernelInfo& kernel) {
-    if (!kernel.declarations.empty()) remarks.add(target, kernel, join(kernel.declarations, "; "));
+    std::vector<std::string> parts = kernel.declarations;
+    if (still_caught.contains(&kernel)) parts.push_back("its bound " + still_caught.at(&kernel));
+    if (!parts.empty()) remarks.add(target, kernel, join(parts, "; "));
   });
   return remarks.lines();
 }
@@ -219,8 +225,8 @@ std::vector<std::string> further_caveats(const job::Job& job, const job::JobResu
   std::vector<std::string> lines;
   for (const verdict::SharedCaveat& shared : job::shared_caveats(job, found)) {
     const results::CaveatKind kind = shared.caveat.kind;
-    if (kind == results::CaveatKind::kExempt || kind == results::CaveatKind::kUnusedWaiver)
-      lines.push_back(shared.sentence());
+    using enum results::CaveatKind;
+    if (kind == kExempt || kind == kUnusedWaiver || kind == kNote) lines.push_back(shared.sentence());
   }
   return lines;
 }
@@ -229,7 +235,7 @@ std::vector<std::string> further_caveats(const job::Job& job, const job::JobResu
 std::vector<std::string> compiled_only(const job::Job& job, const job::JobResults& found) {
   std::vector<std::string> lines;
   if (!job.request.compiled.build) return lines;
-  bool has_amd_code = false;
+  bool has_gpu_code = false;
   for (const compile::Product& product : job.request.compiled.build->products) {
     const compile::PluginTarget& target = product.target;
     const bool only = product.status == compile::BuildStatus::kCompiledOnly;
@@ -237,18 +243,20 @@ std::vector<std::string> compiled_only(const job::Job& job, const job::JobResult
     std::vector<std::string> archs = only && target.absent.empty() ? target.archs : target.absent;
     const auto emulated = std::erase_if(archs, [&](const std::string& arch) {
       return std::ranges::any_of(found.cases, [&](const job::CaseResult& result) {
-        return result.item.target->choice.path == product.library &&
-               result.item.target->device.arch == emulated_name(arch);
+        const job::Target& ran = *result.item.target;
+        return (ran.choice.path == product.library || ran.choice.path == product.twin) &&
+               ran.device.arch == emulated_name(arch_of_device_for(arch));
       });
     });
     if (archs.empty() && (emulated > 0 || !only)) continue;
     lines.push_back(fmt::format("{} {}{}", target.title(), join(archs, " "),
                                 product.plan.translated ? ", as translated" : ""));
-    has_amd_code = has_amd_code || (target.backend == Backend::kHip && !product.library.empty());
+    has_gpu_code =
+        has_gpu_code || (is_gpu(target.backend.value_or(Backend::kCpu)) && !product.library.empty());
   }
-  if (has_amd_code && !fs::exists(emulator_library())) {
+  if (has_gpu_code && !fs::exists(emulator_library())) {
     lines.emplace_back(
-        "the emulator runs AMD's code with no GPU; to have it, build kernelgate with -DKERNELGATE_EMU=ON");
+        "the emulator runs that code with no GPU; to have it, build kernelgate with -DKERNELGATE_EMU=ON");
   }
   return lines;
 }

@@ -130,6 +130,7 @@ Json describe_series(const ReportNights& nights, const gate::NightlyVerdict& ver
     const auto found = typical_rows.find({catalog.add(series_of(row.common, row.timer)), row.time_us});
     if (found == typical_rows.end()) return;
     list[found->second].update({{"note", row.note},
+                                {"speed_up", row.baseline_us ? Json(*row.baseline_us / row.time_us) : Json()},
                                 {"bytes", or_null(row.bytes)},
                                 {"flops", or_null(row.flops)},
                                 {"gb_per_s", or_null(row.gb_per_s)},

@@ -15,6 +15,9 @@ enum class CaveatKind {
   kWaiver,        ///< The kernel waives a kind of finding.
   kUnusedWaiver,  ///< It does, and no case needed that.
   kLooserBound,   ///< The kernel is held to a wider error bound than its op's.
+  kStillCaught,   ///< The least error that such a bound still catches.
+  kConvention,    ///< The kernel declares its choice in one of its op's conventions.
+  kNote,          ///< The device saw something that is unusual, and harmless.
   kKnownFailure,  ///< The case failed, and the project excuses that.
   kExempt,        ///< The case could not be run, and the project excuses that.
   kEmulated,      ///< The emulator ran the machine code, and no GPU did.

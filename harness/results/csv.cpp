@@ -70,7 +70,8 @@ std::vector<RowField> fields(TimingRow& row) {
                              {"plugin_hash", &row.plugin_hash},
                              {"note", &row.note},
                              {"events_us", &row.events_us},
-                             {"caveats", &row.caveats}});
+                             {"caveats", &row.caveats},
+                             {"baseline_us", &row.baseline_us}});
 }
 
 std::vector<RowField> fields(TuningRow& row) {

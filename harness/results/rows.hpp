@@ -113,6 +113,8 @@ struct TimingRow {
   std::string note;
   std::optional<double> events_us;  ///< Beside a time by the graph timer, one by the events timer.
   std::string caveats;              ///< From caveat_cell().
+  std::optional<double>
+      baseline_us;  ///< The time of the op's own reference in the same run, by the same timer.
 
   bool operator==(const TimingRow&) const = default;
 };

@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -75,7 +76,15 @@ void write_file(const fs::path& path, std::string_view bytes) {
 
 fs::path program_path() { return fs::read_symlink("/proc/self/exe"); }
 
-fs::path install_root() { return program_path().parent_path().parent_path(); }
+fs::path install_root() {
+  static const fs::path root = [] {
+    // In a worker inside Python, this code is a library of lib/.
+    Dl_info own{};
+    const bool is_library = dladdr(&root, &own) != 0 && fs::path(own.dli_fname).extension() == ".so";
+    return (is_library ? fs::canonical(own.dli_fname) : program_path()).parent_path().parent_path();
+  }();
+  return root;
+}
 
 FileLock::FileLock(const fs::path& path, std::string_view waiting) {
   make_parent(path);

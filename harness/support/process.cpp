@@ -106,4 +106,9 @@ std::string environment(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::string put_first(const std::string& entry, const char* variable) {
+  const std::string earlier = environment(variable);
+  return earlier.empty() ? entry : entry + ":" + earlier;
+}
+
 }  // namespace kg

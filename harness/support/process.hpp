@@ -35,4 +35,7 @@ std::filesystem::path find_program(const std::string& name);
 /// A variable of the environment; empty if it is not set.
 std::string environment(const char* name);
 
+/// The list of paths in a variable of the environment, with `entry` before them.
+std::string put_first(const std::string& entry, const char* variable);
+
 }  // namespace kg

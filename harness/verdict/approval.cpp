@@ -21,6 +21,7 @@ std::optional<std::string> needs_approval(const std::vector<Concession>& base,
   constexpr std::pair<CaveatKind, const char*> kNouns[] = {
       {CaveatKind::kWaiver, "a waiver"},
       {CaveatKind::kLooserBound, "a looser bound"},
+      {CaveatKind::kConvention, "a convention"},
       {CaveatKind::kRejectedLine, "a line that ROCm rejects"},
       {CaveatKind::kKnownFailure, "a known failure"},
       {CaveatKind::kExempt, "an exemption"}};

@@ -28,6 +28,7 @@ std::string kernel_name(const results::Series& series) {
 std::string SharedCaveat::sentence() const {
   constexpr std::array kHeadings = {"Translation",   "Replacement",   "A line that ROCm rejects",
                                     "Waiver",        "Unused waiver", "Looser bound",
+                                    "That bound",    "Convention",    "Note",
                                     "Known failure", "Exemption",     "Emulation",
                                     "Caveat"};
   return fmt::format("{}, for {} on {}: {}", kHeadings.at(static_cast<std::size_t>(caveat.kind)),

@@ -12,6 +12,7 @@
 #include "loader/locations.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
+#include "support/python.hpp"
 #include "support/text.hpp"
 
 namespace kg::worker {
@@ -55,7 +56,7 @@ DeviceInfo summarise(const kg_device_info& device) {
 
 /// Throws if a declaration names what the op does not have, which would make it silently void.
 void check_declarations(const loader::Kernel& kernel, const std::vector<cases::Case>& all) {
-  if (kernel.preconditions.empty() || all.empty()) return;
+  if ((kernel.preconditions.empty() && kernel.conventions.empty()) || all.empty()) return;
   std::set<std::string> tensors;
   for (const cases::Case& c : cases::option_combinations(all[0], 256)) {
     if (const auto problem = cases::fitted(c, HUGE_VAL)) {
@@ -84,18 +85,31 @@ cases::Case written_case(const loader::Suite& suite, const std::string& name) {
                   applied);
 }
 
+void require_emulated_device(const loader::Plugin& emulator, const std::string& name) {
+  std::vector<std::string> names;
+  for (const kg_device_info& device : loader::list_devices(services_of(emulator)))
+    names.push_back(field_text(device.name));
+  if (std::ranges::count(names, name) == 0)
+    throw loader::Unusable(fmt::format("the emulator has no {}, only {}", name, join(names, ", ")));
+}
+
 }  // namespace
 
-Catalogue::Catalogue(const LoadRequest& request) {
-  // The emulator comes first, or the plugin would bring in the real HIP runtime.
+Catalogue::Catalogue(const LoadRequest& request) : only_device_(request.python.emulated_device) {
+  // The emulator comes first, or the plugin would bring in the vendor's runtime.
   const auto emulator = request.emulated ? std::optional(loader::load_emulator()) : std::nullopt;
+  if (emulator && !only_device_.empty()) require_emulated_device(*emulator, only_device_);
+  const bool in_python = is_python_file(request.plugin);
   const loader::Plugin& tested = plugins_.emplace_back(loader::load_plugin(request.plugin));
   if (tested.table.backend != nullptr) {
-    const bool on_emulator = emulator && parse_backend(tested.table.backend) == Backend::kHip;
+    const bool on_emulator = emulator && is_gpu(parse_backend(tested.table.backend).value_or(Backend::kCpu));
+    if (on_emulator && !in_python) loader::require_shared_runtime(tested.path);
     services_ = services_of(on_emulator ? *emulator : tested);
   }
 
-  // The first suite of an op holds: one that the user names, the plugin's own, then the bundled one.
+  // The first suite of an op holds: one that the user names, the plugin's own, then the bundled one. A
+  // kernel in Python is called as its own op is, so no other can serve it.
+  if (in_python) add_suites(tested);
   const auto load_suites = [&](const fs::path& path) {
     try {
       add_suites(plugins_.emplace_back(loader::load_plugin(path)));
@@ -123,11 +137,14 @@ PluginInfo Catalogue::info() const {
                   hash_text(read_file(plugin().path))};
   for (const loader::Kernel& kernel : plugin().kernels) {
     const std::string fingerprint = text_of(kernel.table.fingerprint);
-    info.kernels.push_back({static_cast<std::uint32_t>(info.kernels.size()), kernel.op, kernel.variant,
-                            fingerprint.empty() ? info.hash : fingerprint, text_of(kernel.table.archs),
-                            text_of(kernel.table.fallback_on), cases::leeway_of(kernel),
-                            cases::declarations(kernel), kernel.table.traits});
+    const auto index = static_cast<std::uint32_t>(&kernel - plugin().kernels.data());
+    (kernel.has(KG_BASELINE) ? info.baselines : info.kernels)
+        .push_back({index, kernel.op, kernel.variant, fingerprint.empty() ? info.hash : fingerprint,
+                    text_of(kernel.table.archs), text_of(kernel.table.fallback_on), cases::leeway_of(kernel),
+                    cases::declarations(kernel), kernel.table.traits});
   }
+  // A Python file's kernels lie in the modules that it imports.
+  if (is_python_file(plugin().path) && !info.kernels.empty()) info.hash = info.kernels.front().fingerprint;
   std::stable_sort(info.kernels.begin(), info.kernels.end(),
                    [](const auto& a, const auto& b) { return a.op < b.op; });
   for (const auto& [op, suite] : suites_) {
@@ -149,6 +166,10 @@ PluginInfo Catalogue::info() const {
   } catch (const loader::CallError& error) {
     info.unusable = error.what();
   }
+  std::erase_if(info.devices, [&, own = parse_backend(info.backend)](const DeviceInfo& device) {
+    if (!only_device_.empty()) return device.name != only_device_;
+    return device.emulated() && own != Backend::kEmu && own != backend_of_arch(device.arch);
+  });
   if (std::ranges::any_of(info.devices, &DeviceInfo::emulated)) info.backend = to_text(Backend::kEmu);
   return info;
 }
@@ -188,6 +209,8 @@ CaseList Catalogue::plan(const PlanRequest& request) {
     if (repair.cost <= std::max(kMostCostOfARepair, 2 * entry.cost)) add(repair);
   };
   if (!request.shapes_only) std::for_each(own.begin(), own.end(), add_with_repair);
+  if (!request.shapes_only && tested.has(KG_TAKES_VIEWS))
+    std::ranges::for_each(cases::view_cases(suite, request.level), add_with_repair);
   for (const ListedShape& shape : request.shapes) {
     try {
       const cases::Case listed = written_case(suite, shape.name);

@@ -29,6 +29,7 @@ class Catalogue {
 
   std::deque<loader::Plugin> plugins_;  ///< The one under test comes first.
   kg_services services_{};
+  std::string only_device_;  ///< The emulated one that PyTorch was told of, if any.
   std::map<std::string, const loader::Suite*> suites_;
   std::map<std::string, std::vector<cases::Case>> generated_;
 };

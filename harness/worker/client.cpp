@@ -3,11 +3,15 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
+#include "compile/cache.hpp"
+#include "support/emulated_environment.hpp"
 #include "support/error.hpp"
 #include "support/process.hpp"
 #include "support/progress.hpp"
+#include "support/python.hpp"
 #include "support/text.hpp"
 #include "worker/channel.hpp"
 
@@ -17,6 +21,9 @@ namespace {
 /// Starting a driver can take many seconds, however short the timeout for a kernel is.
 constexpr double kLeastSecondsToOpen = 60;
 constexpr double kLeastSecondsToLoad = 20;
+/// A Python file may compile extensions as it is imported, and its kernels may compile at any launch.
+constexpr double kLeastSecondsToImport = 1800;
+constexpr double kTimeoutFactorForPython = 10;
 
 check::CaseOutcome& outcome_in(check::CaseOutcome& reply) { return reply; }
 check::CaseOutcome& outcome_in(measure::Timing& reply) { return reply.outcome; }
@@ -30,6 +37,31 @@ std::string with_huge_pages() {
 
 }  // namespace
 
+Worker::Worker(LoadRequest load, double timeout) : load_(std::move(load)), timeout_(timeout) {
+  // The emulator's cases are given as much already.
+  if (is_python_file(load_.plugin) && !load_.emulated) timeout_ *= kTimeoutFactorForPython;
+}
+
+bool Worker::needs_python() const {
+  return is_python_file(load_.plugin) || std::ranges::any_of(load_.suites, is_python_file);
+}
+
+Invocation Worker::invocation() const {
+  // By way of /proc, the same program even if a build has since replaced the file.
+  Invocation started{.words = {"/proc/self/exe", "worker"}};
+  if (needs_python()) {
+    const PythonSetup& python = load_.python;
+    started.words = {python_program(), "-u", python_package_folder() / "kernelgate_worker.py"};
+    if (!python.emulated_device.empty()) started.environment = emulated_environment(python.emulated_device);
+    started.environment.insert({{"KERNELGATE_BACKEND", python.backend},
+                                {"KERNELGATE_HEAD_TREE", python.head_tree},
+                                {"KERNELGATE_OWN_TREE", python.own_tree},
+                                {"KERNELGATE_CACHE", compile::cache_folder()}});
+  }
+  started.environment["GLIBC_TUNABLES"] = with_huge_pages();
+  return started;
+}
+
 PluginInfo Worker::load() {
   stop();
   int ends[2];
@@ -40,12 +72,10 @@ PluginInfo Worker::load() {
     const Descriptor theirs(ends[1]);
     // What a plugin prints must not end up in a JSON document, and after a crash it is often the cause.
     const Descriptor printed = output_.reopen();
-    // By way of /proc, the same program even if a build has since replaced the file.
-    process_ =
-        spawn({.words = {"/proc/self/exe", "worker"}, .environment = {{"GLIBC_TUNABLES", with_huge_pages()}}},
-              {-1, printed.get(), printed.get(), theirs.get()});
+    process_ = spawn(invocation(), {-1, printed.get(), printed.get(), theirs.get()});
   }
-  return exchange(load_, std::max(1.0, kLeastSecondsToLoad / timeout_));
+  return exchange(load_,
+                  std::max(1.0, (needs_python() ? kLeastSecondsToImport : kLeastSecondsToLoad) / timeout_));
 }
 
 void Worker::open(std::int32_t device) {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "support/files.hpp"
+#include "support/process.hpp"
 #include "worker/output_pipe.hpp"
 #include "worker/protocol.hpp"
 
@@ -19,7 +20,7 @@ struct CannotOpen : std::runtime_error {
 class Worker {
  public:
   /// `timeout` is the seconds that an ordinary request may take.
-  Worker(LoadRequest load, double timeout) : load_(std::move(load)), timeout_(timeout) {}
+  Worker(LoadRequest load, double timeout);
   Worker(const Worker&) = delete;
   Worker& operator=(const Worker&) = delete;
   ~Worker() { stop(); }
@@ -57,6 +58,8 @@ class Worker {
   template <class Request>
   typename Request::Reply survive(const Request& request);
 
+  bool needs_python() const;
+  Invocation invocation() const;
   void ready();
   std::string exchange_bytes(const std::string& request, double timeout_factor);
   /// Passes on what the process has printed since the last call.

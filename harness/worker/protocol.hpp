@@ -11,13 +11,15 @@
 #include "support/wire.hpp"
 
 namespace kg::cases {
-KG_WIRE(Leeway, m.is_waiver, m.subject, m.amount, m.text)
+KG_WIRE(Leeway, m.kind, m.subject, m.amount, m.text)
 }
 
 namespace kg::check {
+KG_WIRE(Miss, m.roundings[0], m.roundings[1], m.roundings[2], m.shared_error)
 KG_WIRE(CaseOutcome, m.status, m.check, m.title, m.detail, m.where, m.config, m.bound_used, m.evidence,
-        m.device_lost, m.elsewhere, m.used_waivers, m.cause, m.device_check, m.out_of_resources)
-}
+        m.device_lost, m.finding_places, m.used_waivers, m.cause, m.device_check, m.out_of_resources,
+        m.has_ordinary_values, m.miss, m.least_error_caught, m.narrowest_dtype, m.notes)
+}  // namespace kg::check
 
 namespace kg::config {
 KG_WIRE(ShapeKey, m.name, m.kind, m.options)
@@ -72,9 +74,11 @@ struct PluginInfo {
   std::vector<DeviceInfo> devices;
   std::vector<KernelInfo> kernels;
   std::vector<SuiteInfo> suites;  ///< Its own, the user's and the bundled ones.
+  std::vector<KernelInfo> baselines;
+  bool broken = false;  ///< It crashed, hung or raised an error as it was loaded.
 };
 KG_WIRE(PluginInfo, m.unusable, m.backend, m.compiler, m.runtime, m.archs, m.note, m.hash, m.devices,
-        m.kernels, m.suites)
+        m.kernels, m.suites, m.baselines, m.broken)
 
 struct PlannedCase {
   std::string name;
@@ -103,16 +107,36 @@ struct Configs {
 };
 KG_WIRE(Configs, m.outcome, m.configs)
 
-enum class Verb : std::uint8_t { kLoad, kOpen, kPlan, kSupport, kCheck, kSimplify, kConfigs, kTime, kProbe };
+enum class Verb : std::uint8_t {
+  kLoad,
+  kOpen,
+  kPlan,
+  kSupport,
+  kCheck,
+  kSimplify,
+  kConfigs,
+  kTime,
+  kProbe,
+  kFingerprint
+};
+
+/// Where the kernels of a Python file run. PyTorch must know that before the file is imported.
+struct PythonSetup {
+  std::string backend;              ///< cuda, hip or cpu.
+  std::string emulated_device;      ///< Empty for a real one.
+  std::string head_tree, own_tree;  ///< As in compile::BuildRequest.
+};
+KG_WIRE(PythonSetup, m.backend, m.emulated_device, m.head_tree, m.own_tree)
 
 struct LoadRequest {
   static constexpr Verb kVerb = Verb::kLoad;
   using Reply = PluginInfo;
   std::string plugin;
   Names suites;
-  bool emulated = false;  ///< If it is a hip plugin, its kernels run on the emulator's devices.
+  bool emulated = false;  ///< If it is a cuda or hip plugin, its kernels run on the emulator's devices.
+  PythonSetup python;     ///< Empty unless the plugin is a Python file.
 };
-KG_WIRE(LoadRequest, m.plugin, m.suites, m.emulated)
+KG_WIRE(LoadRequest, m.plugin, m.suites, m.emulated, m.python)
 
 /// Replies with the reason if the device cannot be used.
 struct OpenRequest {
@@ -149,8 +173,18 @@ struct CheckRequest {
   std::string name;
   std::uint64_t seed = 0;
   std::string configs;
+  /// Unless it is 0, these stand in for what the kernel declares. The type is one of check::kRoundingTypes.
+  std::uint32_t extra_roundings = 0, rounding_type = 0;
 };
-KG_WIRE(CheckRequest, m.kernel, m.name, m.seed, m.configs)
+KG_WIRE(CheckRequest, m.kernel, m.name, m.seed, m.configs, m.extra_roundings, m.rounding_type)
+
+/// Replies with the fingerprint of the kernel's suite, which is empty if that has none.
+struct FingerprintRequest {
+  static constexpr Verb kVerb = Verb::kFingerprint;
+  using Reply = std::string;
+  std::uint32_t kernel = 0;
+};
+KG_WIRE(FingerprintRequest, m.kernel)
 
 struct SimplifyRequest {
   static constexpr Verb kVerb = Verb::kSimplify;

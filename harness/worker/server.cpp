@@ -44,16 +44,11 @@ void announce(const std::string& config, double timeout_factor) {
   send_message(kWorkerSocket, wire::encoded(Answer::kAnnouncement, config, timeout_factor));
 }
 
-/// While it lives, the watchdog waits for a compiler however short --timeout is.
-class Compiling {
- public:
-  Compiling() { announce(earlier_.first, 1e6); }
+struct Compiling {
+  Compiling() { announce_compiler(true); }
   Compiling(const Compiling&) = delete;
   Compiling& operator=(const Compiling&) = delete;
-  ~Compiling() { announce(earlier_.first, earlier_.second); }
-
- private:
-  std::pair<std::string, double> earlier_ = announced;
+  ~Compiling() { announce_compiler(false); }
 };
 
 /// A container's quota may allow far fewer cores than the process can see.
@@ -87,6 +82,8 @@ class Server {
         return reply<TimeRequest>(message);
       case Verb::kProbe:
         return reply<ProbeRequest>(message);
+      case Verb::kFingerprint:
+        return reply<FingerprintRequest>(message);
     }
     throw wire::DamagedBytes();
   }
@@ -102,6 +99,8 @@ class Server {
     try {
       catalogue_ = std::make_unique<Catalogue>(request);
       return catalogue_->info();
+    } catch (const loader::Broken& error) {
+      return {.unusable = error.what(), .broken = true};
     } catch (const loader::Unusable& error) {
       return {error.what()};
     }
@@ -162,8 +161,20 @@ class Server {
       configs_of({request.kernel, request.name}, &definitions);
       if (definitions.size() <= std::thread::hardware_concurrency()) build_instances(definitions);
     }
-    return check::check_case(*context_, *arenas_, catalogue_->kernel(request.kernel),
-                             catalogue_->parse(request.kernel, request.name), request.seed, request.configs);
+    loader::Kernel kernel = catalogue_->kernel(request.kernel);
+    if (request.extra_roundings > 0) {
+      kernel.table.extra_roundings = request.extra_roundings;
+      kernel.table.rounding_dtype = check::kRoundingTypes.at(request.rounding_type);
+    }
+    return check::check_case(*context_, *arenas_, kernel, catalogue_->parse(request.kernel, request.name),
+                             request.seed, request.configs);
+  }
+
+  std::string answer(const FingerprintRequest& request) const {
+    const loader::Suite& suite = catalogue_->suite_of(request.kernel);
+    loader::Message text;
+    loader::call_optional(suite.table.fingerprint, suite.self, text.get());
+    return text.text();
   }
 
   Names answer(const SimplifyRequest& request) const {
@@ -223,6 +234,14 @@ class Server {
 };
 
 }  // namespace
+
+void announce_compiler(bool is_running) {
+  constexpr double kAlmostForEver = 1e6;
+  static std::vector<double> earlier_factors;
+  if (is_running) earlier_factors.push_back(announced.second);
+  announce(announced.first, is_running ? kAlmostForEver : earlier_factors.back());
+  if (!is_running) earlier_factors.pop_back();
+}
 
 void serve() {
   // A compiler that a plugin starts must not keep the socket open after a crash.

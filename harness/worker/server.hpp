@@ -7,4 +7,8 @@ namespace kg::worker {
 /// Answers requests until the host goes away, then ends the process.
 [[noreturn]] void serve();
 
+/// Until it is called again with false, the watchdog waits for a compiler however short --timeout is. Calls
+/// may nest.
+void announce_compiler(bool is_running);
+
 }  // namespace kg::worker

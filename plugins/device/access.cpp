@@ -123,6 +123,7 @@ void check_access(ThreadState& thread, Address at, std::uint64_t bytes, AccessFl
   const Access access{thread, at, bytes, site};
   const AccessKind plain = (flags & kWrites) != 0 ? AccessKind::Write : AccessKind::Read;
   thread.block->count_step(thread, site);
+  if (plain == AccessKind::Write) thread.block->note_store(thread);
   Region* region = detail::region_for(access, plain);
   if (region == nullptr) return;
   if ((flags & (kAtomic | kVolatile)) != 0) {

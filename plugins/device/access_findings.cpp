@@ -18,19 +18,6 @@ std::string done_by(const FindingBuilder& report, AccessKind kind) {
   return text("%s by %s at %s", verb(kind), report.block_and_thread().c_str(), report.lines().c_str());
 }
 
-/// What would have ordered the two sides of a race.
-enum class MissingSync {
-  WaveSync,
-  OneInstruction,
-  Barrier,
-  BarriersFences,
-  WaitAtBarrier,
-  InvalidateAtBarrier,
-  FenceAndAtomic,
-  WriteBack,
-  ReadersFence
-};
-
 MissingSync missing_between(const AccessRecord& earlier, const ThreadState& thread, bool shared) {
   BlockState& block = *thread.block;
   if (earlier.block() != block.serial()) {
@@ -76,6 +63,32 @@ const char* describe(MissingSync missing) {
              "cache line";
   }
   return "";
+}
+
+void add_race(const Access& access, const Trace& trace, AccessKind kind, const Region& region,
+              const AccessRecord& earlier, MissingSync missing) {
+  BlockState& block = *access.thread.block;
+  FindingBuilder report(access.thread, trace);
+  const bool is_new = report.should_report(FindingKind::Race, earlier.site, &region, access.at);
+  const Site read_site = !is_write(kind)             ? access.site
+                         : !is_write(earlier.kind()) ? earlier.site
+                                                     : Site::None;
+  const bool against_atomic =
+      read_site != Site::None && kind != AccessKind::Write && earlier.kind() != AccessKind::Write;
+  if (!against_atomic) block.launch->racing_reads.insert(read_site);
+  if (!is_new) return;
+
+  PendingFinding& pending = report.add(
+      region.kind == Region::Kind::Shared ? "race in shared memory" : "race in global memory",
+      text("%s is %s by %s at %s and %s, with %s", report.element(region, access.at, access.bytes).c_str(),
+           verb(earlier.kind()), report.block_and_thread(earlier).c_str(),
+           report.lines_at(earlier.site).c_str(), done_by(report, kind).c_str(), describe(missing)));
+  pending.read_site = read_site;
+  pending.against_atomic = against_atomic;
+  if (missing == MissingSync::ReadersFence) return;
+  // The place is the write, and the plain one of two, whichever side the schedule ran first.
+  if (kind >= earlier.kind()) return;
+  report.place(pending.finding, Trace::of(*block.launch->config.program, earlier.site));
 }
 
 }  // namespace
@@ -134,28 +147,35 @@ void report_unwritten(const Access& access, const Region& region, const std::str
 void report_race(const Access& access, AccessKind kind, const Region& region, const AccessRecord& earlier) {
   BlockState& block = *access.thread.block;
   if (block.excuses_race(access, kind, earlier)) return;
-  FindingBuilder report(access.thread, access.site);
-  const bool is_new = report.should_report(FindingKind::Race, earlier.site, &region, access.at);
-  const Site read_site = !is_write(kind)             ? access.site
-                         : !is_write(earlier.kind()) ? earlier.site
-                                                     : Site::None;
-  const bool against_atomic =
-      read_site != Site::None && kind != AccessKind::Write && earlier.kind() != AccessKind::Write;
-  if (!against_atomic) block.launch->racing_reads.insert(read_site);
-  if (!is_new) return;
+  const bool shared = region.kind == Region::Kind::Shared;
+  // Triton has every thread that holds a value store it, and their roundings may differ.
+  const bool is_replica = kind == AccessKind::Write && earlier.kind() == kind && earlier.site == access.site;
+  if (shared && is_replica && block.launch->watch.is_of_triton) return;
+  const MissingSync missing = missing_between(block.completed(earlier), access.thread, shared);
+  const AccessRecord now{access.thread.id | static_cast<std::uint64_t>(kind), block.clock, access.site};
+  const auto& [read, write] = kind == AccessKind::Read ? std::tie(now, earlier) : std::tie(earlier, now);
+  const bool is_plain = read.kind() == AccessKind::Read && write.kind() == AccessKind::Write;
+  if (!shared && is_plain && block.hold({read, write, access.at, access.bytes, &region, missing})) return;
+  add_race(access, block.trace(access.thread, access.site), kind, region, earlier, missing);
+}
 
-  const MissingSync missing = missing_between(earlier, access.thread, region.kind == Region::Kind::Shared);
-  PendingFinding& pending = report.add(
-      region.kind == Region::Kind::Shared ? "race in shared memory" : "race in global memory",
-      text("%s is %s by %s at %s and %s, with %s", report.element(region, access.at, access.bytes).c_str(),
-           verb(earlier.kind()), report.block_and_thread(earlier).c_str(),
-           report.lines_at(earlier.site).c_str(), done_by(report, kind).c_str(), describe(missing)));
-  pending.read_site = read_site;
-  pending.against_atomic = against_atomic;
-  if (missing == MissingSync::ReadersFence) return;
-  // The place is the write, and the plain one of two, whichever side the schedule ran first.
-  if (kind >= earlier.kind()) return;
-  pending.finding.where = Trace::of(*block.launch->config.program, earlier.site).line(pending.finding.where);
+void report_unordered_stores(const Access& access, const Trace& trace, const Region& region,
+                             const AccessRecord& earlier, bool is_same_value) {
+  if (!is_same_value) {
+    const MissingSync missing = missing_between(earlier, access.thread, region.kind == Region::Kind::Shared);
+    return add_race(access, trace, AccessKind::Write, region, earlier, missing);
+  }
+  FindingBuilder report(access.thread, trace);
+  if (!report.should_report(FindingKind::SameValue, earlier.site, &region, access.at)) return;
+  // It names no thread and no element, so that it reads alike in every case.
+  report.note("stores of one same value",
+              text("threads store one same value to %s at %s, with nothing to order them",
+                   region.name_at(access.at).c_str(), report.lines().c_str()));
+}
+
+void report_held_race(ThreadState& reader, const HeldRace& race) {
+  add_race({reader, race.at, race.bytes, race.read.site}, reader.block->trace(reader, race.read.site),
+           AccessKind::Read, *race.region, race.write, race.missing);
 }
 
 }  // namespace kg::device

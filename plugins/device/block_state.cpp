@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "device/access_findings.hpp"
 #include "device/finding_builder.hpp"
 #include "device/text.hpp"
 
@@ -14,7 +15,7 @@ void BlockState::prepare_clocks() {
   first_id_of_launch = launch->first_block << AccessRecord::kBlockShift;
   wave_shift = std::countr_zero(static_cast<unsigned>(launch->wave_size));
   two_caches = launch->config.two_caches_per_block.value_or(launch->wave_size == 32);
-  thread_states_.resize(launch->config.thread_count());
+  thread_states_.resize(launch->config.cluster_threads());
   wave_clocks_.resize((thread_states_.size() + launch->wave_size - 1) >> wave_shift);
 }
 
@@ -24,6 +25,8 @@ void BlockState::start(std::uint64_t number) {
     wave.sync_clock = 0;
     wave.synced = {};
     wave.lane_clocks.clear();
+    wave.store_clock = 0;
+    wave.held_races.clear();
   }
   steps_left = launch->step_limit;
   clock = 1;
@@ -31,6 +34,43 @@ void BlockState::start(std::uint64_t number) {
   views_changed = false;
   last_atomic = {};
   on_start(number);
+}
+
+AccessRecord BlockState::completed(const AccessRecord& record) const {
+  if (!record.is_asynchronous()) return record;
+  if (record.block() == serial()) return partial.tickets->completed(record);
+  const auto found = launch->tickets.find(record.block());
+  return found != launch->tickets.end() ? found->second->completed(record)
+                                        : AccessRecord{record.id, kInFlight, record.site};
+}
+
+// Where a tensor is smaller than the block, Triton lets every wave load it and only the first ones store.
+bool BlockState::hold(const HeldRace& race) {
+  if (!notes_stores || race.read.block() != race.write.block()) return false;
+  if (race.read.is_asynchronous() || race.write.is_asynchronous()) return false;
+  WaveClocks& wave = wave_clocks_[race.read.thread() >> wave_shift];
+  if (race.read.clock <= wave.store_clock) return false;
+  const auto is_alike = [&](const HeldRace& held) {
+    return held.read.site == race.read.site && held.write.site == race.write.site;
+  };
+  if (std::ranges::none_of(wave.held_races, is_alike)) wave.held_races.push_back(race);
+  return true;
+}
+
+void BlockState::report_held_races(WaveClocks& wave) {
+  for (const HeldRace& race : std::exchange(wave.held_races, {})) {
+    ThreadState& reader = *thread_states_[race.read.thread()];
+    const std::uint64_t own_id = std::exchange(reader.id, race.read.id);
+    report_held_race(reader, race);
+    reader.id = own_id;
+  }
+}
+
+std::uint64_t BlockState::bytes_of_recent_regions() const {
+  std::uint64_t bytes = 0;
+  for (const Region* region : std::set(std::begin(recent_regions_), std::end(recent_regions_)))
+    bytes += region->size;
+  return bytes;
 }
 
 void BlockState::pass_barrier(BarrierKind kind) {

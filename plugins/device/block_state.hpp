@@ -10,6 +10,7 @@ namespace kg::device {
 
 class BlockState;
 struct Access;
+enum class MissingSync;
 
 /// Bit i stands for lane i of a wave.
 using LaneMask = std::uint64_t;
@@ -72,11 +73,22 @@ struct ThreadState {
   } history;
 };
 
+/// A race whose read matters only if the reader's wave goes on to store anything.
+struct HeldRace {
+  AccessRecord read, write;
+  Address at;
+  std::uint64_t bytes;
+  const Region* region;
+  MissingSync missing;
+};
+
 struct WaveClocks {
   std::uint32_t sync_clock;  ///< The wave's accesses before this are ordered for all its lanes.
   FencedClocks synced;       ///< A lane's fence covers those too.
   /// For each lane, what syncs of part of the wave have ordered. Empty until there is one.
   std::vector<HappensBefore::LaneClocks> lane_clocks;
+  std::uint32_t store_clock;  ///< Of the wave's last store, to any memory.
+  std::vector<HeldRace> held_races;
 };
 
 class BlockState {
@@ -96,9 +108,9 @@ class BlockState {
   /// The region of shared memory nearest to an address, or null if the address is not of shared memory.
   virtual Region* shared_near(ThreadState& thread, Address at, Site site) = 0;
 
-  // What a front end of machine code may add, since it knows more about an access than its address.
+  // What a front end may add, if it knows more about an access than its address.
 
-  /// Whether two accesses that nothing orders are harmless all the same.
+  /// Whether two accesses that nothing orders are harmless all the same, or the front end's to judge.
   virtual bool excuses_race(const Access& /*access*/, AccessKind /*kind*/, const AccessRecord& /*earlier*/) {
     return false;
   }
@@ -147,6 +159,17 @@ class BlockState {
 
   std::uint64_t serial() const { return launch->first_block + number_; }
   unsigned lane_of(const ThreadState& thread) const { return thread.index() & ((1U << wave_shift) - 1); }
+  /// Keeps a race with a plain read of global memory from being reported until the reader's wave stores
+  /// something. Returns false if it already has, or if the front end cannot tell.
+  bool hold(const HeldRace& race);
+  /// Before each store or atomic of the wave.
+  void note_store(const ThreadState& thread) {
+    WaveClocks& wave = wave_clocks_[thread.index() >> wave_shift];
+    wave.store_clock = clock;
+    if (!wave.held_races.empty()) [[unlikely]] {
+      report_held_races(wave);
+    }
+  }
   /// The two halves of a fence.
   void release(ThreadState& thread, AccessFlags flags);
   void acquire(ThreadState& thread, AccessFlags flags);
@@ -161,10 +184,19 @@ class BlockState {
   /// thread's.
   [[gnu::pure]] bool bare_barrier_orders(const AccessRecord& earlier, const ThreadState& thread, bool shared,
                                          bool through_cache) const;
+  /// Whether a sync of some waves, or the completion of an asynchronous access, orders it before this
+  /// thread's.
+  bool partly_orders(const AccessRecord& earlier, const ThreadState& thread) const {
+    return partial.width != 0 &&
+           earlier.clock < partial.known_to(thread.index() >> wave_shift)[earlier.thread() >> wave_shift];
+  }
+  /// An asynchronous access of any block as it completed; see Tickets::completed. Any other stays as it is.
+  AccessRecord completed(const AccessRecord& record) const;
   /// The region that a site last used. It is only a guess, since many sites share each entry.
   Region*& recent_region(Site site) {
     return recent_regions_[(static_cast<std::uint32_t>(site) >> 2) % kRecentRegions];
   }
+  std::uint64_t bytes_of_recent_regions() const;
 
   LaunchState* launch = nullptr;
   std::int64_t steps_left = 0;
@@ -172,7 +204,10 @@ class BlockState {
   /// Barriers have ordered all of the block's accesses before these. It is indexed by whether the memory is
   /// shared.
   std::uint32_t ordered_before[2] = {};
+  PartialOrder partial;
+  const char* how_code_runs = "simulated";
   bool in_lockstep = false;              ///< Whether each instruction is executed by a whole wave at once.
+  bool notes_stores = false;             ///< Whether `note_store` hears of every store.
   bool two_caches = false;               ///< See LaunchConfig::two_caches_per_block.
   std::uint64_t first_id_of_launch = 0;  ///< Any smaller AccessRecord::id is from before this launch.
   bool speculating = false;
@@ -208,11 +243,14 @@ class BlockState {
   virtual void on_start(std::uint64_t number) = 0;
 
  private:
+  friend class WaveBlock;
   friend class LockstepBlock;
+  friend class DivergentBlock;
   static constexpr int kRecentRegions = 128;
 
   void prepare_clocks();
   void publish_fenced_accesses();
+  void report_held_races(WaveClocks& wave);
   void share_views(unsigned first_thread, LaneMask lanes, unsigned count);
   void run_out_of_steps(ThreadState& thread, Site site);
 

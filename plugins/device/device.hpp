@@ -52,6 +52,8 @@ class Device {
 
   /// Whether a finding has stopped the work.
   bool is_stopped() const { return watch_ != nullptr && watch_->stopped; }
+  /// Stops the work, until `finish`.
+  void stop() { watch()->stopped = true; }
   /// The buffer or allocation that holds an address, or else null.
   Region* region_holding(const void* at) { return memory.holding(*watch(), reinterpret_cast<Address>(at)); }
 

@@ -20,11 +20,15 @@ class FindingBuilder {
   /// For a fault after which the thread could not go on.
   void cannot_be_waived(FindingKind kind);
 
-  /// The launch goes on after `add`, and ends with any of the others.
+  /// The launch goes on after `add` and `note`, and ends with any of the others.
   PendingFinding& add(const char* title, const std::string& detail);
+  void note(const char* title, const std::string& detail);
   [[noreturn]] void fatal(const char* title, const std::string& detail);
   [[noreturn]] void hang(const std::string& how);
   [[noreturn]] void unsupported(const std::string& what);
+
+  /// Puts the finding at the innermost line of the trace, if that has any.
+  void place(Finding& finding, const Trace& trace) const;
 
   /// Such as "block 6, thread 96".
   std::string block_and_thread() const { return block_and_thread(AccessRecord{thread_.id}); }
@@ -38,6 +42,7 @@ class FindingBuilder {
 
  private:
   std::string kernel_name() const;
+  std::vector<std::string> kernel_lines(const Trace& trace) const;
   /// What a waiver may name: the kernel, the functions that the thread is in, and those at the other site.
   std::vector<std::string> functions(Site other_site) const;
 

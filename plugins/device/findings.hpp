@@ -10,7 +10,7 @@
 
 namespace kg::device {
 
-/// Every kind but Unsupported is a fault of the kernel or its launcher. Unsupported gives no verdict.
+/// All but the last two are faults of the kernel or its launcher.
 enum class FindingKind {
   Race,
   Uninitialised,
@@ -21,9 +21,10 @@ enum class FindingKind {
   Hang,
   Trap,
   Launch,
-  Wait,    ///< Machine code uses what a load has not yet delivered.
-  Hazard,  ///< Machine code has too few wait states between two instructions.
-  Unsupported
+  Wait,        ///< Machine code uses what a load has not yet delivered.
+  Hazard,      ///< Machine code has too few wait states between two instructions.
+  SameValue,   ///< Only a note: unordered stores wrote one same value.
+  Unsupported  ///< It gives no verdict.
 };
 
 /// The kind that has this name in a kg_finding or a kg_waiver.
@@ -32,11 +33,12 @@ std::optional<FindingKind> finding_kind_named(std::string_view name);
 struct Finding {
   FindingKind kind;
   std::string title, where, detail;
+  std::string callers;  ///< As in kg_finding.
 };
 
 class Findings {
  public:
-  /// Keeps the first of each kind and place.
+  /// Keeps the first of each kind, place and callers.
   void add(const Finding& finding);
   /// Moves the oldest finding to `to`. Returns false if there is none.
   bool take(kg_finding& to);

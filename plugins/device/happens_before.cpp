@@ -8,7 +8,7 @@ namespace {
 enum ClockScope { kThread, kWave, kBlock, kWrittenBack };
 
 std::uint64_t clock_key(std::uint64_t block, ClockScope scope, unsigned member) {
-  return block << 12 | scope << 10 | member;
+  return block << 18 | scope << 16 | member;
 }
 
 }  // namespace

@@ -44,13 +44,24 @@ std::int64_t step_limit_for(const WatchedCall& watch, const Memory& memory) {
 
 }  // namespace
 
+std::array<std::uint32_t, 3> LaunchConfig::block_index(std::uint64_t cluster_number, unsigned rank) const {
+  std::array<std::uint32_t, 3> index{};
+  for (int d = 0; d < 3; ++d) {
+    const std::uint32_t clusters = grid[d] / cluster[d];
+    index[d] = cluster_number % clusters * cluster[d] + rank % cluster[d];
+    cluster_number /= clusters;
+    rank /= cluster[d];
+  }
+  return index;
+}
+
 void LaunchConfig::validate() const {
   if (const auto why = shape_error(*this))
     refuse(ErrorCode::InvalidConfiguration, "invalid configuration: " + *why);
   if (shared_bytes <= shared_limit) return;
   refuse(ErrorCode::InvalidValue,
          text("invalid argument: %lu bytes of shared memory, where a block may have %lu%s", shared_bytes,
-              shared_limit, shared_limit == kSharedBytesWithoutOptIn ? " without opting in" : ""));
+              shared_limit, shared_limit <= kSharedBytesWithoutOptIn ? " without opting in" : ""));
 }
 
 void LaunchConfig::refuse(ErrorCode code, const std::string& why) const {
@@ -69,7 +80,7 @@ LaunchState::LaunchState(const LaunchConfig& config, WatchedCall& watch, Memory&
       happens_before(wave_size) {}
 
 void LaunchState::publish(Findings& findings) const {
-  for (const auto& [finding, read_site, against_atomic] : pending) {
+  for (const auto& [finding, read_site, against_atomic, is_fatal] : pending) {
     const bool validated = against_atomic && validated_reads.contains(read_site);
     // Whether a racing read came before its write is the schedule's choice, and the race is the cause.
     const bool raced = finding.kind == FindingKind::Uninitialised && racing_reads.contains(read_site);

@@ -1,11 +1,14 @@
 // One launch: what was asked for, and what its blocks share while it runs.
 #pragma once
 
+#include <array>
+#include <map>
 #include <set>
 #include <tuple>
 
 #include "device/happens_before.hpp"
 #include "device/memory.hpp"
+#include "device/partial_order.hpp"
 #include "device/runtime_error.hpp"
 #include "device/speculation.hpp"
 
@@ -27,12 +30,27 @@ struct LaunchConfig {
   std::uint64_t block_count() const { return std::uint64_t{grid[0]} * grid[1] * grid[2]; }
   unsigned thread_count() const { return block[0] * block[1] * block[2]; }
 
+  // To the scheduler and the checks a whole cluster is one block, since its blocks share their memory. Their
+  // threads are numbered through, each block's from the start of a wave.
+
+  unsigned cluster_size() const { return cluster[0] * cluster[1] * cluster[2]; }
+  std::uint64_t cluster_count() const { return block_count() / cluster_size(); }
+  unsigned thread_stride() const {
+    return (thread_count() + Tickets::kLanes - 1) / Tickets::kLanes * Tickets::kLanes;
+  }
+  unsigned cluster_threads() const {
+    return cluster_size() == 1 ? thread_count() : cluster_size() * thread_stride();
+  }
+  /// Where in the grid a block of a cluster is.
+  std::array<std::uint32_t, 3> block_index(std::uint64_t cluster_number, unsigned rank) const;
+
   /// Throws RuntimeError if a GPU would refuse the grid, the block or the amount of shared memory.
   void validate() const;
   /// Throws a RuntimeError that names the line of the launch.
   [[noreturn]] void refuse(ErrorCode code, const std::string& why) const;
 
   std::uint32_t grid[3], block[3];
+  std::uint32_t cluster[3] = {1, 1, 1};
   VendorRules rules = VendorRules::Hip;
   /// Whether a plain read of what another block wrote needs an acquiring fence of the reader's own.
   bool readers_fence;
@@ -47,7 +65,7 @@ struct LaunchConfig {
   bool needs_write_back = false;
   /// Whether the waves of a block may lie behind two caches. If not given, those of 32 lanes may.
   std::optional<bool> two_caches_per_block;
-  /// How many blocks the device holds at once, or 0 if the front end does not know.
+  /// How many blocks, or clusters, the device holds at once, or 0 if the front end does not know.
   std::uint64_t resident_blocks = 0;
 };
 
@@ -56,6 +74,7 @@ struct PendingFinding {
   Finding finding;
   Site read_site = Site::None;  ///< Set if the finding is about a read.
   bool against_atomic = false;  ///< Whether it is a race between that read and an atomic.
+  bool is_fatal = false;
 };
 
 class LaunchState {
@@ -76,12 +95,15 @@ class LaunchState {
 
   // Only blocks that run one at a time touch the rest.
   HappensBefore happens_before;
+  std::unordered_map<std::uint64_t, std::shared_ptr<const Tickets>> tickets;  ///< By block.
   bool order_matters = false;
   std::vector<PendingFinding> pending;
-  /// What tells findings apart: their two sites, their kind and their buffer.
-  using Cause = std::tuple<Site, Site, FindingKind, std::string>;
-  std::set<Cause> reported;
-  std::set<std::pair<Cause, std::vector<Site>>> waived;  ///< Each with the calls that led to it.
+  /// What tells findings apart: their two sites, their kind, their buffer and the calls that led to them.
+  using Cause = std::tuple<Site, Site, FindingKind, std::string, std::vector<Site>>;
+  std::set<Cause> reported_or_waived;
+  /// The shadow keeps one store for each cell. These are the stores that it lost to others of the same value,
+  /// by cell: the latest from the same wave, from the same block, and from another block.
+  std::map<Address, std::array<AccessRecord, 3>> displaced_stores;
   std::set<Site> racing_reads;
   /// Plain reads whose value then went to a compare-and-swap of the same word, which validates it.
   std::set<Site> validated_reads;

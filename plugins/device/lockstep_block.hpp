@@ -1,11 +1,11 @@
-// The base of a block whose machine code is executed a whole wave at a time.
+// The base of a block of machine code, whose lanes run in lockstep.
 //
 // Such a front end keeps one ThreadState for each wave, and points it at the lane that is being checked. It
 // has no fences to report. Instead it knows which of a wave's accesses have completed, and says so where that
 // matters: at a barrier, and before an access that may signal to another wave.
 #pragma once
 
-#include "device/access.hpp"
+#include "device/wave_block.hpp"
 
 namespace kg::device {
 
@@ -14,19 +14,10 @@ struct CompletedClocks {
   std::uint32_t global, shared;
 };
 
-class LockstepBlock : public BlockState {
+class LockstepBlock : public WaveBlock {
  public:
   LockstepBlock() { in_lockstep = true; }
 
-  void select_lane(ThreadState& wave, unsigned lane) const {
-    const std::uint64_t lane_bits = ((std::uint64_t{1} << wave_shift) - 1) << AccessRecord::kThreadShift;
-    wave.id = (wave.id & ~lane_bits) | lane << AccessRecord::kThreadShift;
-  }
-
-  /// Checks a plain read or write by each lane, at `at[lane]` and of any alignment. `shared` is the region of
-  /// shared memory that the addresses are meant for, or null if they are global.
-  void check_lanes(ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes, AccessKind kind,
-                   Site site, Region* shared);
   /// After each instruction that uses memory. A wave's own accesses are made in order.
   void end_access(const ThreadState& wave) { clocks_of(wave).sync_clock = ++clock; }
 
@@ -58,19 +49,9 @@ class LockstepBlock : public BlockState {
   }
 
  private:
-  WaveClocks& clocks_of(const ThreadState& wave) { return wave_clocks_[wave.index() >> wave_shift]; }
   HappensBefore::Fence fence_before(const ThreadState& wave, std::uint32_t completed) const {
     return {wave.id, barrier_clock, completed, 0, nullptr, written_back_clock};
   }
-  /// Whether a read just past the end of shared memory is left to `follows_unwritten`.
-  bool follows_overrun(const Access& access, Region& region);
-  /// Records the lowest lanes for as long as SettledAccess can, and returns the rest.
-  template <bool Shared, AccessKind Kind>
-  LaneMask record_settled(const ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes,
-                          Site site, Region& region);
-  template <bool Shared, AccessKind Kind>
-  void check_each(ThreadState& wave, LaneMask lanes, const Address* at, std::uint64_t bytes, Site site,
-                  Region* region);
 };
 
 }  // namespace kg::device

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 
@@ -9,6 +10,11 @@
 #include "device/waivers.hpp"
 
 namespace kg::device {
+
+struct LaunchEstimate {
+  double accesses;
+  double bytes;  ///< Of the buffers that it uses.
+};
 
 /// What the host said about one call of a kernel, in kg_services.watch: its buffers, waivers and seed.
 class WatchedCall {
@@ -22,6 +28,9 @@ class WatchedCall {
   std::uint64_t seed = 0;
   /// A finding has left memory in no state to go on with.
   bool stopped = false;
+  bool is_of_triton = false;  ///< Whether Triton compiled the kernel that is running.
+  /// If set, it is asked once the first block of a launch has ended. False stops the work.
+  std::function<bool(const LaunchEstimate&)> may_go_on;
 };
 
 /// What launchers and kernels have allocated.
@@ -45,6 +54,10 @@ class Memory {
     emptied_.emplace_back(quarantine(memory)).mapped().region.size = 0;
   }
   void end_launch() { emptied_.clear(); }
+  /// See Region::forget_accesses.
+  void forget_accesses() {
+    for (auto& [begin, allocation] : allocations_) allocation.region.forget_accesses();
+  }
 
   /// The region that holds `at`, or else null.
   Region* holding(WatchedCall& watch, Address at);

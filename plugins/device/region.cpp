@@ -29,8 +29,23 @@ void for_rows(const TensorLayout& tensor, std::size_t dimension, std::int64_t st
   }
 }
 
-/// The same elements in as few rows as can be.
-TensorLayout merged_rows(TensorLayout tensor) {
+/// The dimensions, the outermost in memory first.
+std::vector<std::size_t> memory_order(const TensorLayout& tensor) {
+  std::vector<std::size_t> order(tensor.shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t d) { return tensor.strides[d]; });
+  return order;
+}
+
+/// The same elements in as few dense rows as can be, in the order of their addresses.
+TensorLayout merged_rows(const TensorLayout& given) {
+  TensorLayout tensor{.element_bytes = given.element_bytes};
+  for (const std::size_t d : memory_order(given)) {
+    tensor.shape.push_back(given.shape[d]);
+    tensor.strides.push_back(given.strides[d]);
+  }
+  tensor.shape.push_back(1);
+  tensor.strides.push_back(tensor.element_bytes);
   for (std::size_t d = tensor.shape.size(); d > 1; --d) {
     if (tensor.shape[d - 2] != 1 && tensor.strides[d - 2] != tensor.span(d - 1)) break;
     tensor.shape[d - 2] *= tensor.shape[d - 1];
@@ -125,6 +140,17 @@ std::pair<std::uint64_t, std::uint64_t> Region::state_and_extent(Address at) {
 
 std::uint64_t Region::state(Address at) { return state_and_extent(at).first; }
 
+void Region::forget_accesses() {
+  const auto is_written = [](const AccessRecord& record) {
+    return record.id == AccessRecord::kWritten || record.id > AccessRecord::kPadding;
+  };
+  for (std::size_t index = 0; tracked() && tensors_.empty() && index < size / ShadowPage::kBytes; ++index) {
+    if (pages_.has_cells(index) &&
+        std::ranges::all_of(std::span(pages_[index].writes, pages_[index].cells()), is_written))
+      pages_.set_whole_state(index, AccessRecord::kWritten);
+  }
+}
+
 Address Region::copy_states(Address at, Region& from, Address from_at, std::uint64_t bytes) {
   for (std::uint64_t first = 0, last = 0; first < bytes; first = last) {
     const bool fresh = from.state(from_at + first) == AccessRecord::kUnwritten;
@@ -167,7 +193,7 @@ const TensorLayout* Region::tensor_at(Address at) const {
   for (const TensorLayout& tensor : tensors_) {
     const auto offset = static_cast<std::int64_t>(at - tensor.begin);
     std::uint64_t gap = 1 + std::max<std::int64_t>({-offset, offset - tensor.span(), 0});
-    for_rows(tensor, 0, 0, offset, offset + 1, [&](std::int64_t, std::int64_t) { gap = 0; });
+    for_rows(merged_rows(tensor), 0, 0, offset, offset + 1, [&](std::int64_t, std::int64_t) { gap = 0; });
     if (gap <= least) nearest = &tensor;
     least = std::min(least, gap);
   }
@@ -187,9 +213,7 @@ std::string Region::element_at(Address at, std::uint64_t bytes) const {
     return text("%s%s[%ld] (byte %ld)%s", kind == Kind::Shared ? "shared " : "", name_.c_str(),
                 floor_divide(offset, unit), offset, origin.c_str());
   }
-  std::vector<std::size_t> order(tensor->shape.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t d) { return tensor->strides[d]; });
+  const std::vector<std::size_t> order = memory_order(*tensor);
   std::vector<std::int64_t> index(std::max<std::size_t>(order.size(), 1));
   auto rest = static_cast<std::int64_t>(at - tensor->begin);
   for (const std::size_t d : order) {

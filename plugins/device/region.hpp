@@ -58,6 +58,9 @@ class Region {
   /// Marks bytes as written, except where those at `from_at` in `from` were never written. Returns as `mark`.
   Address copy_states(Address at, Region& from, Address from_at, std::uint64_t bytes);
 
+  /// Between launches that cannot overlap: frees the shadow of each page that is all written.
+  void forget_accesses();
+
   /// The buffer's name, as a waiver gives it.
   const std::string& name_at(Address at) const;
   /// Such as "y[7,0]". Where the element's size is not known, `bytes` stands for it.

@@ -28,6 +28,7 @@ enum class ErrorCode : std::int32_t {
   IllegalState = 401,
   NotFound = 500,
   IllegalAddress = 700,
+  OutOfResources = 701,
   LaunchTimeout = 702,
   AlreadyRegistered = 712,
   NotRegistered = 713,
@@ -40,7 +41,8 @@ enum class ErrorCode : std::int32_t {
   CaptureUnjoined = 904,
   CaptureImplicit = 906,
   CaptureWrongThread = 908,
-  GraphUpdateFailure = 910
+  GraphUpdateFailure = 910,
+  InvalidClusterSize = 912
 };
 
 struct RuntimeError {

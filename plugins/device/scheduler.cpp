@@ -16,16 +16,25 @@ constexpr std::chrono::milliseconds kWorthSharing{30};
 /// The number of the block that starts at a given turn.
 std::uint64_t block_at(const LaunchState& launch, std::uint64_t turn) {
   const std::uint64_t first = turn - turn % kWindow;
-  const std::uint64_t count = std::min(kWindow, launch.config.block_count() - first);
+  const std::uint64_t count = std::min(kWindow, launch.config.cluster_count() - first);
   const std::uint64_t bits = random_bits(launch.watch.seed, first);
   const std::uint64_t step = (bits & 1) != 0 ? turn - first : count - (turn - first);
   return first + (step + (bits >> 1) % kWindow) % count;
 }
 
+/// Of the whole launch, if each block is like this one. A thread costs as much as a few accesses to start.
+LaunchEstimate estimate_from(const BlockState& block) {
+  constexpr double kPerThread = 8;
+  const LaunchConfig& config = block.launch->config;
+  return {(block.launch->step_limit - block.steps_left + kPerThread * config.thread_count()) *
+              config.cluster_count(),
+          static_cast<double>(block.bytes_of_recent_regions())};
+}
+
 /// Runs the remaining blocks as a Speculation. Returns false if that failed and was undone.
 bool run_on_all_cores(LaunchState& launch, Executor& executor, std::uint64_t first_turn) {
   const std::int64_t cores = std::min(host_cores(), executor.most_cores());
-  const std::uint64_t count = launch.config.block_count();
+  const std::uint64_t count = launch.config.cluster_count();
   const std::uint64_t chunk = std::max<std::uint64_t>((count - first_turn) / (16 * cores), 1);
   Speculation attempt;
   launch.speculation = &attempt;
@@ -51,7 +60,7 @@ bool run_on_all_cores(LaunchState& launch, Executor& executor, std::uint64_t fir
 
 void run_grid(LaunchState& launch, Executor& executor) {
   const auto began = std::chrono::steady_clock::now();
-  const std::uint64_t count = launch.config.block_count();
+  const std::uint64_t count = launch.config.cluster_count();
   const std::size_t most_waiting =
       launch.config.resident_blocks != 0
           ? launch.config.resident_blocks
@@ -60,6 +69,7 @@ void run_grid(LaunchState& launch, Executor& executor) {
   std::deque<BlockState*> waiting;
   std::size_t worth_retrying = 0;
   std::uint64_t next_estimate = 1;
+  bool is_admitted = !launch.watch.may_go_on;
 
   for (std::uint64_t turn = 0; !launch.watch.stopped && (turn < count || !waiting.empty());) {
     if (turn == next_estimate && turn + 1 < count && waiting.empty() && !launch.order_matters) {
@@ -85,8 +95,10 @@ void run_grid(LaunchState& launch, Executor& executor) {
       waiting.push_back(block);
       continue;
     }
-    executor.give_back(0, *block);
     launch.watch.stopped = outcome == BlockOutcome::Stopped;
+    if (!std::exchange(is_admitted, true) && !launch.watch.stopped)
+      launch.watch.stopped = !launch.watch.may_go_on(estimate_from(*block));
+    executor.give_back(0, *block);
     worth_retrying = waiting.size();
     launch.idle_polls = 0;
   }

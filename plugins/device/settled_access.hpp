@@ -8,12 +8,18 @@
 
 namespace kg::device {
 
-template <bool Shared>
+/// Unless they are `InLockstep`, the lanes of a wave are ordered only by its syncs, and have a PartialOrder.
+template <bool Shared, bool InLockstep>
 class SettledAccess {
  public:
-  SettledAccess(const BlockState& block, const ThreadState& wave, std::uint32_t wave_clock, Site site)
+  SettledAccess(const BlockState& block, const ThreadState& wave, std::uint32_t wave_clock, Site site,
+                bool by_one_thread)
       : lane_bits_(((std::uint64_t{1} << block.wave_shift) - 1) << AccessRecord::kThreadShift),
         wave_id_(wave.id & ~lane_bits_),
+        first_id_(InLockstep ? wave_id_ : wave.id),
+        id_step_(by_one_thread ? 0 : 1 << AccessRecord::kThreadShift),
+        known_(InLockstep ? nullptr : block.partial.known_to(wave.index() / Tickets::kLanes)),
+        tickets_(InLockstep ? nullptr : block.partial.tickets->all.data()),
         first_id_of_launch_(block.first_id_of_launch),
         ordered_before_(block.ordered_before[Shared]),
         wave_clock_(std::max(wave_clock, ordered_before_)),
@@ -33,8 +39,8 @@ class SettledAccess {
     for (; lanes != 0; lanes &= lanes - 1) {
       const std::uint64_t lane = std::countr_zero(lanes);
       if (at[lane] - lowest > highest - lowest || (at[lane] & page.cell_mask) != 0) break;
-      const AccessRecord now{wave_id_ | lane << AccessRecord::kThreadShift | static_cast<std::uint64_t>(Kind),
-                             clock_, site_};
+      const std::uint64_t step = InLockstep ? 1 << AccessRecord::kThreadShift : id_step_;
+      const AccessRecord now{first_id_ + lane * step + static_cast<std::uint64_t>(Kind), clock_, site_};
       std::size_t cell = at[lane] % ShadowPage::kBytes >> page.shift;
       const std::size_t end = cell + cells;
       do {
@@ -53,9 +59,17 @@ class SettledAccess {
   bool in_wave(const AccessRecord& record) const { return (record.id ^ wave_id_) <= (lane_bits_ | 0xF); }
 
   /// Whether it is plainly ordered before this instruction.
-  [[gnu::always_inline]] bool is_settled(const AccessRecord& record) const {
+  [[gnu::always_inline]] bool is_settled(const AccessRecord& record, const AccessRecord& now) const {
     if (!in_block(record)) return Shared || record.id < first_id_of_launch_;
-    return record.clock < ordered_before_ || (record.clock < wave_clock_ && in_wave(record));
+    if (record.clock < ordered_before_) return true;
+    if constexpr (InLockstep) return record.clock < wave_clock_ && in_wave(record);
+    if (record.is_asynchronous()) {
+      const Ticket& ticket = tickets_[record.clock & ~AccessRecord::kAsynchronous];
+      return ticket.clock < std::max(ordered_before_, known_[ticket.agent]) ||
+             (ticket.clock < wave_clock_ && ticket.agent == now.thread() / Tickets::kLanes);
+    }
+    if (in_wave(record) && (record.clock < wave_clock_ || (record.id ^ now.id) <= 0xF)) return true;
+    return record.clock < known_[record.thread() / Tickets::kLanes];
   }
   bool is_of_other_block(const AccessRecord& record) const {
     return !in_block(record) && record.id >= first_id_of_launch_;
@@ -68,7 +82,10 @@ class SettledAccess {
   [[gnu::always_inline]] bool read(const AccessRecord& written, AccessRecord* reads,
                                    const AccessRecord& now) const {
     const bool has_value = Shared ? in_block(written) : written.id != AccessRecord::kUnwritten;
-    if (!has_value || !is_settled(written) || ((reads[0].id | reads[1].id) & 0xF) != 0) return false;
+    if (!has_value || ((reads[0].id | reads[1].id) & 0xF) != 0) return false;
+    // Lanes that read the same bytes in one instruction share one request, so the lowest stands for them.
+    if (!InLockstep && !Shared && reads[0].clock == now.clock && in_wave(reads[0])) return true;
+    if (!is_settled(written, now)) return false;
     if (!Shared && is_of_other_block(reads[0])) {
       if (!is_of_other_block(reads[1])) {
         reads[1] = reads[0];
@@ -76,11 +93,13 @@ class SettledAccess {
         // Nothing orders blocks now, so any write races with one of the two. The cores can share the record.
         return true;
       }
-    } else if (!is_settled(reads[0])) {
+    } else if (!InLockstep && !is_settled(reads[0], now)) {
+      if (is_settled(reads[1], now) || (in_wave(reads[1]) && !in_wave(reads[0]))) reads[1] = reads[0];
+    } else if (InLockstep && !is_settled(reads[0], now)) {
       // Whatever follows one lane of an instruction follows them all, so one record stands for them.
       if (in_wave(reads[0])) return true;
       if (!is_concurrent(reads[0])) return false;
-      if (is_settled(reads[1]) || in_wave(reads[1])) {
+      if (is_settled(reads[1], now) || in_wave(reads[1])) {
         reads[1] = reads[0];
       } else if (in_block(reads[1]) && !is_concurrent(reads[1])) {
         return false;
@@ -93,16 +112,19 @@ class SettledAccess {
   [[gnu::always_inline]] bool write(AccessRecord& written, AccessRecord* reads,
                                     const AccessRecord& now) const {
     const bool is_forbidden = !Shared && written.id - AccessRecord::kInput < 2;
-    if (is_forbidden || !is_settled(written)) return false;
+    if (is_forbidden || !is_settled(written, now)) return false;
     if (reads != nullptr) {
-      if (!is_settled(reads[0]) || !is_settled(reads[1])) return false;
+      if (!is_settled(reads[0], now) || !is_settled(reads[1], now)) return false;
       reads[0].id = reads[1].id = 0;
     }
     written = now;
     return true;
   }
 
-  std::uint64_t lane_bits_, wave_id_, first_id_of_launch_;
+  std::uint64_t lane_bits_, wave_id_, first_id_, id_step_;
+  const std::uint32_t* known_;
+  const Ticket* tickets_;
+  std::uint64_t first_id_of_launch_;
   std::uint32_t ordered_before_, wave_clock_, last_barrier_, clock_;
   Site site_;
   bool speculating_;

@@ -52,6 +52,11 @@ class ShadowChecker {
     if (locks) Speculation::unlock(page);
   }
 
+  /// After `track`: checks a write to the cell at `at` against a store that the shadow no longer has.
+  void check_against(const AccessRecord& displaced, Address at, AccessKind kind) {
+    if (!ordered(displaced)) report_race(part(at), kind, region_, displaced);
+  }
+
  private:
   /// In place of an AccessKind: shared memory that counts as written, by no thread that anyone could race
   /// with.
@@ -72,13 +77,21 @@ class ShadowChecker {
     const std::uint64_t difference = earlier.id ^ thread_.id;
     if (difference >> AccessRecord::kBlockShift != 0)
       return Shared || earlier.id < block_.first_id_of_launch ? 0 : 3;
-    if (earlier.clock < block_.ordered_before[Shared] || difference >> AccessRecord::kThreadShift == 0)
-      return 0;
+    if (earlier.clock < block_.ordered_before[Shared]) return 0;
+    if (earlier.is_asynchronous()) [[unlikely]] {
+      return distance_of_asynchronous(earlier);
+    }
+    if (difference >> AccessRecord::kThreadShift == 0 || block_.partly_orders(earlier, thread_)) return 0;
     if (difference >> (AccessRecord::kThreadShift + block_.wave_shift) != 0) {
       const bool past_bare_barrier = earlier.clock < block_.bare_barrier_clock;
       return past_bare_barrier && block_.bare_barrier_orders(earlier, thread_, Shared, cached) ? 0 : 2;
     }
     return block_.wave_orders(earlier, thread_) ? 0 : 1;
+  }
+
+  [[gnu::noinline]] int distance_of_asynchronous(const AccessRecord& earlier) const {
+    const AccessRecord completed = block_.completed(earlier);
+    return completed.clock == kInFlight ? 2 : distance(completed);
   }
 
   [[gnu::always_inline]] bool ordered(const AccessRecord& earlier, bool cached = false) const {
@@ -91,7 +104,8 @@ class ShadowChecker {
     const bool needs_write_back =
         away == 3 && earlier.kind() == AccessKind::Write && block_.launch->config.needs_write_back;
     return block_.launch->happens_before.covers(
-        needs_fence ? thread_.history.refreshed : thread_.history.acquired, earlier, needs_write_back);
+        needs_fence ? thread_.history.refreshed : thread_.history.acquired, block_.completed(earlier),
+        needs_write_back);
   }
 
   // A struct's padding is never written, and is read when the struct is copied. So a wide read is a

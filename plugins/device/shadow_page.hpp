@@ -10,11 +10,16 @@ enum class AccessKind : std::uint8_t { Read, AtomicRead, AtomicWrite, BlockAtomi
 /// One access. `id` packs the block's serial number, the thread and the AccessKind. Blocks are numbered
 /// from 1 through all launches, so the smallest ids are free to stand for the state of untouched memory.
 struct AccessRecord {
-  static constexpr int kThreadShift = 4, kBlockShift = 16;
+  static constexpr int kThreadShift = 4, kBlockShift = 20;
+  static constexpr std::uint64_t kThreadBits = (1 << kBlockShift) - (1 << kThreadShift);
+  /// With this bit, the rest of `clock` is the number of a Ticket.
+  static constexpr std::uint32_t kAsynchronous = 1U << 31;
   static constexpr std::uint64_t kUnwritten = 0, kWritten = 1, kInput = 2, kPadding = 3;
 
   std::uint64_t block() const { return id >> kBlockShift; }
-  unsigned thread() const { return (id & 0xFFFF) >> kThreadShift; }
+  unsigned thread() const { return (id & kThreadBits) >> kThreadShift; }
+  void set_thread(unsigned thread) { id = (id & ~kThreadBits) | thread << kThreadShift; }
+  bool is_asynchronous() const { return clock >= kAsynchronous; }
   AccessKind kind() const { return static_cast<AccessKind>(id & 0xF); }
 
   std::uint64_t id;

@@ -64,6 +64,7 @@ void Streams::destroy(void* stream) {
 }
 
 bool Streams::advance(Position to, bool awaited) {
+  operations_ += awaited ? 1 : 0;
   for (Stream* stream = to.stream; stream != nullptr && stream->done < to.count;) {
     if (!awaited && (stream->held || stream->tasks.front().deferred)) return false;
     if (!advance(stream->tasks.front().after, awaited)) return false;
@@ -85,6 +86,7 @@ void Streams::advance_what_runs_early() {
 
 void Streams::enqueue(void* handle, Command command, const std::shared_ptr<WatchedCall>& watch) {
   Stream& stream = find(handle);
+  ++operations_;
   if (auto& [capture, dependencies] = stream.point; capture != nullptr) {
     dependencies = {&capture->graph->add(std::move(command), dependencies)};
     capture->must_be_joined.push_back(dependencies.front());

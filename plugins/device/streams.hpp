@@ -44,6 +44,9 @@ class Streams {
   void wait_for(void* stream);
   void wait_for_all();
   bool is_idle() const;
+  /// It grows whenever work is enqueued or waited for, so it tells whether anything came between two
+  /// launches.
+  std::uint64_t operations() const { return operations_; }
 
   void hold(void* stream) { find(stream).held = true; }
   void resume();
@@ -101,7 +104,7 @@ class Streams {
   std::deque<Stream> streams_;  ///< The first is the default stream.
   std::map<void*, std::unique_ptr<Event>> events_;
   std::vector<std::shared_ptr<Capture>> captures_;
-  std::uint64_t captures_begun_ = 0;
+  std::uint64_t captures_begun_ = 0, operations_ = 0;
 };
 
 }  // namespace kg::device

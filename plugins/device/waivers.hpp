@@ -14,8 +14,14 @@ namespace kg::device {
 class Waivers {
  public:
   Waivers() = default;
+  explicit Waivers(std::set<std::uint32_t>& used) : used_(&used) {}
   /// `used` receives the index of each of the call's waivers that excuses a finding.
   Waivers(const kg_watch& call, std::set<std::uint32_t>& used);
+
+  /// For every buffer.
+  void add(const std::string& kind, const std::string& function) {
+    waivers_.push_back({finding_kind_named(kind), function, "*"});
+  }
 
   bool has_kind(FindingKind kind) const;
   /// Whether a waiver names this kind, this buffer and one of these functions, which are given with their

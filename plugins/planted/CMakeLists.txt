@@ -10,7 +10,7 @@ target_link_libraries(simplanted PRIVATE kernelgate_sdk)
 set(planted cpuplanted simplanted)
 
 foreach(backend IN LISTS KERNELGATE_GPU_BACKENDS)
-  kernelgate_gpu_plugin(${backend}planted ${backend} device_bugs.cu)
+  kernelgate_gpu_plugin(${backend}planted ${backend} device_bugs.cu hopper_bugs_sm90a.cu)
   list(APPEND planted ${backend}planted)
 endforeach()
 add_custom_target(planted DEPENDS ${planted})

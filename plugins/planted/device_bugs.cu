@@ -1,6 +1,7 @@
 // The bugs for the GPUs, the emulator and the simulator. They are one file to the compiler, which takes
 // longer over the runtime's headers than over all of them.
 #include "copies.cuh"
+#include "cp_async.cuh"
 #include "machine_code.cuh"
 #include "norm.cuh"
 #include "primitives.cuh"
@@ -20,6 +21,8 @@ namespace {
   add_primitive_bugs();
 #if defined(KG_TARGET_AMD)
   add_machine_code_bugs();
+#elif defined(__NVCC__)
+  add_cp_async_bugs();
 #endif
   return true;
 }();

@@ -58,6 +58,16 @@ enum class Mistake {
   kDppTooSoon,
   kAccumulatorNotCleared,
   kNotAllResident,
+  // cp_async.cuh
+  kCopyNotAwaited,
+  kCopyWithoutBarrier,
+  // hopper_bugs_sm90a.cu
+  kTmaNotAwaited,
+  kWgmmaNotAwaited,
+  kWgmmaSourceOverwritten,
+  kTmaSourceOverwritten,
+  kNoProxyFence,
+  kMbarrierNeverCompletes,
 };
 
 using enum Mistake;

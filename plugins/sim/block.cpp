@@ -120,6 +120,7 @@ void Block::drop_threads() {
 }
 
 void Block::stop() {
+  judge_stores();
   outcome_ = BlockOutcome::Stopped;
   switch_context(abandoned_, home_);
   __builtin_unreachable();
@@ -180,6 +181,7 @@ inline void Block::switch_from(Fibre& fibre, Thread* next) {
 }
 
 void Block::exit(Thread& thread) {
+  judge_stores();
   Wave& own = waves_[current_wave_];
   own.live &= ~(LaneMask{1} << lane_of(thread));
   --live_;
@@ -195,6 +197,7 @@ void Block::exit(Thread& thread) {
 }
 
 void Block::yield(ThreadState& thread) {
+  judge_stores();
   waves_[current_wave_].polling |= LaneMask{1} << lane_of(thread);
   ++idle_yields;
   ++yields_;

@@ -1,6 +1,7 @@
 // A block while the simulator runs it: a fibre for each thread that waits, its waves and its shared memory.
 #pragma once
 
+#include "device/access_findings.hpp"
 #include "sim/fibre.hpp"
 #include "sim/launch.hpp"
 
@@ -37,6 +38,17 @@ struct Wave {
   LaneMask polling;  ///< These have yielded.
 };
 
+/// A store that nothing orders after another. The hook comes before the store, so only afterwards can it be
+/// told whether the two wrote one same value.
+struct UnorderedStore {
+  device::Access access;
+  Trace trace;
+  const Region* region;
+  device::AccessRecord earlier;
+  std::string bytes_before;  ///< Of the cells that the two share.
+  std::size_t findings_before;
+};
+
 class Block final : public device::BlockState {
  public:
   explicit Block(HostCore& core) : core_(core) {}
@@ -57,6 +69,21 @@ class Block final : public device::BlockState {
   [[noreturn]] void stop() override;
   Trace trace(const ThreadState& thread, Site site) override;
   Region* shared_near(ThreadState& thread, Address at, Site site) override;
+  bool excuses_race(const device::Access& access, device::AccessKind kind,
+                    const device::AccessRecord& earlier) override;
+  /// Before the running thread writes again, and before another runs.
+  void judge_stores() {
+    if (!unordered_stores_.empty()) [[unlikely]] {
+      judge_unordered_stores();
+    }
+  }
+
+  /// After a write has been checked.
+  void check_displaced_stores(const device::Access& access, device::AccessKind kind) {
+    if (!launch->displaced_stores.empty()) [[unlikely]] {
+      check_against_displaced(access, kind);
+    }
+  }
 
   const NativeLaunch& native_launch() const { return static_cast<const NativeLaunch&>(launch->config); }
   Module& module() const { return native_launch().module(); }
@@ -78,6 +105,10 @@ class Block final : public device::BlockState {
   void reserve_shared(std::uint64_t span);
   [[gnu::cold]] void report_other_barrier(Thread& thread, const Thread& first);
 
+  // In unordered_stores.cpp.
+  [[gnu::cold]] void judge_unordered_stores();
+  [[gnu::cold]] void check_against_displaced(const device::Access& access, device::AccessKind kind);
+
   // In wave.cpp.
   void resolve(Wave& wave);
   void resolve_stuck(Wave& wave);
@@ -94,6 +125,7 @@ class Block final : public device::BlockState {
   std::uint64_t launch_id_ = 0;
   std::vector<Thread> threads_;
   std::vector<Wave> waves_;
+  std::vector<UnorderedStore> unordered_stores_;
   kg_sim_position* position_ = nullptr;
   std::uint64_t shared_span_ = 0, static_bytes_ = 0;
   std::map<const Symbol*, Region> shared_regions_;

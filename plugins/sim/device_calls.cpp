@@ -33,13 +33,22 @@ Address address(const void* pointer) { return reinterpret_cast<Address>(pointer)
 template <std::uint64_t Bytes, AccessKind How>
 void on_plain(const void* pointer, const void* pc) {
   Thread* thread = thread_using(pointer);
-  if (thread != nullptr) device::check_plain_access<Bytes, How>(*thread, address(pointer), site_at(pc));
+  if (thread == nullptr) return;
+  if constexpr (How == AccessKind::Write) block_of(*thread).judge_stores();
+  device::check_plain_access<Bytes, How>(*thread, address(pointer), site_at(pc));
+  if constexpr (How == AccessKind::Write)
+    block_of(*thread).check_displaced_stores({*thread, address(pointer), Bytes, site_at(pc)}, How);
 }
 
 void on_access(const void* pointer, std::uint64_t bytes, std::uint32_t how, const void* pc) {
   Thread* thread = thread_using(pointer);
-  if (thread != nullptr && bytes != 0)
-    device::check_access(*thread, address(pointer), bytes, how, site_at(pc));
+  if (thread == nullptr || bytes == 0) return;
+  const bool writes = (how & device::kWrites) != 0;
+  if (writes) block_of(*thread).judge_stores();
+  device::check_access(*thread, address(pointer), bytes, how, site_at(pc));
+  if (!writes) return;
+  const AccessKind kind = (how & device::kAtomic) != 0 ? AccessKind::AtomicWrite : AccessKind::Write;
+  block_of(*thread).check_displaced_stores({*thread, address(pointer), bytes, site_at(pc)}, kind);
 }
 
 void on_misaligned(const void* pointer, std::uint64_t alignment, const void* pc) {
@@ -57,6 +66,7 @@ void on_misaligned(const void* pointer, std::uint64_t alignment, const void* pc)
   const Fibre* fibre = Fibre::current();
   if (fibre == nullptr) throw Failure("a barrier or wave operation was called from host code");
   Thread& thread = *fibre->thread;
+  block_of(thread).judge_stores();
   const auto* frame = static_cast<const Address*>(__builtin_frame_address(0));
   std::uint64_t calls = 0;
   for (const Address* link = frame; (address(link) ^ address(frame)) >> Fibre::kStackShift == 0;

@@ -113,6 +113,7 @@ class Series(Row):
     roofline_pct: float | None = None
     peak_gb_per_s: float | None = None
     peak_gflop_per_s: float | None = None
+    speed_up: float | None = None  # Over the op's own reference.
 
     @property
     def past_roofline(self) -> str:

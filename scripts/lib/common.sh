@@ -27,6 +27,18 @@ install_packages() {
   "$root/scripts/install-deps" "${install_options[@]}" "$@" || echo "Going on with what is installed." >&2
 }
 
+# install_from_conda_forge NAME: puts that program in $build/tools/NAME/bin.
+install_from_conda_forge() {
+  local installer
+  installer=$(command -v micromamba mamba conda | head -n 1)
+  if [[ -z $installer || ${install_options[*]} == *--no-install* ]]; then
+    echo "$1 is missing. Put it on PATH, or let micromamba or conda fetch it." >&2
+    return 1
+  fi
+  echo "Installing $1 from conda-forge in $build/tools" >&2
+  "$installer" create --quiet --yes --prefix "$build/tools/$1" --channel conda-forge "$1" >&2
+}
+
 configure_project() {
   local generator=()
   if [[ ! -f $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then generator=(-G Ninja); fi
@@ -42,10 +54,12 @@ build_project() {
 # Adds the test and lint packages to the build's virtual environment, once for each state of their lists.
 install_python_tools() {
   local stamp=$venv/requirements.installed wanted
-  wanted=$(cat "$root/tests/requirements.txt" "$root/reports/pyproject.toml")
+  wanted=$(cat "$root/tests/requirements.txt" "$root/pyproject.toml" "$root/reports/pyproject.toml")
   [[ -f $stamp && $(<"$stamp") == "$wanted" ]] && return
   heading "Installing the packages of tests/requirements.txt in $venv"
   [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-  (cd "$root" && "$venv/bin/pip" install -q --disable-pip-version-check --no-compile -r tests/requirements.txt) >&2
+  # The package uses this build's program, so pip need not compile another.
+  (cd "$root" && SKBUILD_WHEEL_CMAKE=false "$venv/bin/pip" install -q --disable-pip-version-check --no-compile \
+    -r tests/requirements.txt) >&2
   printf '%s\n' "$wanted" >"$stamp"
 }

@@ -5,12 +5,17 @@ A kernel file is compiled for CUDA, for HIP and for the simulator. Only the last
 Usage: tidy_database.py BUILD OUT FILE...
 """
 
+import importlib.metadata
 import json
 import re
 import shlex
 import sys
+import sysconfig
 from itertools import pairwise
 from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PYTORCH_FOLDERS = ["python", "tests/emu/package/projects"]
 
 
 def is_for_a_gpu(words: list[str]) -> bool:
@@ -37,6 +42,21 @@ def parts(source: Path) -> set[Path]:
     return {original(Path(name).resolve()) for name in re.findall('#include "(.*)"', source.read_text())}
 
 
+def includes_pytorch(source: Path) -> bool:
+    """Such a file is compiled only when a test runs, so the build has no command for it."""
+    return source.suffix == ".cpp" and any(source.is_relative_to(ROOT / folder) for folder in PYTORCH_FOLDERS)
+
+
+def pytorch_command(source: Path) -> list[str]:
+    packages = Path(sysconfig.get_path("purelib"))
+    torch = packages / "torch/include"
+    folders = [torch, torch / "torch/csrc/api/include", Path(sysconfig.get_path("include"))]
+    folders += packages.glob("nvidia/*/include")
+    minor = importlib.metadata.version("torch").split(".")[1]
+    macros = [f"-DKERNELGATE_TORCH_MINOR={minor}", "-DC10_CUDA_NO_CMAKE_CONFIGURE_FILE"]
+    return ["c++", "-std=c++20", *macros, *(f"-isystem{folder}" for folder in folders), "-c", str(source)]
+
+
 def main(build: Path, out: Path, files: set[Path]) -> None:
     chosen: dict[Path, dict[str, object]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
@@ -53,6 +73,8 @@ def main(build: Path, out: Path, files: set[Path]) -> None:
             chosen.setdefault(
                 source, {"directory": entry["directory"], "file": str(source), "arguments": kept}
             )
+    for source in filter(includes_pytorch, files):
+        chosen[source] = {"directory": str(ROOT), "file": str(source), "arguments": pytorch_command(source)}
     out.mkdir(parents=True, exist_ok=True)
     (out / "compile_commands.json").write_text(json.dumps(list(chosen.values()), indent=1))
     # Largest first, so that no core idles at the end.

@@ -8,7 +8,7 @@
  *    sizeof; a reader takes the fields past that as zero. Lists of them are arrays of pointers.
  *  - Structs without `size` never change. A field called `reserved` is zero.
  *  - A plugin meets nothing that its minor version lacks, except fills, which it may decline. So a call
- *    that breaks a promise made here, such as a dense last dimension, will need a new trait.
+ *    that breaks a promise made here needs a new trait, as KG_TAKES_VIEWS is.
  *  - Strings are UTF-8 and end in NUL. Unless a comment says otherwise, what a plugin returns lives as
  *    long as the process, and what the host passes lives until the call returns.
  *  - No exception crosses. A call returns a kg_status, and with any but KG_OK it writes the reason.
@@ -27,7 +27,7 @@ extern "C" {
  * one, whose new kinds and flags it would misread. The minor rises when something is appended. The major
  * would rise only if something already here changed its meaning. */
 #define KG_ABI_MAJOR 1
-#define KG_ABI_MINOR 1
+#define KG_ABI_MINOR 2
 
 typedef int32_t kg_status;
 enum {
@@ -74,7 +74,7 @@ typedef struct kg_tensor {
   int32_t ndim;
   kg_dtype dtype;
   int64_t* shape;
-  int64_t* strides;     /* in elements; never null, and 1 in the last dimension */
+  int64_t* strides;     /* in elements; never null, and 1 in the last dimension unless KG_TAKES_VIEWS */
   uint64_t byte_offset; /* always 0 */
 } kg_tensor;
 
@@ -207,11 +207,13 @@ typedef struct kg_watch {
 /* The caller sets `size`. */
 typedef struct kg_finding {
   uint32_t size;
-  kg_status status; /* KG_ERROR, or KG_UNSUPPORTED for something that the device does not model */
+  kg_status status; /* KG_ERROR; KG_UNSUPPORTED: the device does not model it; from 1.2, KG_OK: a note */
   char kind[32];    /* race, uninitialised, bounds, alignment, barrier, mask, hang, wait, hazard, ... */
   char title[96];   /* "write out of bounds" */
-  char where[256];  /* file:line; findings of one kind and place have one cause */
+  char where[256];  /* file:line; findings of one kind, place and callers have one cause */
   char detail[1024];
+  /* From 1.2. The lines that led to `where`, as far out as they are known. Each ends in a newline. */
+  char callers[512];
 } kg_finding;
 
 enum { KG_COPY_TO_DEVICE = 1, KG_COPY_TO_HOST = 2, KG_COPY_ON_DEVICE = 3 };
@@ -302,6 +304,9 @@ typedef struct kg_call {
   void* workspace; /* aligned to 256 bytes; holds anything */
   uint64_t workspace_bytes;
   void* state; /* from `prepare` */
+  /* From 1.2. Whether its launches are timed, so that a plugin can leave out guards of its own. */
+  uint32_t is_timed;
+  uint32_t reserved;
 } kg_call;
 
 typedef struct kg_tunable {
@@ -342,7 +347,9 @@ enum {
   KG_FLUSHES_SUBNORMALS = 1 << 4, /* of fp32 */
   KG_FAST_MATH = 1 << 5,          /* the hardware's approximate sine, cosine and logarithm */
   KG_BIASED = 1 << 6,             /* its rounding errors may lean one way */
-  KG_HOST_FUNCTION = 1 << 7       /* may allocate, wait and use any stream; timed by the wall clock */
+  KG_HOST_FUNCTION = 1 << 7,      /* may allocate, wait and use any stream; timed by the wall clock */
+  KG_TAKES_VIEWS = 1 << 8,        /* from 1.2: also gets transposed and sliced tensors */
+  KG_BASELINE = 1 << 9            /* from 1.2: never checked, and timed only beside the op's other kernels */
 };
 
 typedef struct kg_kernel kg_kernel;
@@ -379,6 +386,16 @@ struct kg_kernel {
   /* For a kernel that is compiled per case: writes its macro definitions, a NAME=VALUE to a line. The
    * host builds the plugin again with them and runs that build's kernel of the same op and variant. */
   kg_status (*instance)(const kg_kernel* self, const kg_call* call, kg_message* definitions, kg_message* why);
+
+  /* From 1.2. A float type to which `extra_roundings` round, if it is narrower than any of the call's. */
+  kg_dtype rounding_dtype;
+  uint32_t reserved;
+  /* From 1.2. For a kernel that leaves its results in memory of its own: enqueues a copy, into the call's
+   * outputs, of what the last launch on those outputs gave. It is never timed, and the device is idle when it
+   * is called. KG_ERROR means that the launch wrote outside that memory. */
+  kg_status (*deliver)(const kg_kernel* self, const kg_call* call, kg_message* why);
+  /* From 1.2. Those of its suite's conventions in which it departs from the default: "a=x|b=y"; or null. */
+  const char* conventions;
 };
 
 /* ---- Suites ---------------------------------------------------------------------------------------- */
@@ -410,7 +427,7 @@ typedef struct kg_listed_case {
 } kg_listed_case;
 
 enum {
-  KG_TENSOR_DENSE = 1 << 0,      /* never padded */
+  KG_TENSOR_DENSE = 1 << 0,      /* never padded, and never a view */
   KG_TENSOR_FIXED_DTYPE = 1 << 1 /* the reference depends on its bits, so no kernel may change its type */
 };
 
@@ -434,6 +451,9 @@ typedef struct kg_work {
   int64_t items; /* parts that `reference` can check apart */
   double bytes;  /* the least traffic; 0: each input read and each output written once */
   double flops;
+  /* From 1.2. Its reference takes milliseconds for an item, so less of a timed case is verified. */
+  uint32_t is_slow_to_check;
+  uint32_t reserved;
 } kg_work;
 
 /* What `describe` reports to. The host copies what it is given. */
@@ -482,7 +502,8 @@ struct kg_suite {
   uint32_t reserved;
   void* user;
 
-  /* Takes a value for each key, in order. KG_UNSUPPORTED: they do not make a case of this op. */
+  /* Takes a value for each key and then for each convention, in order. KG_UNSUPPORTED: they do not make a
+   * case of this op. */
   kg_status (*describe)(const kg_suite* self, const kg_value* values, const kg_problem_sink* sink,
                         void** problem, kg_message* why);
   void (*release)(void* problem);
@@ -490,7 +511,16 @@ struct kg_suite {
    * is the same for every tensor of a call. */
   kg_status (*generate)(void* problem, int32_t tensor, uint64_t key, int64_t first, int64_t count, void* to,
                         kg_message* why);
+  /* KG_UNSUPPORTED: it cannot tell what is right, so the case has no verdict. */
   kg_status (*reference)(void* problem, int64_t item, const kg_reference_io* io, kg_message* why);
+  /* Optional; from 1.2. For a suite that cannot be built apart from the kernels: writes a text that changes
+   * with what it demands of them. */
+  kg_status (*fingerprint)(const kg_suite* self, kg_message* text, kg_message* why);
+  /* From 1.2. Keys of the kind KG_KEY_OPTION whose value the kernel chooses, and not the case. They may
+   * change what the reference expects, and nothing else. */
+  const kg_key* const* conventions;
+  uint32_t convention_count;
+  uint32_t reserved_2;
 };
 
 /* ---- The plugin ------------------------------------------------------------------------------------ */

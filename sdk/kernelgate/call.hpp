@@ -28,9 +28,10 @@ class Tensor {
     for (int d = 0; d < rank(); ++d) product *= size(d);
     return product;
   }
-  /// Whether every row starts at a multiple of `bytes`.
+  /// Whether every row is dense, and starts at a multiple of `bytes`.
   bool aligned(std::int64_t bytes) const {
-    bool all = reinterpret_cast<std::uintptr_t>(data()) % bytes == 0;
+    bool all = reinterpret_cast<std::uintptr_t>(data()) % bytes == 0 &&
+               (rank() == 0 || size(-1) < 2 || stride(-1) == 1);
     for (int d = 0; d + 1 < rank(); ++d)
       all = all && (size(d) < 2 || stride(d) * size_of(dtype()) % bytes == 0);
     return all;

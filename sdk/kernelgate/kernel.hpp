@@ -99,6 +99,7 @@ class Kernel {
   Kernel& in_place_only() { return trait(KG_MAY_ALIAS | KG_IN_PLACE_ONLY); }
   Kernel& flushes_subnormals() { return trait(KG_FLUSHES_SUBNORMALS); }
   Kernel& host_function() { return trait(KG_HOST_FUNCTION); }
+  Kernel& takes_views() { return trait(KG_TAKES_VIEWS); }
 
   /// Where it runs, and where it stands in for a faster kernel. Names may hold wildcards.
   Kernel& archs(Choices names) { return set(table_.archs, detail::alternatives(names)); }
@@ -130,12 +131,19 @@ class Kernel {
     return needs(KG_NEEDS_ONE_OF, key, 0, detail::alternatives(values));
   }
 
+  /// Its choice in one of the suite's conventions.
+  Kernel& convention(const char* name, const char* value) {
+    const std::string earlier = table_.conventions != nullptr ? std::string(table_.conventions) + "|" : "";
+    return set(table_.conventions, detail::keep_text(earlier + name + "=" + value));
+  }
+
   // Accuracy. Each needs a reason, which every summary shows.
   Kernel& fast_math(const char* reason) { return trait(KG_FAST_MATH).because(reason); }
   Kernel& biased(const char* reason) { return trait(KG_BIASED).because(reason); }
-  /// Intermediates are rounded `count` times to the narrowest float type of the call.
-  Kernel& extra_roundings(std::uint32_t count, const char* reason) {
-    return set(table_.extra_roundings, count).because(reason);
+  /// Intermediates are rounded `count` times to the narrowest float type of the call, or to `dtype` if that
+  /// is narrower.
+  Kernel& extra_roundings(std::uint32_t count, const char* reason, DType dtype = {}) {
+    return set(table_.extra_roundings, count).set(table_.rounding_dtype, dtype).because(reason);
   }
   Kernel& looser_bound(double factor, const char* reason) {
     return set(table_.error_factor, factor).because(reason);

@@ -65,6 +65,14 @@ class Suite {
   /// An option that is 0 by default, or 1.
   Suite& flag(const char* name) { return option(name, {0, 1}); }
 
+  /// A point on which right kernels differ. The first value holds unless a kernel declares another.
+  Suite& convention(const char* name, Choices values) {
+    const kg_key declared{sizeof(kg_key), KG_KEY_OPTION, name, detail::alternatives(values)};
+    detail::append<const kg_key*>(conventions_, detail::keep(declared), table_.conventions,
+                                  table_.convention_count);
+    return *this;
+  }
+
   // Cases by name, such as "dtype=bf16 rows=4096 cols=5120", besides the generated ones.
   Suite& quick(Choices cases) { return list(KG_CASE_QUICK, cases); }
   Suite& full(Choices cases) { return list(KG_CASE_FULL, cases); }
@@ -78,7 +86,8 @@ class Suite {
                                  void** out, kg_message* why) {
     return guarded(why, [&] {
       auto problem = std::make_unique<Problem>();
-      static_cast<const Suite*>(self->user)->describe_(Case({values, self->key_count}), *problem);
+      const Case c({values, self->key_count + self->convention_count});
+      static_cast<const Suite*>(self->user)->describe_(c, *problem);
       if (!problem->reference_) throw Failure("the suite gives no reference");
       problem->underflow_ = underflow_of(*problem);
       for (const TensorSpec& tensor : problem->tensors_) {
@@ -139,7 +148,7 @@ class Suite {
   }
 
   kg_suite table_{sizeof(kg_suite)};
-  std::vector<const kg_key*> keys_;
+  std::vector<const kg_key*> keys_, conventions_;
   std::vector<kg_listed_case> cases_;
   Describe describe_ = nullptr;
 };

@@ -90,8 +90,11 @@ def test_the_host_links_no_vendor_library(program):
     assert "libc.so" in needed and not any(name in needed for name in ("cuda", "hip", "nvidia", "rocm"))
 
 
+FOR_PYTHON = [f"kernelgate_{verb}" for verb in ("set", "mark", "enter", "spend", "note", "report", "leave")]
+
+
 def test_each_plugin_exports_one_symbol(build):
-    """The emulator is also HIP's runtime, and adds only the functions of that."""
+    """The emulator is also the vendors' runtimes, and adds only the functions of those."""
     libraries = list((build / "lib").glob("lib*kernels.so"))
     assert libraries
     for library in libraries:
@@ -101,7 +104,11 @@ def test_each_plugin_exports_one_symbol(build):
         names = [line.split()[-1] for line in table.stdout.splitlines()]
         if library.name == "libemukernels.so":
             names = [
-                name for name in names if not name.startswith(("hip", "__hip", "_Z24hip", "amd_dbgapi_"))
+                name
+                for name in names
+                if not name.startswith(
+                    ("hip", "__hip", "_Z24hip", "amd_dbgapi_", "cu", "__cuda", *FOR_PYTHON)
+                )
             ]
         assert names == ["kernelgate_plugin"], library
 

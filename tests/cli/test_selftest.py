@@ -5,7 +5,18 @@ import subprocess
 
 import pytest
 
-NEEDS_A_GPU = {"reads-before-waiting"}
+# The bugs that only NVIDIA's devices have, with the emulator's checks.
+ON_NVIDIA = {
+    "reads-before-waiting": "race",
+    "cp-async-not-awaited": "wait",
+    "cp-async-no-barrier": "wait",
+    "tma-not-awaited": "wait",
+    "wgmma-not-awaited": "wait",
+    "wgmma-source-overwritten": "wait",
+    "tma-source-overwritten": "wait",
+    "no-proxy-fence": "race",
+    "mbarrier-never-completes": "hang",
+}
 # Where a bug stands for one mechanism, that one must be what catches it.
 CHECKS = {
     "every-lane-stores": "race",
@@ -51,14 +62,12 @@ def bugs(program, tmp_path_factory):
 
 
 def test_every_kind_has_a_bug(bugs):
-    assert {bug["kind"] for bug in bugs.values()} == set(range(40))
+    assert {bug["kind"] for bug in bugs.values()} == set(range(46))
 
 
-def test_all_are_caught_but_those_that_need_a_gpu_or_the_emulator(bugs):
+def test_all_are_caught_but_those_that_need_the_emulator(bugs):
     for name, bug in bugs.items():
-        expected = (
-            ("skipped", "skipped") if name in NEEDS_A_GPU | IN_MACHINE_CODE.keys() else ("caught", "pass")
-        )
+        expected = ("skipped", "skipped") if name in ON_NVIDIA | IN_MACHINE_CODE else ("caught", "pass")
         assert (bug["result"], bug["twin"]) == expected, bug
         assert bug["reason"]
 
@@ -121,8 +130,22 @@ def test_the_emulator_alone_catches_every_bug_that_amd_has(emulated, bugs):
         name for name, bug in bugs.items() if any(on["device"].startswith("cpu") for on in bug["devices"])
     }
     for name, bug in emulated().items():
-        assert bug["result"] == ("skipped" if name in NEEDS_A_GPU | RIGHT_ON_AMD | on_cpu else "caught"), bug
+        assert bug["result"] == (
+            "skipped" if name in ON_NVIDIA.keys() | RIGHT_ON_AMD | on_cpu else "caught"
+        ), bug
         assert all(on["caught"] for on in bug["devices"]), bug
+
+
+def test_the_emulator_catches_every_bug_that_nvidia_has(kernelgate, build, bugs):
+    if not (build / "lib/emu/libcudaplanted.so").exists():
+        pytest.skip("the emulator or the cuda plugin was not built")
+    result = kernelgate("selftest", "--plugin", "emu", "--device", "emu-sm_90", "--json")
+    caught = {bug["name"]: bug["check"] for bug in result.json["bugs"] if bug["result"] == "caught"}
+    on_simulator = {
+        name for name, bug in bugs.items() if any(on["device"] == "sim wave32" for on in bug["devices"])
+    }
+    assert caught.items() >= ON_NVIDIA.items()
+    assert on_simulator - caught.keys() == {"sum-for-32-lanes", "ballot-in-32-bits"}
 
 
 def test_a_bug_that_no_device_can_show_gives_no_verdict(kernelgate):

@@ -93,7 +93,10 @@ def test_cases_with_no_elements_are_no_evidence(on):
 
 def test_a_looser_bound_travels_with_checks_and_times(on, kernelgate, tmp_path, rows):
     on("run", "refusing", "loose", "--runs", 1)
-    wanted = {"looser_bound: a bound 4 times as wide: sums in fp16"}
-    assert {row["caveats"] for row in rows("check")} == {row["caveats"] for row in rows("bench")} == wanted
+    wanted = "looser_bound: a bound 4 times as wide: sums in fp16"
+    for kind in ("check", "bench"):
+        first, *others = [row["caveats"] for row in rows(kind)]
+        assert set(others) == {wanted}
+        assert first.startswith(f"{wanted}\nstill_caught: still catches a relative error of ")
     text = kernelgate("gate", "results", "results", "--markdown", "comment.md", code=None).stdout
     assert text.count("sums in fp16") == (tmp_path / "comment.md").read_text().count("sums in fp16") == 1

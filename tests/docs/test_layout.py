@@ -34,7 +34,9 @@ DEPENDENCIES = {
 EXCEPTION = ("sdk/kernelgate/backend.hpp", "shims/kernelgate/sim/backend.hpp")
 
 # Subfolders of these mirror a vendor's headers or a user's files, so the page need not name them.
-MIRRORS = re.compile(r"(shims/kernelgate/(sim/vendor|port)|tests/fixtures/[^/]+|examples/results)/")
+MIRRORS = re.compile(
+    r"(shims/kernelgate/(sim/vendor|port)|tests/fixtures/[^/]+|tests/emu/package/projects|examples/results)/"
+)
 
 INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*[<"]([^>"]+)', re.MULTILINE)
 COMMENT_OR_LITERAL = re.compile(

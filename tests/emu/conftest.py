@@ -1,4 +1,4 @@
-"""Fixtures that compile a HIP program and run it on the emulator."""
+"""Fixtures that compile a GPU program and run it on the emulator."""
 
 import fcntl
 import hashlib
@@ -10,29 +10,61 @@ import pytest
 from .instructions.assembler import Assembler
 
 
-@pytest.fixture(scope="session")
-def emulator(program):
-    library = program.parent.parent / "lib/libemukernels.so"
-    if not library.exists():
-        pytest.skip("the emulator was not built")
-    return library
+def find_sdk(root, name, otherwise):
+    found = subprocess.run([root / "scripts/find-sdk", name], capture_output=True, text=True, check=False)
+    if found.returncode != 0:
+        pytest.skip(otherwise)
+    return dict(line.split("=", 1) for line in found.stdout.splitlines())
 
 
 @pytest.fixture(scope="session")
 def rocm(root):
     """What scripts/find-sdk says of ROCm: its root, headers, version, compiler, runtime and device_libs."""
-    found = subprocess.run([root / "scripts/find-sdk", "hip"], capture_output=True, text=True, check=False)
-    if found.returncode != 0:
-        pytest.skip("ROCm 6.4 or later is not installed")
-    return dict(line.split("=", 1) for line in found.stdout.splitlines())
+    return find_sdk(root, "hip", "ROCm 6.4 or later is not installed")
+
+
+@pytest.fixture(scope="session")
+def cuda(root):
+    """The same of CUDA."""
+    return find_sdk(root, "cuda", "nvcc is not installed")
+
+
+def compiled(words, version, source, cache):
+    """The output of a compiler, which is kept until the file, a header of the tests or the flags change."""
+    texts = [
+        path.read_text()
+        for path in (
+            source,
+            *sorted(Path(__file__).parent.glob("runtime/*.hpp")),
+            *sorted(source.parent.glob("*.hpp")),
+        )
+    ]
+    key = hashlib.sha256(repr((words, version, texts)).encode()).hexdigest()[:16]
+    output = cache / "programs" / key / source.stem
+    output.parent.mkdir(parents=True, exist_ok=True)
+    with output.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not output.exists():
+            partial = output.with_suffix(".partial")
+            done = subprocess.run([*words, "-o", partial], capture_output=True, text=True, check=False)
+            assert done.returncode == 0, done.stderr
+            partial.rename(output)
+    return output
+
+
+@pytest.fixture(scope="session")
+def cuda_program(cuda, cache):
+    def compile_with(source, flags):
+        libraries = Path(cuda["runtime"]).parent
+        words = [cuda["compiler"], source, "-std=c++20", "-lineinfo", f"-L{libraries}", *flags]
+        return compiled(words, cuda["version"], source, cache)
+
+    return compile_with
 
 
 @pytest.fixture(scope="session")
 def hip_program(rocm, cache):
-    """Compiles a source file as a user would, with an RPATH to ROCm and line tables, and returns the path.
-
-    The result is kept until the file, a header beside it or the flags change.
-    """
+    """Compiles a source file as a user would, with an RPATH to ROCm and line tables, and returns the path."""
 
     def build(source, archs=("gfx942",), flags=()):
         source, libraries = Path(source), Path(rocm["runtime"]).parent
@@ -47,18 +79,7 @@ def hip_program(rocm, cache):
             "-pthread",
             *flags,
         ]
-        texts = [path.read_text() for path in (source, *sorted(source.parent.glob("*.hpp")))]
-        key = hashlib.sha256(repr((words, rocm["version"], texts)).encode()).hexdigest()[:16]
-        output = cache / "hip-programs" / key / source.stem
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with output.with_suffix(".lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            if not output.exists():
-                partial = output.with_suffix(".partial")
-                done = subprocess.run([*words, "-o", partial], capture_output=True, text=True, check=False)
-                assert done.returncode == 0, done.stderr
-                partial.rename(output)
-        return output
+        return compiled(words, rocm["version"], source, cache)
 
     return build
 

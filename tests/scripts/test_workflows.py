@@ -85,6 +85,61 @@ def test_a_trial_merge_is_compared_with_its_first_parent(tmp_path, event, named,
     assert ("--approved" in words) == (event == "push")
 
 
+def run_with_recorders(folder, script, *words, **variables):
+    """Its python3 and kernelgate only print their arguments."""
+    for name in ("python3", "kernelgate"):
+        (folder / name).write_text('#!/bin/sh\necho "$@" >&2\n')
+        (folder / name).chmod(0o755)
+    variables["PATH"] = f"{folder}:{os.environ['PATH']}"
+    command = [ROOT / "scripts/ci" / script, *words]
+    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("wheel", "installed"),
+    [
+        ("my wheel.whl", "{folder}/my wheel.whl"),
+        ("https://example.com/a.whl#sha256=1", "https://example.com/a.whl#sha256=1"),
+        ("", str(ROOT)),
+        ("kernelgate", None),
+        ("kernelgate==1.0.0", None),
+        ("absent.whl", None),
+    ],
+)
+def test_setup_installs_a_wheel_or_the_source_and_never_a_name(tmp_path, wheel, installed):
+    (tmp_path / "my wheel.whl").touch()
+    done = run_with_recorders(tmp_path, "setup", "--no-install", "--pip", KERNELGATE_WHEEL=wheel)
+    installs = [line for line in done.stderr.splitlines() if line.startswith("-m pip install")]
+    if installed is None:
+        assert (done.returncode, installs) == (2, [])
+        assert "neither a wheel's file nor its URL" in done.stderr
+    else:
+        assert done.returncode == 0
+        assert [line.endswith(" " + installed.format(folder=tmp_path)) for line in installs] == [True]
+
+
+def test_the_job_pytest_always_names_a_device(tmp_path):
+    (tmp_path / "library").mkdir()
+    done = run_with_recorders(
+        tmp_path, "job", "pytest", KERNELGATE_PROJECT="library", KERNELGATE_OPTIONS="-x"
+    )
+    assert (
+        done.stderr
+        == f"-m pytest --kernelgate=emu-gfx942 --kernelgate-out={tmp_path}/kernelgate-results -x\n"
+    )
+
+
+def test_an_approval_is_not_handed_to_pytest(tmp_path):
+    identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for words in (["init"], [*identity, "commit", "--allow-empty", "-m", "Base"]):
+        subprocess.run(["git", *words], cwd=tmp_path, capture_output=True, check=True)
+    settings = {"BASE": "HEAD", "APPROVED": "true", "OPTIONS": "--pytest -- tests"}
+    variables = {f"KERNELGATE_{name}": value for name, value in settings.items()}
+    assert run_with_recorders(tmp_path, "job", "pr", **variables).stderr.endswith(
+        " --approved --pytest -- tests\n"
+    )
+
+
 @pytest.mark.parametrize(
     ("array", "shards", "expected"),
     [

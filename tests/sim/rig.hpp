@@ -26,7 +26,7 @@ struct Trial {
 
 struct Outcome {
   std::string error;
-  std::vector<kg_finding> findings;
+  std::vector<kg_finding> findings, notes;
   std::vector<float> out;
   std::vector<std::uint32_t> used_waivers;
   double processor_seconds = 0;  ///< From `watch` to `finish`.
@@ -111,7 +111,7 @@ class Rig {
     outcome.processor_seconds = static_cast<double>(std::clock() - began) / CLOCKS_PER_SEC;
     for (kg_finding next{sizeof next};
          services_.next_finding != nullptr && services_.next_finding(&next) != 0;) {
-      outcome.findings.push_back(next);
+      (next.status == KG_OK ? outcome.notes : outcome.findings).push_back(next);
     }
     for (std::uint32_t index = 0;
          services_.next_used_waiver != nullptr && services_.next_used_waiver(&index) != 0;) {

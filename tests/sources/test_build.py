@@ -65,7 +65,7 @@ def test_targets_come_from_options_then_variables_then_devices(kernelgate, tmp_p
         return kernelgate("build", "k.cu", "--dry-run", "--json", *words, **more)
 
     emulated = {"hip": ["gfx942", "gfx1100"]}
-    assert archs(plan()) == emulated
+    assert archs(plan()) == {"cuda": ["sm_90"], **emulated}
     for backend in ("cuda", "hip"):
         assert "--arch" in plan("--plugin", backend, code=2).stderr
     devices("nvidia-smi", "8.9\\n8.9\\n")
@@ -77,7 +77,7 @@ def test_targets_come_from_options_then_variables_then_devices(kernelgate, tmp_p
     assert "CUDA_HOME" in plan(env={"CUDA_HOME": str(tmp_path)}, code=2).stderr
     devices("nvidia-smi", "")
     devices("rocm_agent_enumerator", "gfx000\\ngfx90a:sramecc+:xnack-\\n")
-    assert archs(plan()) == {"hip": ["gfx90a"]}
+    assert archs(plan()) == {"cuda": ["sm_90"], "hip": ["gfx90a"]}
     assert archs(plan("--arch", "gfx1100", env={"GPU_TARGETS": "gfx1201"})) == {"hip": ["gfx1100"]}
 
 
@@ -123,7 +123,7 @@ def test_rocms_own_rules_reject_a_narrow_mask(kernelgate, tmp_path, one_arch, na
     (tmp_path / name).write_text(SHUFFLE)
     built = kernelgate("build", name, *words, "--json", code=1).json
     for plugin in built["plugins"]:
-        if plugin["branch"] != "cuda" and plugin["status"] != "skipped":
+        if "cuda" not in (plugin["branch"], plugin["backend"]) and plugin["status"] != "skipped":
             assert plugin["errors"][0]["where"].endswith(f"{name}:2")
 
 

@@ -30,9 +30,9 @@ def test_the_wave64_bug_shows_only_at_wave64(check, statuses):
     assert "as translated" in result.stderr.splitlines()[-1]
 
 
-def test_its_fix_passes_on_the_simulator_and_the_emulator(check, statuses, emulator):
+def test_its_fix_passes_on_the_simulator_and_the_emulator(check, statuses, emulator, nvcc):
     result = check("wave64/fixed").json
-    emulated = {("tutorial", arch): {"pass"} for arch in ("emu-gfx942", "emu-gfx1100")}
+    emulated = {("tutorial", arch): {"pass"} for arch in ("emu-gfx942", "emu-gfx1100", "emu-sm_90")}
     assert statuses(result) == everywhere("tutorial") | emulated
     assert result["rejected"] == []
 

@@ -135,15 +135,21 @@ def test_a_size_added_later_is_named_only_away_from_its_typical_value(check):
 
 
 @pytest.mark.parametrize(
-    ("variant", "outcome"),
+    ("variant", "is_noted"),
     [
-        ("mine", "pass"),
-        ("wildcards", "pass"),
-        ("no_waiver", "race"),
-        ("other_kind", "race"),
-        ("other_function", "race"),
-        ("other_buffer", "race"),
+        ("mine", False),
+        ("wildcards", False),
+        ("no_waiver", True),
+        ("other_kind", True),
+        ("other_function", True),
+        ("other_buffer", True),
     ],
 )
-def test_a_waiver_excuses_only_what_it_names(check, variant, outcome):
-    assert outcomes(check(variant, "facts/blocks=2", code=int(outcome != "pass"))) == [outcome] * 2
+def test_a_waiver_excuses_only_what_it_names(kernelgate, built, variant, is_noted):
+    """Every thread of the kernel stores 1 to one word."""
+    (plugin,) = built.glob("gpu_kernels.d/*_sim.so")
+    chosen = [f"--plugin={plugin}", f"--suite={built / 'libsuites.so'}", f"--variant={variant}"]
+    result = kernelgate("check", *chosen, "--filter=facts/blocks=2", "--json").json
+    assert outcomes(result["cases"]) == ["pass"] * 2
+    notes = [caveat["text"] for caveat in result["caveats"] if caveat["kind"] == "note"]
+    assert ["one same value to done" in note for note in notes] == [True] * is_noted

@@ -37,6 +37,7 @@ std::set<std::string> rules_of(const config::Config& config) {
   }
   for (const config::Exemption& exemption : config.exemptions)
     rules.insert("the exemption " + exemption.text());
+  for (const config::Waiver& waiver : config.waivers) rules.insert("the waiver of " + waiver.text());
   if (gate.head_level != Level::kUnstated)
     rules.insert(fmt::format("head_level = {}", to_text(gate.head_level)));
   if (gate.accepted.empty()) return rules;
@@ -103,6 +104,8 @@ std::vector<verdict::Concession> concessions_of(const ProjectVersion& version) {
     all.push_back({results::CaveatKind::kKnownFailure, known.scope() + "\n" + join(known.checks, " ")});
   for (const config::Exemption& exemption : version.build.config.exemptions)
     all.push_back({results::CaveatKind::kExempt, exemption.scope()});
+  for (const config::Waiver& waiver : version.build.config.waivers)
+    all.push_back({results::CaveatKind::kWaiver, waiver.kind + "\n" + waiver.kernel});
   return all;
 }
 

@@ -11,7 +11,7 @@ namespace kg::flows {
 /// A sentence for each change to what the project is judged by: suites, thresholds, waivers and shapes.
 std::vector<std::string> changed_rules(const ProjectVersion& base, const ProjectVersion& head);
 
-/// The project's known failures and exemptions, and the lines of its source that ROCm rejects.
+/// The project's known failures, exemptions and waivers, and the lines of its source that ROCm rejects.
 std::vector<verdict::Concession> concessions_of(const ProjectVersion& version);
 
 /// A sentence for each line that ROCm rejects and that the base does not have.

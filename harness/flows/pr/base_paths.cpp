@@ -61,6 +61,7 @@ void redirect_config(const fs::path& file, const Revision& revision) {
 compile::BuildRequest request_for_base(compile::BuildRequest request, const Revision& revision) {
   for (std::string& include : request.includes) include = in_base(include, revision);
   redirect_flags(request.flags, revision);
+  request.own_tree = revision.copy;
   return request;
 }
 

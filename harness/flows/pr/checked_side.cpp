@@ -4,6 +4,7 @@
 
 #include "flows/job_flow.hpp"
 #include "job/result_rows.hpp"
+#include "support/python.hpp"
 #include "support/text.hpp"
 
 namespace kg::flows {
@@ -23,6 +24,20 @@ void add_declarations(const job::Target& target, const worker::KernelInfo& kerne
   }
 }
 
+void add_suite_fingerprints(const job::Target& target, const job::Selection& selection,
+                            CheckedSide& checked) {
+  target.worker->forget_device();
+  for (const worker::KernelInfo& kernel : target.plugin.kernels) {
+    const auto has_op = [&](const worker::SuiteInfo& suite) { return suite.op == kernel.op; };
+    const auto suite = std::ranges::find_if(target.plugin.suites, has_op);
+    if (suite == target.plugin.suites.end() || !may_select(selection, kernel)) continue;
+    std::string& fingerprint = checked.suite_fingerprints[kernel.op];
+    if (fingerprint.empty() && std::ranges::any_of(suite->libraries, is_python_file))
+      fingerprint = target.worker->ask(worker::FingerprintRequest{kernel.index});
+  }
+  target.worker->stop();
+}
+
 }  // namespace
 
 CheckedSide check_side(job::JobRequest request) {
@@ -35,9 +50,13 @@ CheckedSide check_side(job::JobRequest request) {
     for (const worker::KernelInfo& kernel : target.plugin.kernels) {
       if (may_select(job.request.selection, kernel)) add_declarations(target, kernel, checked);
     }
+    add_suite_fingerprints(target, job.request.selection, checked);
   }
-  const auto broken = std::ranges::find_if(job.fleet.unavailable, &job::Unavailable::broken);
-  if (broken != job.fleet.unavailable.end()) checked.trouble = broken->plugin.unusable;
+  for (const job::Unavailable& plugin : job.fleet.unavailable) {
+    if (plugin.broken() || (plugin.choice.python && checked.trouble.empty()))
+      checked.trouble = plugin.plugin.unusable;
+    checked.is_broken = checked.is_broken || plugin.broken();
+  }
   return checked;
 }
 

@@ -1,6 +1,7 @@
 // Checks one side of a pull request.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -14,8 +15,11 @@ namespace kg::flows {
 struct CheckedSide {
   std::set<std::string> declarations;
   std::vector<verdict::Concession> concessions;  ///< The kernels' waivers and looser bounds.
+  /// By op. A reference in Python may lie in the library itself, so the base's cannot be run on the head.
+  std::map<std::string, std::string> suite_fingerprints;
   std::vector<std::string> untested;  ///< Why there is no verdict, less the cases that no device could run.
-  std::string trouble;                ///< Why a plugin crashed or hung as it loaded, which leaves no row.
+  std::string trouble;                ///< Why a plugin failed as it loaded, which leaves no row.
+  bool is_broken = false;             ///< That is its own doing, and no lack of this machine's.
 };
 
 CheckedSide check_side(job::JobRequest request);

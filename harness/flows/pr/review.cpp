@@ -69,6 +69,15 @@ void add_approvals(const ReviewRequest& review, const ProjectVersion& base, cons
                    CheckedSide before, CheckedSide after, gate::Comparison& outcome) {
   list_changes(before.declarations, after.declarations, outcome.to_approve);
   append(outcome.to_approve, added_rejected_lines(base, head));
+  for (const auto& [op, fingerprint] : after.suite_fingerprints) {
+    const auto earlier = before.suite_fingerprints.find(op);
+    if (earlier == before.suite_fingerprints.end() || earlier->second == fingerprint) continue;
+    outcome.to_approve.push_back(fmt::format("Changes the reference or the cases of {}.", op));
+    if (!review.approved) {
+      outcome.inconclusive_reasons.push_back(fmt::format(
+          "The change edits what {} is judged by, so a maintainer must approve (--approved).", op));
+    }
+  }
   std::ranges::move(concessions_of(base), std::back_inserter(before.concessions));
   std::ranges::move(concessions_of(head), std::back_inserter(after.concessions));
   const std::optional<std::string> waiting = verdict::needs_approval(before.concessions, after.concessions);
@@ -89,8 +98,8 @@ job::JobRequest under_base_rules(job::JobRequest request, const ProjectVersion& 
 }
 
 TimeOnce timer_of(const ProjectVersion& version, job::JobRequest request) {
-  const std::vector<fs::path> plugins = version.timed_plugins();
-  request.selection.plugins = job::choose_plugins({plugins.begin(), plugins.end()});
+  request.selection.plugins = version.timed_plugins;
+  add_python_suites(version.build.python_files, request.selection);
   return bench_once(request);
 }
 
@@ -99,7 +108,7 @@ gate::Comparison time_and_gate(Experiment experiment, const ProjectVersion& base
                                const job::JobRequest& request, const gate::Policy& policy) {
   std::string note =
       "Nothing was timed: no device here runs both sides, the simulator and the emulator aside.";
-  if (!base.timed_plugins().empty() && !head.timed_plugins().empty()) {
+  if (!base.timed_plugins.empty() && !head.timed_plugins.empty()) {
     experiment.base = timer_of(base, request);
     experiment.head = timer_of(head, request);
     try {
@@ -118,10 +127,12 @@ gate::Comparison time_and_gate(Experiment experiment, const ProjectVersion& base
 gate::Comparison run_review(const ReviewRequest& review) {
   const Revision revision = export_revision(review.ref, review.project, compile::cache_folder());
   log_line("pr: building the head");
-  const ProjectVersion head = build_version(review.project, review.request);
+  compile::BuildRequest head_request = review.request;
+  head_request.head_tree = head_request.own_tree = revision.repository;
+  const ProjectVersion head = build_version(review.project, head_request);
   log_line(fmt::format("pr: building the base, {}", revision.commit.substr(0, 12)));
   redirect_absolute_paths(revision);
-  const compile::BuildRequest base_request = request_for_base(review.request, revision);
+  const compile::BuildRequest base_request = request_for_base(head_request, revision);
   std::optional<BaseEnvironment> base_environment(std::in_place, revision);
   const Base built = build_base(revision.counterpart(review.project), base_request);
   const ProjectVersion& base = built.version;
@@ -153,13 +164,13 @@ gate::Comparison run_review(const ReviewRequest& review) {
   };
   const CheckedSide before = check("base", base, base_request);
   base_environment.reset();
-  const CheckedSide after = check("head", head, review.request);
+  const CheckedSide after = check("head", head, head_request);
 
   gate::Comparison outcome = time_and_gate(review.experiment, base, head, ruled, policy);
   if (base.source.empty() && built.trouble.empty())
     outcome.notes.emplace_back("The project is not in the base, so it was only checked.");
   compare_builds(base, head, outcome);
-  if (!after.trouble.empty()) outcome.errors.push_back(after.trouble);
+  if (after.is_broken) outcome.errors.push_back(after.trouble);
   for (const std::string& gap : after.untested) {
     if (std::ranges::count(outcome.inconclusive_reasons, gap + '.') == 0)
       outcome.inconclusive_reasons.push_back(gap + '.');

@@ -1,5 +1,7 @@
 #include "flows/pr/version.hpp"
 
+#include "flows/source_build.hpp"
+
 namespace kg::flows {
 namespace {
 
@@ -20,24 +22,25 @@ bool add_suite_files(const compile::Project& project, const config::Compilation&
   return found;
 }
 
-}  // namespace
-
-bool can_be_timed(const compile::Product& product) {
-  return product.status == compile::BuildStatus::kBuilt && !product.is_suite() && !product.target.simulated();
-}
-
-std::vector<fs::path> ProjectVersion::timed_plugins() const {
-  std::vector<fs::path> libraries;
+std::vector<job::PluginChoice> plugins_to_time(const compile::Build& build, compile::BuildRequest request) {
+  std::vector<job::PluginChoice> choices;
   for (const compile::Product& product : build.products) {
-    if (can_be_timed(product)) libraries.push_back(product.library);
+    if (product.status == compile::BuildStatus::kBuilt && !product.is_suite() && !product.target.simulated())
+      choices.push_back(job::choose_plugins({product.library}).front());
   }
-  return libraries;
+  request.only_to_time = true;
+  for (const fs::path& file : build.python_files)
+    std::ranges::move(python_choices(file, build.config, request), std::back_inserter(choices));
+  return choices;
 }
+
+}  // namespace
 
 ProjectVersion build_version(const fs::path& source, compile::BuildRequest request) {
   request.sources = {source.string()};
   const compile::Project project(request);
   ProjectVersion version{source, compile::build_project(project, request)};
+  version.timed_plugins = plugins_to_time(version.build, request);
   fs::path emulated_suites;
   for (const compile::Product& product : version.build.products) {
     // A file with both a suite and kernels puts the suite in the plugin.
@@ -45,12 +48,12 @@ ProjectVersion build_version(const fs::path& source, compile::BuildRequest reque
         product.is_suite() ? project.suites()
                            : project.compilation(product.target.vendor, product.target.simulated());
     if (!add_suite_files(project, compilation, version)) continue;
-    if (product.can_be_emulated()) emulated_suites = product.library;
+    if (product.can_be_emulated() && emulated_suites.empty()) emulated_suites = product.library;
     if (product.status != compile::BuildStatus::kBuilt) continue;
     version.suites.push_back(product.library);
     version.has_suite_in_plugin = version.has_suite_in_plugin || !product.is_suite();
   }
-  // Such a library brings HIP's runtime into every worker, so it serves only if no other has its suites.
+  // Such a library brings a GPU runtime into every worker, so it serves only if no other has its suites.
   if (!emulated_suites.empty() && !version.has_suite_in_plugin) {
     version.suites.push_back(emulated_suites);
     version.has_suite_in_plugin = true;

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "compile/build.hpp"
+#include "job/request.hpp"
 
 namespace kg::flows {
 
@@ -21,12 +21,9 @@ struct ProjectVersion {
   /// not.
   bool has_suite_in_plugin = false;
 
-  /// The libraries that can be timed here.
-  std::vector<fs::path> timed_plugins() const;
+  std::vector<job::PluginChoice> timed_plugins;  ///< Those that can be timed here.
 };
 
 ProjectVersion build_version(const fs::path& source, compile::BuildRequest request);
-
-bool can_be_timed(const compile::Product& product);
 
 }  // namespace kg::flows

@@ -7,8 +7,16 @@ using enum Shown;
 using enum Method;
 
 constexpr Bug in_machine_code(int kind, std::string_view name, std::string_view mistake,
-                              Shown shown = kEmulator) {
+                              Shown shown = kEmulatedAmd) {
   return {kind, name, "reduce", mistake, shown, kQuick, "machine-code-twin"};
+}
+
+constexpr Bug with_cp_async(int kind, std::string_view name, std::string_view mistake) {
+  return {kind, name, "reduce", mistake, kEmulatedNvidia, kQuick, "cp-async-twin"};
+}
+
+constexpr Bug on_hopper(int kind, std::string_view name, std::string_view mistake) {
+  return {kind, name, "reduce", mistake, kEmulatedHopper, kQuick, "hopper-twin"};
 }
 
 constexpr Bug kBugs[] = {
@@ -18,7 +26,7 @@ constexpr Bug kBugs[] = {
     {4, "every-lane-stores", "rope", "every lane stores a sum that only lane 0 holds", kTracking},
     {5, "scratch-reused", "softmax", "two reductions share scratch with no barrier", kTracking},
     {6, "barrier-in-uneven-loop", "softmax", "only some waves reach a barrier", kTracking},
-    {7, "shuffle-in-branch", "rope", "a full-mask shuffle inside a branch", kSimulator},
+    {7, "shuffle-in-branch", "rope", "a full-mask shuffle inside a branch", kLaneMasks},
     {8, "offset-in-32-bits", "silu_mul", "an offset computed in 32 bits", kHugeTensors, kHuge},
     {9, "rows-on-grid-y", "silu_mul", "the row count placed on grid.y", kNvidiaRules},
     {10, "no-shared-opt-in", "rms_norm", "over 48 KB of shared memory without opting in"},
@@ -53,6 +61,14 @@ constexpr Bug kBugs[] = {
     in_machine_code(37, "dpp-too-soon", "too few wait states before DPP in assembly", kEmulatedCdna),
     in_machine_code(38, "accumulator-not-cleared", "assembly adds to a register that was never written"),
     in_machine_code(39, "not-all-resident", "blocks wait for each other, and cannot all be resident"),
+    with_cp_async(40, "cp-async-not-awaited", "a stage is read while its cp.async may be in flight"),
+    with_cp_async(40, "cp-async-no-barrier", "a thread waits for its own cp.async, and reads another's"),
+    on_hopper(41, "tma-not-awaited", "a tile is read before its mbarrier's phase is over"),
+    on_hopper(42, "wgmma-not-awaited", "the sums of a wgmma are read before its wait"),
+    on_hopper(43, "wgmma-source-overwritten", "the next tile is stored while a wgmma reads the last"),
+    on_hopper(43, "tma-source-overwritten", "shared memory is reused while a bulk store reads it"),
+    on_hopper(44, "no-proxy-fence", "a wgmma reads ordinary stores with no fence.proxy.async"),
+    on_hopper(45, "mbarrier-never-completes", "an mbarrier expects more bytes than are copied"),
     {0, "all-zero-output", "softmax", "zeros, which a loose absolute tolerance admits"},
     {0, "overwrites-input", "silu_mul", "an input is used as scratch"},
     {0, "answer-left-in-memory", "softmax", "relies on a right answer left in reused memory", kCpu},

@@ -14,8 +14,10 @@ enum class Shown {
   kWave64,
   kNvidiaRules,  ///< An NVIDIA GPU or the simulator: AMD GPUs forgive it.
   kTracking,     ///< The simulator or the emulator, which track every access.
-  kSimulator,    ///< It breaks a rule of the language, and AMD's machine code comes out right.
-  kEmulator,
+  kLaneMasks,    ///< The simulator or an emulated NVIDIA GPU. AMD's machine code has no masks.
+  kEmulatedNvidia,
+  kEmulatedHopper,
+  kEmulatedAmd,
   kEmulatedCdna,
   kEmulatedDies,  ///< An emulated arch that has an L2 cache on each of several dies.
   kHugeTensors,
@@ -34,7 +36,7 @@ enum class Method {
 };
 
 struct Bug {
-  int kind;  ///< From 1 to 39, or 0 for a way of fooling a harness.
+  int kind;  ///< From 1 to 45, or 0 for a way of fooling a harness.
   std::string_view name, op, mistake;
   Shown shown = Shown::kAnyWave;
   Method trial = Method::kQuick;

@@ -20,12 +20,16 @@ std::string_view needs(Shown shown) {
       return "a wave of 64 lanes";
     case Shown::kNvidiaRules:
       return "an NVIDIA GPU or the simulator";
-    case Shown::kSimulator:
-      return "the simulator";
+    case Shown::kLaneMasks:
+      return "the simulator, emu-sm_80 or emu-sm_90";
     case Shown::kTracking:
       return "the simulator or the emulator";
-    case Shown::kEmulator:
-      return "the emulator";
+    case Shown::kEmulatedNvidia:
+      return "emu-sm_80 or emu-sm_90";
+    case Shown::kEmulatedHopper:
+      return "emu-sm_90";
+    case Shown::kEmulatedAmd:
+      return "an emulated AMD GPU";
     case Shown::kEmulatedCdna:
       return "emu-gfx90a, emu-gfx942 or emu-gfx950";
     case Shown::kEmulatedDies:
@@ -33,7 +37,7 @@ std::string_view needs(Shown shown) {
     case Shown::kHugeTensors:
       return "a GPU, the simulator or the emulator, with room for tensors that span 2^31 elements";
     case Shown::kEarlyStart:
-      return "the cuda plugin, with CUDA 12.3 and sm_90";
+      return "sm_90 or emu-sm_90, with CUDA 12.3";
     case Shown::kCpu:
       break;
   }

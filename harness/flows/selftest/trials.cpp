@@ -10,18 +10,27 @@
 namespace kg::flows {
 namespace {
 
+fs::path planted_plugin(Backend backend) {
+  return install_root() / "lib" / ("lib" + to_text(backend) + "planted.so");
+}
+
 /// A job on the planted bugs. It reads no kernelgate.toml, so nothing can excuse them.
 job::JobRequest planted_request(Backend backend, const SelftestRequest& settings) {
   const bool emulated = backend == Backend::kEmu;
-  const fs::path plugin =
-      install_root() / "lib" / ("lib" + to_text(emulated ? Backend::kHip : backend) + "planted.so");
-  if (!fs::exists(plugin))
-    throw no_verdict("this kernelgate was built without {}", plugin.filename().string());
-  // Not as a plugin that the user named, which an emulated --device would bring to the emulator.
-  job::PluginChoice choice{
-      .name = plugin, .path = plugin, .replay = {"--plugin", plugin}, .emulated = emulated};
-  if (settings.backends.empty()) choice.emulated_archs = default_emulated_archs();
-  return {.selection = {.plugins = {choice}, .devices = settings.devices},
+  std::vector<job::PluginChoice> choices;
+  for (const Backend built : emulated ? std::vector{Backend::kHip, Backend::kCuda} : std::vector{backend}) {
+    const fs::path plugin =
+        emulated && built == Backend::kCuda ? emulator_twin(planted_plugin(built)) : planted_plugin(built);
+    if (!fs::exists(plugin)) continue;
+    // Not as a plugin that the user named, which an emulated --device would bring to the emulator.
+    choices.push_back({.name = plugin, .path = plugin, .replay = {"--plugin", plugin}, .emulated = emulated});
+    if (settings.backends.empty()) choices.back().emulated_archs = default_emulated_archs(built);
+  }
+  if (choices.empty()) {
+    throw no_verdict("this kernelgate was built without {}",
+                     planted_plugin(emulated ? Backend::kHip : backend).filename().string());
+  }
+  return {.selection = {.plugins = choices, .devices = settings.devices},
           .seed = settings.seed,
           .fail_fast = true,
           .shrink_seconds = 0};
@@ -137,6 +146,7 @@ bool PlantedDevice::shows(const Bug& bug) const {
   if (backend == Backend::kCpu) return bug.shown == Shown::kCpu;
   const bool simulated = backend == Backend::kSim;
   const bool emulated = is_emulated_name(arch);
+  const bool nvidia = backend_of_arch(arch) == Backend::kCuda;
   switch (bug.shown) {
     case Shown::kAnyWave:
     case Shown::kHugeTensors:
@@ -146,19 +156,23 @@ bool PlantedDevice::shows(const Bug& bug) const {
     case Shown::kWave64:
       return wave_size == 64;
     case Shown::kNvidiaRules:
-      return simulated || arch.starts_with("sm_");
+      return simulated || nvidia;
     case Shown::kTracking:
       return simulated || emulated;
-    case Shown::kSimulator:
-      return simulated;
-    case Shown::kEmulator:
-      return emulated;
+    case Shown::kLaneMasks:
+      return simulated || (emulated && nvidia);
+    case Shown::kEmulatedAmd:
+      return emulated && !nvidia;
+    case Shown::kEmulatedNvidia:
+      return emulated && nvidia;
+    case Shown::kEmulatedHopper:
+      return arch == "emu-sm_90";
     case Shown::kEmulatedCdna:
       return emulated && plain_arch(arch).starts_with("gfx9");
     case Shown::kEmulatedDies:
       return arch == "emu-gfx942" || arch == "emu-gfx950";
     case Shown::kEarlyStart:
-      return backend == Backend::kCuda;
+      return nvidia;
     case Shown::kCpu:
       break;
   }

@@ -1,7 +1,7 @@
 #include "emu/amdgcn/atomics.hpp"
 
-#include "emu/amdgcn/bits.hpp"
 #include "emu/amdgcn/float_rules.hpp"
+#include "emu/common/bits.hpp"
 
 namespace kg::amdgcn {
 namespace {

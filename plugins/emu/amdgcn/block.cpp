@@ -1,30 +1,15 @@
 #include "emu/amdgcn/block.hpp"
 
-#include <cfenv>
 #include <kernelgate/generator.hpp>
 #include <utility>
 
 #include "device/finding_builder.hpp"
+#include "emu/common/float_environment.hpp"
 
 namespace kg::amdgcn {
 namespace {
 
 struct StopBlock {};
-
-/// The program may have changed how its thread rounds and flushes, as linking with -ffast-math does.
-class DefaultFloatEnvironment {
- public:
-  DefaultFloatEnvironment() {
-    std::fegetenv(&programs_own_);
-    std::fesetenv(FE_DFL_ENV);
-  }
-  DefaultFloatEnvironment(const DefaultFloatEnvironment&) = delete;
-  DefaultFloatEnvironment& operator=(const DefaultFloatEnvironment&) = delete;
-  ~DefaultFloatEnvironment() { std::fesetenv(&programs_own_); }
-
- private:
-  std::fenv_t programs_own_{};
-};
 
 /// On both sides of LDS, for an access out of bounds that is waived or followed.
 constexpr std::size_t kLdsMargin = 4096;

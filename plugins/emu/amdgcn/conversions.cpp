@@ -1,7 +1,7 @@
 // What the conversions between integers and floats of each width compute.
-#include "emu/amdgcn/bits.hpp"
 #include "emu/amdgcn/float_rules.hpp"
 #include "emu/amdgcn/vector_operation.hpp"
+#include "emu/common/bits.hpp"
 
 namespace kg::amdgcn {
 namespace {

@@ -1,7 +1,7 @@
 #include "emu/amdgcn/cross_lane.hpp"
 
-#include "emu/amdgcn/bits.hpp"
 #include "emu/amdgcn/wave.hpp"
+#include "emu/common/bits.hpp"
 
 namespace kg::amdgcn {
 namespace {

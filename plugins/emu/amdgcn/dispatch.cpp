@@ -3,59 +3,11 @@
 #include <utility>
 
 #include "emu/amdgcn/block.hpp"
+#include "emu/common/block_supply.hpp"
 
 namespace kg::amdgcn {
-namespace {
-
-class BlockSupply final : public device::Executor {
- public:
-  explicit BlockSupply(Grid& grid) : grid_(grid) {}
-
-  int most_cores() const override { return kMostCores; }
-  device::BlockState& take_block(int core, device::LaunchState& launch) override {
-    // A block that has just been given back is still joined to the launch, and keeps the shadow of its LDS.
-    std::unique_ptr<Block> block = std::move(last_used_[core]);
-    if (block != nullptr && launch.speculation == nullptr) return *block.release();
-    if (block != nullptr) block->leave();
-    if (block == nullptr) block = std::move(spare()[core]);
-    if (block == nullptr) block = std::make_unique<Block>();
-    block->join(launch, grid_);
-    return *block.release();
-  }
-  void give_back(int core, device::BlockState& state) override {
-    std::unique_ptr<Block> block(static_cast<Block*>(&state));
-    if (!block->speculating && last_used_[core] == nullptr) {
-      last_used_[core] = std::move(block);
-      return;
-    }
-    block->leave();
-    spare()[core] = std::move(block);
-  }
-
-  ~BlockSupply() override {
-    if (last_used_[0] == nullptr) return;
-    last_used_[0]->leave();
-    spare()[0] = std::move(last_used_[0]);
-  }
-
- private:
-  static constexpr int kMostCores = 256;
-  using BlockForEachCore = std::array<std::unique_ptr<Block>, kMostCores>;
-
-  /// Kept between launches, since a wave's registers are slow to fault in.
-  static BlockForEachCore& spare() {
-    static auto* const all = new BlockForEachCore;
-    return *all;
-  }
-
-  Grid& grid_;
-  BlockForEachCore last_used_;
-};
-
-}  // namespace
 
 unsigned resident_blocks(const Arch& arch, const KernelDescriptor& kernel, unsigned threads, U64 lds_bytes) {
-  const auto round_up = [](U64 value, U64 unit) { return (value + unit - 1) / unit * unit; };
   const unsigned wave_size = arch.is_cdna() ? 64 : kernel.wave_size();
   const U64 waves = round_up(std::max(threads, 1U), wave_size) / wave_size;
   const U64 registers =
@@ -79,7 +31,7 @@ void run(device::Device& device, Dispatch dispatch, device::WatchedCall& watch) 
       U64{arch.processors} *
       std::max(resident_blocks(arch, kernel, dispatch.thread_count(), grid.lds_bytes), 1U);
 
-  BlockSupply supply(grid);
+  BlockSupply<Block, Grid> supply(grid);
   const int usual_size =
       std::exchange(device.wave_size, arch.is_cdna() ? 64 : static_cast<int>(kernel.wave_size()));
   device.run(dispatch, watch, supply);

@@ -1,6 +1,6 @@
 // What the vector instructions on integers and bits compute.
-#include "emu/amdgcn/bits.hpp"
 #include "emu/amdgcn/vector_operation.hpp"
+#include "emu/common/bits.hpp"
 
 namespace kg::amdgcn {
 namespace {

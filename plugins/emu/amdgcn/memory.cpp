@@ -2,8 +2,8 @@
 
 #include "device/finding_builder.hpp"
 #include "device/text.hpp"
-#include "emu/amdgcn/bits.hpp"
 #include "emu/amdgcn/undefined_values.hpp"
+#include "emu/common/bits.hpp"
 
 namespace kg::amdgcn {
 namespace {
@@ -140,8 +140,8 @@ void load(Wave& wave, const Instruction& instruction, const DataTransfer& what, 
     check_coherent_access(wave, instruction, what, space, lanes, at);
   } else {
     recent_reads(wave, space).note(at[std::countr_zero(lanes)], instruction.site);
-    block.check_lanes(wave, lanes, at, what.bytes, AccessKind::Read, instruction.site,
-                      space == Space::Lds ? &block.lds() : nullptr);
+    block.check_lanes(wave, {lanes, at, what.bytes, AccessKind::Read, instruction.site,
+                             space == Space::Lds ? &block.lds() : nullptr});
   }
   block.checked.is_load = false;
   if (space == Space::Lds && block.checked.unwritten_lanes != 0) [[unlikely]] {
@@ -179,8 +179,8 @@ void store(Wave& wave, const Instruction& instruction, const DataTransfer& what,
     checked.data = what.data;
     checked.shift = shift_of(what);
     checked.is_store = true;
-    block.check_lanes(wave, lanes, at, what.bytes, AccessKind::Write, instruction.site,
-                      space == Space::Lds ? &block.lds() : nullptr);
+    block.check_lanes(wave, {lanes, at, what.bytes, AccessKind::Write, instruction.site,
+                             space == Space::Lds ? &block.lds() : nullptr});
     checked.is_store = false;
   }
   const LaneMask undefined = undefined_lanes(wave, what.data, what.bytes) & lanes;
@@ -210,8 +210,8 @@ void check_copy(Wave& wave, const InFlight& copy, const Address* from, unsigned 
   checked.copied_to = to;
   checked.copied_bytes = bytes;
   checked.is_copy = true;
-  block.check_lanes(wave, copy.lanes, to, copy.bytes, AccessKind::Write, copy.instruction->site,
-                    &block.lds());
+  block.check_lanes(wave,
+                    {copy.lanes, to, copy.bytes, AccessKind::Write, copy.instruction->site, &block.lds()});
   checked.is_copy = false;
 }
 
@@ -254,7 +254,8 @@ void copy_to_lds(Wave& wave, const Instruction& instruction, const DataTransfer&
                       wave.exec()};
   Address to[kRow];
   lds_addresses_of_copy(wave, copy, to);
-  block.check_lanes(wave, copy.lanes & ~zeroed, at, what.bytes, AccessKind::Read, instruction.site, nullptr);
+  block.check_lanes(wave,
+                    {copy.lanes & ~zeroed, at, what.bytes, AccessKind::Read, instruction.site, nullptr});
   check_copy(wave, copy, at, what.bytes, zeroed, to);
   for_lanes(copy.lanes, [&](unsigned lane) {
     auto* const bytes = reinterpret_cast<void*>(to[lane]);

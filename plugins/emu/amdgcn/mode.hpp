@@ -2,8 +2,8 @@
 #pragma once
 
 #include "emu/amdgcn/arch.hpp"
-#include "emu/amdgcn/floats.hpp"
 #include "emu/amdgcn/registers.hpp"
+#include "emu/common/floats.hpp"
 
 namespace kg::amdgcn {
 

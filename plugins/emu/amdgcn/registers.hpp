@@ -2,18 +2,12 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+
+#include "emu/common/bits.hpp"
 
 namespace kg::amdgcn {
 
-using U8 = std::uint8_t;
-using U16 = std::uint16_t;
-using U32 = std::uint32_t;
-using U64 = std::uint64_t;
-using I8 = std::int8_t;
-using I16 = std::int16_t;
-using I32 = std::int32_t;
-using I64 = std::int64_t;
+using namespace emu;
 
 /// s0 is 0, and v0 is kFirstVector.
 using Register = U16;

@@ -1,9 +1,9 @@
 // The scalar unit's arithmetic, logic and comparisons.
 #include <tuple>
 
-#include "emu/amdgcn/bits.hpp"
 #include "emu/amdgcn/lane_function.hpp"
 #include "emu/amdgcn/wave.hpp"
+#include "emu/common/bits.hpp"
 
 namespace kg::amdgcn {
 namespace {

@@ -1,7 +1,7 @@
 // The loads of the scalar unit.
-#include "emu/amdgcn/bits.hpp"
 #include "emu/amdgcn/memory.hpp"
 #include "emu/amdgcn/undefined_values.hpp"
+#include "emu/common/bits.hpp"
 
 namespace kg::amdgcn {
 namespace {
@@ -82,7 +82,7 @@ class ScalarLoad final : public Instruction {
     wave.global_reads.note(at, site);
     if (is_coherent_ || polls) check_coherent_access(wave, *this, what, Space::Global, 1, &at);
     if (!is_coherent_ && !polls)
-      block.check_lanes(wave, 1, &at, bytes, device::AccessKind::Read, site, nullptr);
+      block.check_lanes(wave, {1, &at, bytes, device::AccessKind::Read, site, nullptr});
     block.checked.is_load = false;
     return bytes;
   }

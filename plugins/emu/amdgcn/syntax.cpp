@@ -3,7 +3,7 @@
 #include <charconv>
 #include <numbers>
 
-#include "emu/amdgcn/floats.hpp"
+#include "emu/common/floats.hpp"
 
 namespace kg::amdgcn {
 namespace {

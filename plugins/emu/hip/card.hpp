@@ -1,17 +1,12 @@
-// The card that HIP's API shows, and the release of ROCm that it stands in for.
+// What HIP reports of a card beyond the figures that execution depends on. They are from AMD's data sheets.
 #pragma once
 
-#include <string>
-
 #include "emu/amdgcn/arch.hpp"
+#include "emu/api/card.hpp"
 
-namespace kg::hip {
+namespace kg::api {
 
-/// What a card reports beyond the figures that execution depends on. They are from AMD's data sheets.
-struct Card {
-  /// Such as "emu-gfx942".
-  std::string device_name() const { return "emu-" + std::string(arch.name); }
-
+struct AmdCard {
   const amdgcn::Arch& arch;
   const char* target_features;
   int major, minor;
@@ -22,7 +17,7 @@ struct Card {
 };
 
 /// In the order of amdgcn::kArchs.
-inline constexpr std::array<Card, amdgcn::kArchs.size()> kCards = {{
+inline constexpr std::array<AmdCard, amdgcn::kArchs.size()> kAmdCards = {{
     {amdgcn::kArchs[0], ":sramecc+:xnack-", 9, 4, 192, 2100, 1300, 8192, 4, 256, 8},
     {amdgcn::kArchs[1], ":sramecc+:xnack-", 9, 5, 288, 2400, 2000, 8192, 4, 256, 8},
     {amdgcn::kArchs[2], ":sramecc+:xnack-", 9, 0, 64, 1700, 1600, 4096, 8, 8, 1},
@@ -30,12 +25,6 @@ inline constexpr std::array<Card, amdgcn::kArchs.size()> kCards = {{
     {amdgcn::kArchs[4], "", 12, 0, 16, 2970, 1258, 256, 8, 64, 1},
 }};
 
-/// Throws a RuntimeError if this host cannot emulate, or if the process has chosen another card.
-void choose_card(const Card& card);
-/// The chosen card, or else the one that the environment names. Throws a RuntimeError if there is none.
-const Card& card();
+inline const AmdCard& amd_card() { return kAmdCards[card().index]; }
 
-/// That of the newest stand-in for libamdhip64 that the process had loaded at its first call.
-int rocm_major();
-
-}  // namespace kg::hip
+}  // namespace kg::api

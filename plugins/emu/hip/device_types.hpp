@@ -4,7 +4,7 @@
 
 #include <cstddef>
 
-namespace kg::hip {
+namespace kg::api {
 
 /// hipDeviceProp_t since ROCm 6.
 struct DeviceProperties {
@@ -173,4 +173,4 @@ enum class DeviceAttribute : int {
   PciChipId = 10020,
 };
 
-}  // namespace kg::hip
+}  // namespace kg::api

@@ -1,9 +1,9 @@
 // The last error, and the names of errors.
 #include <algorithm>
 
-#include "emu/hip/api.hpp"
+#include "emu/api/api.hpp"
 
-namespace kg::hip {
+namespace kg::api {
 namespace {
 
 struct ErrorText {
@@ -106,34 +106,30 @@ const ErrorText& error_or_unknown(ErrorCode code) {
 
 }  // namespace
 
-KG_HIP_API hipGetLastError() { return session().last_error(true); }
-KG_HIP_API hipPeekAtLastError() { return session().last_error(false); }
+KG_API hipGetLastError() { return session().last_error(true); }
+KG_API hipPeekAtLastError() { return session().last_error(false); }
 
-KG_HIP_API hipExtGetLastError() {
+KG_API hipExtGetLastError() {
   session().last_error(false);
   return std::exchange(runtime::Session::errors().of_last_call, ErrorCode::Success);
 }
 
-KG_HIP_EXPORT const char* hipGetErrorName(ErrorCode code) { return error_or_unknown(code).name; }
+KG_EXPORT const char* hipGetErrorName(ErrorCode code) { return error_or_unknown(code).name; }
 
-KG_HIP_EXPORT const char* hipGetErrorString(ErrorCode code) {
-  // A launcher's error becomes the reason of a failed case, so it is worth the emulator's own account.
-  const runtime::ThreadErrors& errors = runtime::Session::errors();
-  const bool is_explained =
-      session().opened_by_harness && code != ErrorCode::Success && errors.explained == code;
-  return is_explained ? errors.last.reason.c_str() : error_or_unknown(code).text;
+KG_EXPORT const char* hipGetErrorString(ErrorCode code) {
+  return session().explained(code, error_or_unknown(code).text);
 }
 
-KG_HIP_API hipDrvGetErrorName(ErrorCode code, const char** name) {
+KG_API hipDrvGetErrorName(ErrorCode code, const char** name) {
   if (name == nullptr || find_error(code) == nullptr) return ErrorCode::InvalidValue;
   *name = find_error(code)->name;
   return ErrorCode::Success;
 }
 
-KG_HIP_API hipDrvGetErrorString(ErrorCode code, const char** text) {
+KG_API hipDrvGetErrorString(ErrorCode code, const char** text) {
   if (text == nullptr || find_error(code) == nullptr) return ErrorCode::InvalidValue;
   *text = find_error(code)->text;
   return ErrorCode::Success;
 }
 
-}  // namespace kg::hip
+}  // namespace kg::api

@@ -1,31 +1,28 @@
 // What HIP says about the device.
 #include <algorithm>
 #include <climits>
-#include <cstring>
 
-#include "emu/hip/api.hpp"
+#include "emu/api/api.hpp"
+#include "emu/hip/card.hpp"
 #include "emu/hip/device_types.hpp"
 
-namespace kg::hip {
+namespace kg::api {
 namespace {
 
 constexpr int kSimdsPerProcessor = 4, kPciBus = 1;
-constexpr const char* kPciAddress = "0000:01:00.0";
 /// The bits of hipDeviceArch_t that ROCm sets: all its atomics, doubles, votes, shuffles, the system's fence
 /// and grids of three dimensions.
 constexpr unsigned kArchFeatures = 0x97FF;
 /// That of s_memrealtime.
 constexpr int kWallClockKilohertz = 100'000;
 
-std::string card_name() { return std::string(card().arch.card) + " (emulated)"; }
-
 /// The members that both layouts have.
 template <class Properties>
 Properties common_properties() {
-  const Card& own = card();
+  const AmdCard& own = amd_card();
   const amdgcn::Arch& arch = own.arch;
   Properties of{};
-  card_name().copy(of.name, sizeof of.name - 1);
+  card().product_name().copy(of.name, sizeof of.name - 1);
   (std::string(arch.name) + own.target_features).copy(of.gcnArchName, sizeof of.gcnArchName - 1);
   of.major = own.major;
   of.minor = own.minor;
@@ -132,9 +129,9 @@ std::uint64_t attribute_value(DeviceAttribute attribute) {
     case WallClockRate:
       return kWallClockKilohertz;
     case NumberOfXccs:
-      return card().dies;
+      return amd_card().dies;
     case MaxAvailableVgprsPerThread:
-      return card().arch.is_cdna() ? 512 : 256;
+      return amd_card().arch.is_cdna() ? 512 : 256;
     case CanMapHostMemory:
     case CanUseHostPointerForRegisteredMem:
     case ConcurrentKernels:
@@ -160,15 +157,6 @@ std::uint64_t attribute_value(DeviceAttribute attribute) {
   }
 }
 
-ErrorCode give_text(const char* name, char* to, int length, int device,
-                    const std::function<std::string()>& text) {
-  return call(name, [&] {
-    require_device(device);
-    require(to != nullptr && length > 0, "there is no room for the text");
-    std::snprintf(to, length, "%s", text().c_str());
-  });
-}
-
 ErrorCode give_older_properties(const char* name, OlderDeviceProperties* properties, int device) {
   return call(name, [&] {
     require_device(device);
@@ -178,63 +166,26 @@ ErrorCode give_older_properties(const char* name, OlderDeviceProperties* propert
 
 }  // namespace
 
-KG_HIP_API hipGetDevicePropertiesR0600(DeviceProperties* properties, int device) {
+KG_API hipGetDevicePropertiesR0600(DeviceProperties* properties, int device) {
   return call(__func__, [&] {
     require_device(device);
     result(properties) = device_properties();
   });
 }
 
-KG_HIP_API hipGetDevicePropertiesR0000(OlderDeviceProperties* properties, int device) {
+KG_API hipGetDevicePropertiesR0000(OlderDeviceProperties* properties, int device) {
   return give_older_properties(__func__, properties, device);
 }
 
-KG_HIP_API hipGetDeviceProperties(OlderDeviceProperties* properties, int device) {
+KG_API hipGetDeviceProperties(OlderDeviceProperties* properties, int device) {
   return give_older_properties(__func__, properties, device);
 }
 
-KG_HIP_API hipDeviceGetAttribute(int* value, DeviceAttribute attribute, int device) {
+KG_API hipDeviceGetAttribute(int* value, DeviceAttribute attribute, int device) {
   return call(__func__, [&] {
     require_device(device);
     result(value) = static_cast<int>(std::min<std::uint64_t>(attribute_value(attribute), INT_MAX));
   });
 }
 
-KG_HIP_API hipDeviceComputeCapability(int* major, int* minor, int device) {
-  return call(__func__, [&] {
-    require_device(device);
-    result(major) = card().major;
-    result(minor) = card().minor;
-  });
-}
-
-KG_HIP_API hipDeviceGetName(char* name, int length, int device) {
-  return give_text(__func__, name, length, device, card_name);
-}
-
-KG_HIP_API hipDeviceGetPCIBusId(char* address, int length, int device) {
-  return give_text(__func__, address, length, device, [] { return kPciAddress; });
-}
-
-KG_HIP_API hipDeviceGetByPCIBusId(int* device, const char* address) {
-  return call(__func__, [&] {
-    require(std::strcmp(&given(address), kPciAddress) == 0, "no device has that address");
-    result(device) = 0;
-  });
-}
-
-KG_HIP_API hipDeviceGetUuid(char* uuid, int device) {
-  return call(__func__, [&] {
-    require_device(device);
-    std::ranges::copy(device_properties().uuid, &result(uuid));
-  });
-}
-
-KG_HIP_API hipDeviceTotalMem(std::size_t* bytes, int device) {
-  return call(__func__, [&] {
-    require_device(device);
-    result(bytes) = card().memory_gib << 30;
-  });
-}
-
-}  // namespace kg::hip
+}  // namespace kg::api

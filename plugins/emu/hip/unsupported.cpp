@@ -1,13 +1,9 @@
 // The rest of libamdhip64's functions. They exist so that any program loads, and a call of one gives no
 // verdict.
-#include "emu/hip/api.hpp"
+#include "emu/api/api.hpp"
 
-namespace kg::hip {
+namespace kg::api {
 namespace {
-
-ErrorCode refuse_call(const char* name) {
-  return call(name, [&] { session().unsupported(name); });
-}
 
 const char* refuse_call_for_text(const char* name) {
   refuse_call(name);
@@ -17,17 +13,17 @@ const char* refuse_call_for_text(const char* name) {
 }  // namespace
 
 // It only fills in a struct, and the constructors of global textures call it.
-KG_HIP_EXPORT ChannelFormat hipCreateChannelDesc(int x, int y, int z, int w, int kind) {
+KG_EXPORT ChannelFormat hipCreateChannelDesc(int x, int y, int z, int w, int kind) {
   return {x, y, z, w, kind};
 }
 
-KG_HIP_EXPORT const char* hipApiName() { return refuse_call_for_text(__func__); }
-KG_HIP_EXPORT const char* hipGetCmdName() { return refuse_call_for_text(__func__); }
-KG_HIP_EXPORT const char* amd_dbgapi_get_build_name() { return refuse_call_for_text(__func__); }
-KG_HIP_EXPORT const char* amd_dbgapi_get_git_hash() { return refuse_call_for_text(__func__); }
+KG_EXPORT const char* hipApiName() { return refuse_call_for_text(__func__); }
+KG_EXPORT const char* hipGetCmdName() { return refuse_call_for_text(__func__); }
+KG_EXPORT const char* amd_dbgapi_get_build_name() { return refuse_call_for_text(__func__); }
+KG_EXPORT const char* amd_dbgapi_get_git_hash() { return refuse_call_for_text(__func__); }
 
 #define KG_HIP_UNSUPPORTED(name) \
-  KG_HIP_API name() { return refuse_call(__func__); }
+  KG_API name() { return refuse_call(__func__); }
 
 KG_HIP_UNSUPPORTED(__hipGetPCH)
 KG_HIP_UNSUPPORTED(amd_dbgapi_get_build_id)
@@ -224,4 +220,4 @@ KG_HIP_UNSUPPORTED(hipUserObjectRelease)
 KG_HIP_UNSUPPORTED(hipUserObjectRetain)
 KG_HIP_UNSUPPORTED(hipWaitExternalSemaphoresAsync)
 
-}  // namespace kg::hip
+}  // namespace kg::api

@@ -8,9 +8,11 @@
 
 #include "binary/amd_metadata.hpp"
 #include "emu/amdgcn/dispatch.hpp"
-#include "emu/loader/load_error.hpp"
+#include "emu/common/load_error.hpp"
 
 namespace kg::amdhsa {
+
+using emu::LoadError;
 
 class CodeObject;
 

@@ -1,32 +1,10 @@
 #include "emu/loader/fat_binary.hpp"
 
-#include <cinttypes>
-#include <cstdio>
-#include <fstream>
-
 #include "binary/format_error.hpp"
 #include "emu/loader/target.hpp"
 
 namespace kg::amdhsa {
 namespace {
-
-/// All that can be read from `start` on, up to the first gap in the process's memory.
-std::string_view readable_from(const void* start) {
-  const auto first = reinterpret_cast<std::uintptr_t>(start);
-  std::uintptr_t end = first;
-  std::ifstream mappings("/proc/self/maps");
-  for (std::string line; std::getline(mappings, line);) {
-    std::uintptr_t low = 0, high = 0;
-    char readable = 0;
-    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the count of fields is checked
-    if (std::sscanf(line.c_str(), "%" SCNxPTR "-%" SCNxPTR " %c", &low, &high, &readable) != 3) break;
-    if (high <= end) continue;
-    // The kernel's own pages are listed as readable, but some of them fault.
-    if (low > end || readable != 'r' || line.find(" [vvar") != std::string::npos) break;
-    end = high;
-  }
-  return {static_cast<const char*>(start), end - first};
-}
 
 std::string_view best_code_in(const binary::Bundle& bundle, const amdgcn::Arch& arch) {
   std::string_view best;
@@ -74,10 +52,6 @@ std::shared_ptr<CodeObject> load_code(const binary::Bundle& bundle, const amdgcn
   return load_code_object(best_code_in(bundle, arch), arch);
 } catch (const binary::FormatError& error) {
   throw LoadError(LoadError::Cause::Damaged, error.what());
-}
-
-std::shared_ptr<CodeObject> load_code_at(const void* image, const amdgcn::Arch& arch) {
-  return load_code(readable_from(image), arch);
 }
 
 }  // namespace kg::amdhsa

@@ -15,7 +15,4 @@ namespace kg::amdhsa {
 std::shared_ptr<CodeObject> load_code(std::string_view image, const amdgcn::Arch& arch);
 std::shared_ptr<CodeObject> load_code(const binary::Bundle& bundle, const amdgcn::Arch& arch);
 
-/// The same for an image whose length is not given. Nothing is read past the memory that is mapped there.
-std::shared_ptr<CodeObject> load_code_at(const void* image, const amdgcn::Arch& arch);
-
 }  // namespace kg::amdhsa

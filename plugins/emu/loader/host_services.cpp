@@ -4,7 +4,7 @@
 #include <charconv>
 
 #include "binary/bytes.hpp"
-#include "emu/loader/printf_format.hpp"
+#include "emu/common/printf_format.hpp"
 
 namespace kg::amdhsa {
 namespace {
@@ -23,7 +23,7 @@ struct GridSync {
   std::uint32_t blocks;
 };
 
-device::Region unchecked_region(const char* name, const Mapping& memory) {
+device::Region unchecked_region(const char* name, const emu::Mapping& memory) {
   return {name, memory.address(), memory.size(), device::Region::Kind::Unchecked};
 }
 
@@ -86,9 +86,9 @@ void HostServices::print_buffer(std::span<const std::string> formats) {
     if (size < kShortestRecord || size > records.size())
       break;  // A finding stopped the wave that was writing it.
     const std::string_view body = records.substr(kControlBytes, size - kControlBytes);
-    print_for_kernel((control & 2) != 0
-                         ? format_printf(by_hash[binary::read_at<std::uint64_t>(body, 0)], body.substr(8))
-                         : format_printf(body),
+    print_for_kernel((control & 2) != 0 ? emu::format_printf(by_hash[binary::read_at<std::uint64_t>(body, 0)],
+                                                             body.substr(8))
+                                        : emu::format_printf(body),
                      (control & 1) != 0);
     records.remove_prefix(size);
   }

@@ -34,7 +34,7 @@ class HostServices {
  private:
   HostServices();
 
-  Mapping printf_buffer_, grid_sync_, heap_, queue_;
+  emu::Mapping printf_buffer_, grid_sync_, heap_, queue_;
   std::array<device::Region, 5> regions_;
 };
 

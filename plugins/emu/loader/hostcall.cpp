@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-#include "emu/loader/printf_format.hpp"
+#include "emu/common/printf_format.hpp"
 
 namespace kg::amdhsa {
 namespace {
@@ -95,7 +95,7 @@ void Hostcalls::add_to_message(std::uint64_t (&slot)[8]) {
   // The first word chooses the stream.
   const std::string_view whole = message->second;
   const bool to_error = !whole.empty() && (whole[0] & 1) != 0;
-  const std::string text = whole.empty() ? "" : format_printf(whole.substr(8));
+  const std::string text = whole.empty() ? "" : emu::format_printf(whole.substr(8));
   messages_.erase(message);
   print_for_kernel(text, to_error);
   if (to_error && first_error_.empty()) first_error_ = text.substr(0, text.find_last_not_of('\n') + 1);

@@ -6,7 +6,7 @@
 #include <map>
 #include <string>
 
-#include "emu/loader/mapping.hpp"
+#include "emu/common/mapping.hpp"
 
 namespace kg::amdhsa {
 
@@ -14,7 +14,7 @@ class Hostcalls {
  public:
   Hostcalls();
 
-  const Mapping& memory() const { return memory_; }
+  const emu::Mapping& memory() const { return memory_; }
   /// Readies the buffer for a launch, whatever state the last one left it in.
   void reset();
   /// Answers the packets that are ready. Returns the name of a service that is not emulated, or else nothing.
@@ -25,7 +25,7 @@ class Hostcalls {
  private:
   void add_to_message(std::uint64_t (&slot)[8]);
 
-  Mapping memory_;
+  emu::Mapping memory_;
   std::map<std::uint64_t, std::string> messages_;  ///< Those that are not yet complete, by their ids.
   std::uint64_t next_id_ = 0;
   std::string first_error_;

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "binary/elf.hpp"
-#include "emu/loader/mapping.hpp"
+#include "emu/common/mapping.hpp"
 
 namespace kg::amdhsa {
 
@@ -36,7 +36,7 @@ class Image {
   void relocate(const Elf64_Rela& relocation, std::span<const binary::ElfFile::Symbol> symbols);
 
   std::vector<Segment> segments_;
-  Mapping memory_;
+  emu::Mapping memory_;
 };
 
 }  // namespace kg::amdhsa

@@ -8,13 +8,18 @@
 #include <thread>
 #include <utility>
 
+#include <limits>
+
 #include "device/text.hpp"
+#include "host/memory.hpp"
 
 namespace kg::runtime {
 namespace {
 
 /// Work that nothing waits for runs once the program has made no call for this long.
 constexpr std::chrono::milliseconds kIdleTime{500};
+/// About what one core takes for a lane's access, with the instructions around it.
+constexpr double kSecondsPerAccess = 25e-9;
 constexpr std::uint64_t kLaunchNanoseconds = 5000, kBlockNanoseconds = 10;
 
 ErrorCode error_for(std::optional<device::FindingKind> kind) {
@@ -108,6 +113,9 @@ void Session::drain_streams() {
 }
 
 Trace Session::caller(const std::string& label) {
+  // Without a `<<<>>>`, the lines of a script's process would be its interpreter's.
+  if (script_line != nullptr && !calling_stack)
+    return host_program.trace_of({}, label.empty() ? "a tensor" : label);
   return host_program.trace_of(calling_stack ? *calling_stack : CallStack::here(),
                                label.empty() ? std::string("a call of ") + current_call_ : label);
 }
@@ -123,35 +131,41 @@ void Session::unsupported(const std::string& what) {
 ErrorCode Session::last_error(bool clear) {
   const std::scoped_lock lock(mutex);
   ThreadErrors& own = errors();
-  for (const std::string& kernel : std::exchange(own.unnoticed_refusals, {}))
-    journal_.write(KG_EMU_NOTICED, kernel);
+  for (const auto& refusal : std::exchange(own.unnoticed_refusals, {}))
+    journal.write(KG_EMU_NOTICED, refusal.kernel);
   const ErrorCode last = clear ? std::exchange(own.last.code, ErrorCode::Success) : own.last.code;
   return open_device().is_stopped() && !opened_by_harness ? fault_ : last;
 }
 
-void Session::report_findings(const std::string& kernel) {
+const char* Session::explained(ErrorCode code, const char* text) const {
+  const ThreadErrors& own = errors();
+  return opened_by_harness && code != ErrorCode::Success && own.explained == code ? own.last.reason.c_str()
+                                                                                  : text;
+}
+
+void Session::report_findings(const std::string& kernel, const std::string& launch) {
   if (opened_by_harness) return;
   for (kg_finding finding{.size = sizeof finding}; open_device().findings.take(finding);) {
-    journal_.write_finding(kernel, finding);
+    journal.write_finding(kernel, finding, launch);
     fault_ = error_for(device::finding_kind_named(finding.kind));
   }
 }
 
 void Session::admit_launch(const std::string& kernel) {
   if (opened_by_harness || !open_device().is_stopped()) return;
-  journal_.mention(kernel);
+  journal.mention(kernel);
   throw RuntimeError{ErrorCode::Faulted, "a finding stopped the work"};
 }
 
 void Session::expect_launch(const std::string& kernel) {
-  if (!opened_by_harness) journal_.mention(kernel);
+  if (!opened_by_harness) journal.mention(kernel);
 }
 
 void Session::note_refusal(const std::string& kernel, const RuntimeError& error, bool is_returned) {
   if (opened_by_harness) return;
-  journal_.write(KG_EMU_REFUSED, kernel, {caller().line(), error.reason});
-  if (is_returned) journal_.write(KG_EMU_NOTICED, kernel);
-  if (!is_returned) errors().unnoticed_refusals.push_back(kernel);
+  journal.write(KG_EMU_REFUSED, kernel, {caller().line(), error.reason});
+  if (is_returned) journal.write(KG_EMU_NOTICED, kernel);
+  if (!is_returned) errors().unnoticed_refusals.push_back({kernel, caller().line(), error.reason});
 }
 
 void Session::note_unloadable(const std::string& kernel, const std::string& reason) {
@@ -161,16 +175,62 @@ void Session::note_unloadable(const std::string& kernel, const std::string& reas
   report_findings(kernel);
 }
 
-void Session::run_kernel(const std::string& kernel, std::uint64_t blocks, const device::WatchedCall& watch,
-                         const std::function<void()>& run) {
+void Session::run_kernel(const std::string& kernel, const std::string& launch, std::uint64_t blocks,
+                         device::WatchedCall& watch, const std::function<void()>& run) {
   device::made_up_clock += kLaunchNanoseconds + kBlockNanoseconds * blocks;
+  watch.is_of_triton = kernels_of_triton.contains(kernel);
   if (opened_by_harness) return run();
   report_findings(kHostCode);
   if (watch.stopped) return;
-  journal_.write(KG_EMU_STARTED, kernel);
+  journal.write(KG_EMU_STARTED, kernel);
+  if (budget)
+    watch.may_go_on = [&](const device::LaunchEstimate& estimate) { return admit(estimate, kernel); };
+  watch.waivers = journal.waivers();
   run();
-  report_findings(kernel);
-  journal_.write(KG_EMU_ENDED, kernel);
+  watch.may_go_on = nullptr;
+  journal.write_used_waivers(kernel);
+  report_findings(kernel, launch);
+  journal.write(KG_EMU_ENDED, kernel);
+}
+
+bool Session::admit(const device::LaunchEstimate& launch, const std::string& kernel) {
+  constexpr double kLeastAccessBytes = 2, kRecordsPerCell = 3, kShareOfMemory = 0.75;
+  const double cells = std::min(launch.accesses, launch.bytes / kLeastAccessBytes);
+  const double bytes = cells * kRecordsPerCell * sizeof(device::AccessRecord);
+  shadow_bytes += bytes;
+  static const double room = kShareOfMemory * static_cast<double>(host::usable_memory());
+  if (bytes <= room) return spend(launch.accesses * kSecondsPerAccess, kernel, "a launch of " + kernel);
+  set_aside(kernel,
+            device::text("the checks of %s might take %.0f GB of memory", kernel.c_str(), bytes / 1e9));
+  return false;
+}
+
+void Session::set_aside(const std::string& kernel, const std::string& reason) {
+  spent = std::numeric_limits<double>::infinity();
+  if (open_device().is_stopped()) return;
+  journal.write(KG_EMU_TOO_LARGE, kernel, {"", reason});
+  fault_ = ErrorCode::NotSupported;
+  open_device().stop();
+}
+
+bool Session::spend(double seconds, const std::string& kernel, const std::string& what) {
+  spent += seconds;
+  if (!budget || spent <= *budget) return true;
+  set_aside(kernel, device::text("with %s it would take about %.1f s, and its budget is %g s", what.c_str(),
+                                 spent, *budget));
+  return false;
+}
+
+void Session::settle() {
+  open_device().streams.wait_for_all();
+  report_findings(kHostCode);
+  for (const auto& [kernel, place, reason] : std::exchange(errors(), {}).unnoticed_refusals) {
+    journal.write(KG_EMU_NOTICED, kernel);
+    journal.write(KG_EMU_FINDING, kernel, {"launch", KG_EMU_UNNOTICED_TITLE, place, "", reason});
+  }
+  // The test's fixtures must still be able to clean up.
+  if (budget && spent > *budget) budget.reset();
+  open_device().finish();
 }
 
 }  // namespace kg::runtime

@@ -40,7 +40,10 @@ struct ThreadErrors {
   RuntimeError last{};                       ///< Until the program takes it.
   ErrorCode explained = ErrorCode::Success;  ///< The code that `last.reason` is about, even once it is taken.
   ErrorCode of_last_call = ErrorCode::Success;
-  std::vector<std::string> unnoticed_refusals;  ///< The kernels whose refusal the program has yet to ask for.
+  struct Refusal {
+    std::string kernel, place, reason;
+  };
+  std::vector<Refusal> unnoticed_refusals;  ///< The program has yet to ask for these errors.
 };
 
 class Session {
@@ -57,6 +60,10 @@ class Session {
   /// The thread's last error, or that of a finding that stopped the work. `clear` forgets the first kind.
   ErrorCode last_error(bool clear);
 
+  /// A launcher's error becomes the reason of a failed case, so under the harness it gets the emulator's own
+  /// account. Otherwise this returns `text`.
+  const char* explained(ErrorCode code, const char* text) const;
+
   /// Throws if a finding has stopped the work, as every later launch fails on a GPU that has faulted.
   void admit_launch(const std::string& kernel);
   /// Notes a launch that is put in a stream, so that its kernel has no verdict if the process ends first.
@@ -65,9 +72,15 @@ class Session {
   void note_refusal(const std::string& kernel, const RuntimeError& error, bool is_returned);
   /// Notes code that a GPU might run, and that this device cannot.
   void note_unloadable(const std::string& kernel, const std::string& reason);
-  /// For a Work: runs a launch, and reports its findings as the kernel's.
-  void run_kernel(const std::string& kernel, std::uint64_t blocks, const device::WatchedCall& watch,
-                  const std::function<void()>& run);
+  /// For a Work: runs a launch, and reports its findings as the kernel's. `launch` is a script's line, or
+  /// empty.
+  void run_kernel(const std::string& kernel, const std::string& launch, std::uint64_t blocks,
+                  device::WatchedCall& watch, const std::function<void()>& run);
+
+  /// Ends the current test: runs what it left in its streams, and lets the device go on whatever was found.
+  void settle();
+  /// Takes that much from the test's budget. If it has less, this stops the work and returns false.
+  bool spend(double seconds, const std::string& kernel, const std::string& what);
 
   /// Runs what the program left in its streams as it ends, or as it unloads code.
   void drain_streams();
@@ -82,14 +95,26 @@ class Session {
   bool exiting = false;
   /// If the current call sets it, `caller` takes this for the program's place.
   std::optional<CallStack> calling_stack;
+  /// Set by the Python package. It gives the line of the script that is calling, and must not be called under
+  /// the lock.
+  const char* (*script_line)() = nullptr;
+  /// The seconds that the test is given, and those that it has used. They are estimated from work, and never
+  /// measured.
+  std::optional<double> budget;
+  double shadow_bytes = 0;  ///< An estimate of what launches under a budget have left.
+  double spent = 0;
+  std::set<std::string> kernels_of_triton;
+  Journal journal;
   HostProgram host_program;
   std::recursive_mutex mutex;
 
  private:
-  void report_findings(const std::string& kernel);
+  /// Whether the test can afford a launch.
+  bool admit(const device::LaunchEstimate& launch, const std::string& kernel);
+  void set_aside(const std::string& kernel, const std::string& reason);
+  void report_findings(const std::string& kernel, const std::string& launch = "");
   void watch_over_queued_work();
 
-  Journal journal_;
   const char* current_call_ = "";
   ErrorCode fault_ = ErrorCode::Faulted;  ///< For the finding that stopped the work.
   std::uint64_t calls_ = 0;

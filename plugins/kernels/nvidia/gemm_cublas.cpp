@@ -59,6 +59,8 @@ struct Prepared {
 };
 
 void supports(const Call& call) {
+  if ((call.device().flags & KG_DEVICE_SIMULATED) != 0)
+    throw Unsupported("cuBLAS is closed, and needs a real GPU");
   for (const char* name : {"x", "w", "y"}) {
     const Tensor tensor = call.tensor(name);
     if (std::max(tensor.size(0), tensor.stride(0)) > INT32_MAX)

@@ -12,8 +12,9 @@
 #include "binary/names.hpp"
 #include "device/region.hpp"
 #include "emu/amdgcn/disassembler.hpp"
+#include "emu/common/printf_format.hpp"
+#include "emu/common/readable_memory.hpp"
 #include "emu/loader/fat_binary.hpp"
-#include "emu/loader/printf_format.hpp"
 #include "exercise.hpp"
 
 namespace kg::amdhsa {
@@ -111,14 +112,14 @@ TEST(Bundles, AnImageOfUnknownLengthIsReadNoFurtherThanItsMemory) {
   const auto load_at_end = [&](const std::string& image) {
     char* const start = memory + kRoom - image.size();
     std::ranges::copy(image, start);
-    return load_code_at(start, kGfx942);
+    return load_code(emu::readable_from(start), kGfx942);
   };
   const std::string bundle = bundle_of({{"gfx942", probe()}});
   for (const std::string& image : {probe(), bundle, compressed(bundle)}) {
     EXPECT_EQ(load_at_end(image)->kernels().size(), 2);
     EXPECT_THROW(load_at_end(image.substr(0, image.size() - 8)), LoadError);
   }
-  EXPECT_THROW(load_code_at(nullptr, kGfx942), LoadError);
+  EXPECT_THROW(load_code(emu::readable_from(nullptr), kGfx942), LoadError);
   munmap(memory, 2 * kRoom);
 }
 
@@ -286,19 +287,19 @@ TEST(Launches, WhatACardWouldRefuseIsRefused) {
 TEST(Printf, ConversionsAreThoseOfC) {
   const auto word = [](std::int64_t value) { return bytes_of(value); };
   const std::string eight_letters("eightchr\0\0\0\0\0\0\0\0", 16);
-  EXPECT_EQ(
-      format_printf("%d %hhu %lx|%-*d|%+.2f %c 100%%", word(0xffffffff) + word(257) + word(1L << 40) +
-                                                           word(4) + word(7) + bytes_of(1.005e3) + word('z')),
-      "-1 1 10000000000|7   |+1005.00 z 100%");
-  EXPECT_EQ(format_printf("%.3s %10s %u", eight_letters + eight_letters + word(5)), "eig   eightchr 5");
+  EXPECT_EQ(emu::format_printf("%d %hhu %lx|%-*d|%+.2f %c 100%%", word(0xffffffff) + word(257) +
+                                                                      word(1L << 40) + word(4) + word(7) +
+                                                                      bytes_of(1.005e3) + word('z')),
+            "-1 1 10000000000|7   |+1005.00 z 100%");
+  EXPECT_EQ(emu::format_printf("%.3s %10s %u", eight_letters + eight_letters + word(5)), "eig   eightchr 5");
 }
 
 TEST(Printf, AWrongFormatHarmsNothing) {
   const std::string one = bytes_of(1L);
-  EXPECT_EQ(format_printf("a%nb %d %s", one + one), "ab 1 ");
-  EXPECT_EQ(format_printf("%s", "no null at the end"), "no null at the end");
-  EXPECT_EQ(format_printf("x%1$s", one), "x");
-  EXPECT_EQ(format_printf("%2000000000d", one).size(), 65536);
+  EXPECT_EQ(emu::format_printf("a%nb %d %s", one + one), "ab 1 ");
+  EXPECT_EQ(emu::format_printf("%s", "no null at the end"), "no null at the end");
+  EXPECT_EQ(emu::format_printf("x%1$s", one), "x");
+  EXPECT_EQ(emu::format_printf("%2000000000d", one).size(), 65536);
 }
 
 }  // namespace

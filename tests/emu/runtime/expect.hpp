@@ -1,38 +1,13 @@
-// What the test programs share. Each runs the scenario that its first argument names.
+// What the test programs of HIP share.
 #pragma once
 
 #include <hip/hip_runtime.h>
 
-#include <cstdio>
-#include <cstdlib>
-#include <map>
-#include <string>
-#include <vector>
+#include "scenario.hpp"
 
-#define EXPECT(condition)                                     \
-  do {                                                        \
-    if (!(condition)) {                                       \
-      std::printf("line %d: not %s\n", __LINE__, #condition); \
-      std::exit(10);                                          \
-    }                                                         \
-  } while (false)
 #define OK(call) EXPECT((call) == hipSuccess)
 /// The call must return the error, and leave it as the last one.
 #define FAILS(call, error) EXPECT((call) == (error) && hipGetLastError() == (error))
-
-inline std::map<std::string, void (*)()> scenarios;
-inline char** arguments;
-
-#define SCENARIO(name)                                                 \
-  void name();                                                         \
-  const bool name##_is_listed = scenarios.emplace(#name, name).second; \
-  void name()
-
-inline int run_scenario(char** words) {
-  arguments = words + 2;
-  scenarios.at(words[1])();
-  return 0;
-}
 
 inline int* device_ints(int count) {
   int* memory = nullptr;

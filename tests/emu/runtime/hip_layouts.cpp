@@ -6,12 +6,12 @@
 #include <boost/preprocessor/seq/for_each.hpp>
 #include <boost/preprocessor/variadic/to_seq.hpp>
 
+#include "emu/api/types.hpp"
 #include "emu/hip/device_types.hpp"
-#include "emu/hip/types.hpp"
 #include "emu/runtime/graphs.hpp"
 #include "emu/runtime/virtual_memory.hpp"
 
-using namespace kg::hip;
+using namespace kg::api;
 using kg::device::CaptureMode;
 using kg::device::ErrorCode;
 using kg::runtime::MappingAccess;

@@ -47,9 +47,9 @@ def exported(library):
 def test_the_emulator_exports_all_of_hip_and_nothing_else(emulator, rocm):
     real, own = exported(rocm["runtime"]), exported(emulator)
     assert {name for name, kind in real.items() if kind != "A" and not name.startswith("hiprtc")} <= set(own)
-    assert {name for name in own if not re.match(r"(__|_Z24)?hip[A-Z]|amd_dbgapi_", name)} == {
-        "kernelgate_plugin"
-    }
+    assert {
+        name for name in own if not re.match(r"(__|_Z24)?(hip|cuda|cu)[A-Z]|amd_dbgapi_|kernelgate_", name)
+    } == set()
     versions = {name for name, kind in real.items() if kind == "A"}
     for stand_in in ("libamdhip64.so", "libamdhip64.so.6", "libamdhip64.so.7"):
         assert versions <= set(exported(emulator.parent / "emu" / stand_in))

@@ -1,4 +1,4 @@
-"""Kernels in Triton, and their compilation for AMD's archs, which needs no GPU and no PyTorch."""
+"""Kernels in Triton, and their compilation for the emulated archs, which needs no GPU and no PyTorch."""
 
 import triton
 import triton.language as tl
@@ -69,10 +69,15 @@ def compile_kernel(kernel, arch, types, constants, aligned, **options):
     """Specialises as a launch would. With `aligned`, each pointer and integer is known to be a multiple of
     16, and each tensor to be under 2 GiB, which lets Triton use wide accesses and buffer instructions."""
     signature = dict(zip(kernel.arg_names, [*types, *["constexpr"] * len(constants)], strict=True))
+    is_amd = arch.startswith("gfx")
     attributes = {
-        (index,): [["tt.divisibility", 16]] + [["tt.pointer_range", 32]] * kind.startswith("*")
+        (index,): [["tt.divisibility", 16]] + [["tt.pointer_range", 32]] * (is_amd and kind.startswith("*"))
         for index, kind in enumerate(types)
         if aligned and kind != "fp32"
     }
-    target = GPUTarget("hip", arch, 64 if arch.startswith("gfx9") else 32)
+    target = (
+        GPUTarget("hip", arch, 64 if arch.startswith("gfx9") else 32)
+        if is_amd
+        else GPUTarget("cuda", int(arch[3:]), 32)
+    )
     return triton.compile(ASTSource(kernel, signature, constants, attributes), target, options)

@@ -13,12 +13,13 @@ from .tracing import disassemble, trace
 pytestmark = pytest.mark.long
 
 ARCHS = ["gfx942", "gfx950", "gfx90a", "gfx1100", "gfx1201"]
+NVIDIA_ARCHS = ["sm_80", "sm_90"]
 S_NOP = (0xBF800000).to_bytes(4, "little")
 
 
 @pytest.fixture(scope="module")
 def workloads(build, emulator):
-    """It is imported late because only `scripts/test --long` installs Triton."""
+    """It is imported late because Triton reads these variables."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("TRITON_CACHE_DIR", str(build / "triton-cache"))
         patch.setenv("TRITON_DEFAULT_FP_FUSION", "1")
@@ -33,7 +34,7 @@ def assert_passes(workload, program, folder):
 
 # Multiples of 16 give wide accesses and buffer instructions. Other sizes give narrow accesses under the exec
 # mask.
-@pytest.mark.parametrize("arch", ARCHS)
+@pytest.mark.parametrize("arch", ARCHS + NVIDIA_ARCHS)
 @pytest.mark.parametrize(
     ("kernel", "sizes"),
     [

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from triton import cdiv
 
-from ..hip_module import launch, run_on_emulator
+from .. import cuda_module, hip_module
 from . import kernels
 
 
@@ -27,10 +27,14 @@ class Workload:
         """The finished `exec`, the seconds of each launch, and the output if there is one."""
         about = self.compiled.metadata
         arguments = [*self.arguments, None, None]  # Triton adds two pointers to scratch memory.
-        launches = [launch(about.name, self.grid, self.threads, arguments, about.shared)] * times
-        done, results = run_on_emulator(
-            program, about.arch, code or self.compiled.asm["hsaco"], launches, folder
-        )
+        shape = about.name, self.grid, self.threads, arguments, about.shared
+        if about.target.backend == "cuda":
+            launches = [cuda_module.launch(code or self.compiled.asm["ptx"], *shape)] * times
+            done, results = cuda_module.run_on_emulator(program, f"sm_{about.target.arch}", launches, folder)
+        else:
+            launches = [hip_module.launch(*shape)] * times
+            code = code or self.compiled.asm["hsaco"]
+            done, results = hip_module.run_on_emulator(program, about.arch, code, launches, folder)
         kind = [value for value in self.arguments if isinstance(value, np.ndarray)][-1].dtype
         output = np.frombuffer(results[-1][1][-1], kind).reshape(self.expected.shape) if results else None
         return done, [seconds for seconds, _ in results], output

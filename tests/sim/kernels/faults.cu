@@ -199,7 +199,7 @@ PROBE(sums_absent_lanes, 1, 20) {
 namespace flags {
 template <class T>
 struct Flag {
-  __device__ void set() const { *word = 1; }  // races_in_helpers: race
+  __device__ void set() const { *word = threadIdx.x; }  // races_in_helpers: race
   T* word;
 };
 }  // namespace flags

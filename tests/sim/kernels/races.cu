@@ -5,7 +5,7 @@ namespace {
 
 PROBE(every_lane_stores, 4, 256) {
   __shared__ float sums[8];
-  sums[t / warpSize] = wave_sum(b.in[i]);  // every_lane_stores: race
+  sums[t / warpSize] = wave_sum(b.in[i]) + t;  // every_lane_stores: race
   __syncthreads();
   b.out[i] = sums[0];
 }
@@ -110,7 +110,7 @@ PROBE(block_scope_atomic, 4, 256) {
 /// Long enough to be spread over the cores, with one race near its end.
 PROBE(late_race, b.count / 256, 256) {
   b.out[i] = b.in[i];
-  if (i == b.count - 5000 || i == b.count - 90000) b.work[7] = 1;  // late_race: race
+  if (i == b.count - 5000 || i == b.count - 90000) b.work[7] = i;  // late_race: race
 }
 
 }  // namespace

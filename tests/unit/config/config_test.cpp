@@ -100,14 +100,25 @@ TEST_F(ConfigTest, ReadsTheFilesThatTheFirstFormatNames) {
                                       "rows=1 cols=8192", "dtype=f16 rows=7 cols=769"}));
 }
 
+TEST_F(ConfigTest, ReadsTheWaiversAndExemptionsOfTests) {
+  const Config config = load(fs::path(KERNELGATE_SOURCE_DIR) / "tests/fixtures/config/waivers.toml");
+  EXPECT_EQ(config.waivers.at(0).text(), "race in rope_* (both waves store the same angle)");
+  EXPECT_TRUE(config.exemptions.at(0).matches({.backend = "emu",
+                                               .arch = "emu-sm_90",
+                                               .op = "(test)",
+                                               .case_name = "tests/test_graphs.py::test_a[1]"}));
+}
+
 TEST_F(ConfigTest, RefusalsNameTheLineAndTheCause) {
   for (const auto& [text, part] : std::vector<std::pair<std::string, std::string>>{
            {"\nsorces = []", ":2: unknown key 'sorces'; did you mean 'sources'?"},
            {"a_new_key = 1\nformat = 2", ":2: format is 2, and this kernelgate reads 1"},
            {"[hip]\narch = []", "unknown key 'arch' in [hip]; did you mean 'archs'?"},
            {"[[known_failure]]\nop = 'a'", ":1: known_failure.reason is required"},
+           {"[[waive]]\nkind = 'race'\nkernel = 'a'", ":1: waive.reason is required"},
+           {"[[waive]]\nkind = 'hang'\nkernel = 'a'\nreason = 'b'", "must be one of race, uninitialised"},
            {"backends = ['rocm']", "not cuda, hip, sim, emu or cpu"},
-           {"[emu]\nflags = ['-O1']", "compiled under [hip]"},
+           {"[emu]\nflags = ['-O1']", "compiled under [cuda] and [hip]"},
            {"translate = 'no'", "must be true or false"},
            {"sources = [1]", "must be a list of texts"},
            {"[gate]\nfloor_pct = nan", ":2: gate.floor_pct must be a number"},

@@ -132,6 +132,7 @@ AT(kind, 8);
 AT(title, 40);
 AT(where, 136);
 AT(detail, 392);
+AT(callers, 1416);
 }  // namespace kg_finding_layout
 
 namespace kg_services_layout {

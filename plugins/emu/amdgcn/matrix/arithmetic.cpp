@@ -5,7 +5,7 @@
 #include <kernelgate/dtype.hpp>
 #include <limits>
 
-#include "emu/amdgcn/floats.hpp"
+#include "emu/common/floats.hpp"
 
 namespace kg::amdgcn::matrix {
 namespace {

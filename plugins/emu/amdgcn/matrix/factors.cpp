@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "emu/amdgcn/floats.hpp"
+#include "emu/common/floats.hpp"
 
 namespace kg::amdgcn::matrix {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <cstring>
 
-#include "emu/amdgcn/floats.hpp"
 #include "emu/amdgcn/matrix/arithmetic.hpp"
+#include "emu/common/floats.hpp"
 
 namespace kg::amdgcn::matrix {
 namespace {

@@ -1,0 +1,1 @@
+"""The pytest plugin's part inside `kernelgate exec`."""
