@@ -37,5 +37,6 @@ function(kernelgate_sim_plugin target)
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_compile_options(${target} PRIVATE ${compile})
   target_link_options(${target} PRIVATE ${link})
-  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${KERNELGATE_SDK_DIR}/kernelgate/sim/hooks.cpp")
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS "${KERNELGATE_SDK_DIR}/kernelgate/sim/hooks.cpp"
+               "${KERNELGATE_SDK_DIR}/kernelgate/host_trace.cpp")
 endfunction()

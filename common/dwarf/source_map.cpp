@@ -2,6 +2,7 @@
 
 #include <dwarf.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <memory>
@@ -79,6 +80,55 @@ std::string qualified_name_of(Dwarf_Die function) {
   return symbol != nullptr ? binary::qualified_name(symbol) : name;
 }
 
+/// Collects the ranges of the user's source.
+class RangeCollector {
+ public:
+  void add_lines(Dwarf_Die* unit) {
+    Dwarf_Lines* lines = nullptr;
+    std::size_t count = 0;
+    if (dwarf_getsrclines(unit, &lines, &count) != 0) return;
+    for (std::size_t i = 0; i + 1 < count; ++i) {
+      Dwarf_Line* row = dwarf_onesrcline(lines, i);
+      SourceRange range{.file = dwarf_linesrc(row, nullptr, nullptr)};
+      bool ends_sequence = false;
+      dwarf_lineendsequence(row, &ends_sequence);
+      dwarf_lineaddr(row, &range.begin);
+      dwarf_lineaddr(dwarf_onesrcline(lines, i + 1), &range.end);
+      dwarf_lineno(row, &range.line);
+      dwarf_linecol(row, &range.column);
+      if (!ends_sequence) add(range);
+    }
+  }
+
+  void add_calls(Dwarf_Die* parent, Dwarf_Files* files, int depth) {
+    Dwarf_Die entry;
+    for (int last = dwarf_child(parent, &entry); last == 0; last = dwarf_siblingof(&entry, &entry)) {
+      if (dwarf_tag(&entry) == DW_TAG_inlined_subroutine) {
+        SourceRange range{.file = dwarf_filesrc(files, own_number(&entry, DW_AT_call_file), nullptr, nullptr),
+                          .line = own_number(&entry, DW_AT_call_line),
+                          .column = own_number(&entry, DW_AT_call_column),
+                          .is_call = true};
+        Dwarf_Addr base = 0;
+        for (ptrdiff_t next = 0; (next = dwarf_ranges(&entry, next, &base, &range.begin, &range.end)) > 0;)
+          add(range);
+      }
+      if (depth < kDeepestEntry) add_calls(&entry, files, depth + 1);
+    }
+  }
+
+  std::vector<SourceRange> ranges;
+
+ private:
+  void add(const SourceRange& range) {
+    if (range.file == nullptr || range.line == 0 || range.begin >= range.end) return;
+    const auto [known, is_new] = is_users_.try_emplace(range.file);
+    if (is_new) known->second = SourcePosition{range.file, range.line}.is_users();
+    if (known->second) ranges.push_back(range);
+  }
+
+  std::map<const char*, bool> is_users_;
+};
+
 }  // namespace
 
 bool SourcePosition::is_users() const {
@@ -102,7 +152,10 @@ bool SourcePosition::is_users() const {
                              "/include/cccl/",
                              "/include/cub/",
                              "/include/cute/",
-                             "/include/cutlass/"}) {
+                             "/include/cutlass/",
+                             "/include/tvm/ffi/",
+                             "/torch/include/",
+                             "tmpxft_"}) {
     if (std::strstr(file, folder) != nullptr) return false;
   }
   return line != 0;
@@ -121,11 +174,36 @@ std::vector<std::string> users_lines(const SourcePath& path) {
   return lines;
 }
 
-std::optional<Dwarf_Die> SourceMap::unit_at(Dwarf_Addr at) {
+Dwarf* SourceMap::debug_information() {
   if (Elf* unread = std::exchange(file_, nullptr)) dwarf_ = dwarf_begin_elf(unread, DWARF_C_READ, nullptr);
+  return dwarf_;
+}
+
+std::vector<SourceRange> SourceMap::users_ranges() {
+  const std::scoped_lock lock(mutex_);
+  RangeCollector collector;
   Dwarf_Die root;
   for (Dwarf_CU* unit = nullptr;
-       dwarf_get_units(dwarf_, unit, &unit, nullptr, nullptr, &root, nullptr) == 0;) {
+       dwarf_get_units(debug_information(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0;) {
+    Dwarf_Files* files = nullptr;
+    if (root.cu == nullptr || dwarf_getsrcfiles(&root, &files, nullptr) != 0) continue;
+    collector.add_calls(&root, files, 0);
+    collector.add_lines(&root);
+  }
+  std::ranges::stable_sort(collector.ranges, {}, &SourceRange::begin);
+  return std::move(collector.ranges);
+}
+
+bool SourceMap::is_also_inlined(Dwarf_Addr at) {
+  const std::scoped_lock lock(mutex_);
+  std::optional<Dwarf_Die> entry = function_entry(at);
+  return entry && dwarf_hasattr(&*entry, DW_AT_abstract_origin) != 0;
+}
+
+std::optional<Dwarf_Die> SourceMap::unit_at(Dwarf_Addr at) {
+  Dwarf_Die root;
+  for (Dwarf_CU* unit = nullptr;
+       dwarf_get_units(debug_information(), unit, &unit, nullptr, nullptr, &root, nullptr) == 0;) {
     if (root.cu != nullptr && dwarf_haspc(&root, at) == 1) return root;
   }
   return {};

@@ -29,6 +29,14 @@ struct SourcePosition {
 /// The calls that led somewhere, outermost first.
 using SourcePath = std::vector<SourcePosition>;
 
+/// Addresses whose code is of one position, or was inlined by the call there.
+struct SourceRange {
+  Dwarf_Addr begin, end;
+  const char* file;
+  int line, column;
+  bool is_call;
+};
+
 /// The user's lines of a path, each as "file.cu:41".
 std::vector<std::string> users_lines(const SourcePath& path);
 
@@ -49,8 +57,13 @@ class SourceMap {
   std::vector<std::string> users_functions(const SourcePath& path);
   /// The debug entry of the function that holds an address.
   std::optional<Dwarf_Die> function_entry(Dwarf_Addr at);
+  /// Whether the function at an address has also been inlined somewhere.
+  bool is_also_inlined(Dwarf_Addr at);
+  /// All that lie in the user's source, in the order of their starts.
+  std::vector<SourceRange> users_ranges();
 
  private:
+  Dwarf* debug_information();
   std::optional<Dwarf_Die> unit_at(Dwarf_Addr at);
   void index_functions(Dwarf_Die* parent, int depth);
 

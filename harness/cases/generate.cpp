@@ -124,6 +124,8 @@ class Builder {
     add_all(huge_cases(plain_, variants));
   }
 
+  void past_most_gpus() { add_all(cases_past_most_gpus(plain_)); }
+
   void listed(std::int32_t use) {
     for (const std::string& name : suite_.listed(use)) add_problem(describe(parse_case(suite_, name)));
   }
@@ -286,6 +288,12 @@ std::vector<Case> view_cases(const loader::Suite& suite, Level level) {
   if (level != Level::kQuick && level != Level::kFull) return {};
   Builder builder(suite);
   builder.views(level);
+  return builder.take();
+}
+
+std::vector<Case> sampled_huge_cases(const loader::Suite& suite) {
+  Builder builder(suite);
+  builder.past_most_gpus();
   return builder.take();
 }
 

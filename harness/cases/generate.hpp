@@ -12,6 +12,9 @@ std::vector<Case> generate(const loader::Suite& suite, Level level);
 /// Further cases of that level, for a kernel that takes views.
 std::vector<Case> view_cases(const loader::Suite& suite, Level level);
 
+/// Further cases of the huge level, for a device that can run a sample of the blocks.
+std::vector<Case> sampled_huge_cases(const loader::Suite& suite);
+
 /// The suite's shapes to time, or else two of the harness's choice.
 std::vector<Case> timed_cases(const loader::Suite& suite, bool on_gpu);
 

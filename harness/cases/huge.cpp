@@ -20,18 +20,18 @@ const Case& leanest(const std::vector<Case>& plain) {
 }
 
 /// The case grown along each count that can go that far, or if none can, along each such width.
-std::vector<Problem> grown_huge(const Case& c) {
+std::vector<Problem> grown_huge(const Case& c, std::int64_t elements = kHugeElements) {
   std::vector<Problem> problems;
   const auto grow = [&](const Case& from, std::int32_t kind) {
     for (const std::size_t k : keys_of_kind(*c.suite, kind)) {
-      if (auto problem = grown(from, k, kHugeElements)) problems.push_back(std::move(*problem));
+      if (auto problem = grown(from, k, elements)) problems.push_back(std::move(*problem));
     }
   };
   grow(shaped(c, 64, 5120), KG_KEY_COUNT);
   // Under a single outer row, the offset of an inner count must pass 2^31 by itself.
   const std::vector<std::size_t> counts = keys_of_kind(*c.suite, KG_KEY_COUNT);
   for (std::size_t i = 1; i < counts.size(); ++i) {
-    if (auto problem = grown(shaped(c, 1, 5120), counts[i], kHugeElements))
+    if (auto problem = grown(shaped(c, 1, 5120), counts[i], elements))
       problems.push_back(std::move(*problem));
   }
   if (problems.empty()) grow(shaped(c, 4096, 5120), KG_KEY_WIDTH);
@@ -128,6 +128,20 @@ std::vector<Case> huge_cases(const std::vector<Case>& plain, const std::vector<C
   for (const Case& variant : cover(variants, Pairs::kOptions)) {
     const std::vector<Problem> more = grown_huge(variant);
     if (!more.empty() && is_quick_to_check(more[0])) cases.push_back(more[0].source);
+  }
+  return cases;
+}
+
+std::vector<Case> cases_past_most_gpus(const std::vector<Case>& plain) {
+  // A fifth lies past 2^32, so that any sample of the blocks has some that work there.
+  constexpr std::int64_t kPastUnsigned = std::int64_t{5} << 30;
+  const Case& base = leanest(plain);
+  std::vector<Case> cases;
+  std::ranges::transform(grown_huge(base, kPastUnsigned), std::back_inserter(cases), with_telling_values);
+  if (size_keys(*base.suite).size() == 1) return cases;
+  for (const std::size_t k : keys_of_kind(*base.suite, KG_KEY_COUNT)) {
+    const auto problem = fitted(with_size(with_all_sizes(base, 1), k, kHugeElements), HUGE_VAL, k);
+    if (problem && problem->source.keys[k] >= kHugeElements) cases.push_back(with_telling_values(*problem));
   }
   return cases;
 }

@@ -1,5 +1,6 @@
 #include "check/check_case.hpp"
 
+#include "check/sampled_blocks.hpp"
 #include "check/sparse.hpp"
 #include "check/trial.hpp"
 #include "check/used_rows.hpp"
@@ -17,6 +18,8 @@ constexpr double kMostCostOnHost = 4e8;
 constexpr double kMostCostOfEveryStep = 2e7;
 /// An item is often a block, and without a GPU the time goes with the threads, however little each one does.
 constexpr std::int64_t kMostItemsOfEverySimulatedStep = 10'000;
+/// So many items would take minutes without a GPU, so a sample of the blocks is tried first.
+constexpr std::int64_t kLeastItemsToSample = 1 << 22;
 
 std::vector<TunableValues> configs_to_check(const Context& context, const loader::Kernel& kernel,
                                             const cases::Problem& problem, const std::string& choice) {
@@ -73,6 +76,40 @@ void run_trial(const Subject& subject, Trial& trial, bool first) {
   trial.call_again();
 }
 
+/// Throws Stop, as skipped, if the device has too little memory for the case.
+void require_room(const loader::Device& device, const cases::Problem& problem) {
+  if (fills_only_used_rows(device, problem)) return;
+  require_memory(device, static_cast<double>(sparse_bytes(device, problem).value_or(problem.footprint())));
+}
+
+bool has_room(const loader::Device& device, const cases::Problem& problem) try {
+  require_room(device, problem);
+  return true;
+} catch (const Stop&) {
+  return false;
+}
+
+/// Returns false if the case is to be run whole instead.
+bool check_by_sample(Subject& subject, const TunableValues& config) {
+  const loader::Device& device = subject.context.device;
+  if (!can_sample_blocks(device, subject.problem)) return false;
+  const bool fits = has_room(device, subject.problem);
+  if (fits && subject.problem.work.items < kLeastItemsToSample) return false;
+  try {
+    check_sampled_blocks(subject, config);
+  } catch (const Stop& stop) {
+    if (fits && stop.outcome.cause == SkipCause::kUnable) return false;
+    throw;
+  }
+  return true;
+}
+
+std::uint64_t digest_of(const Packed& results) {
+  std::uint64_t digest = 0;
+  for (const Bytes& tensor : results) digest = hash({tensor.data(), tensor.size()}, digest);
+  return digest;
+}
+
 std::vector<std::uint32_t> take_used_waivers(const loader::Device& device) {
   const auto next = device.services().next_used_waiver;
   std::vector<std::uint32_t> used;
@@ -99,16 +136,13 @@ void require_memory(const loader::Device& device, double bytes) {
 }
 
 CaseOutcome check_case(const Context& context, Arenas& arenas, const loader::Kernel& kernel,
-                       const cases::Case& c, std::uint64_t seed, const std::string& configs) {
+                       const cases::Case& c, std::uint64_t seed, const std::string& configs, Steps steps) {
   CaseOutcome outcome;
   std::string running;
   std::set<std::string> notes;
   try {
     const cases::Problem problem = cases::describe(c, &kernel);
     const std::vector<TunableValues> chosen = configs_to_check(context, kernel, problem, configs);
-    const std::int64_t bytes = sparse_bytes(context.device, problem).value_or(problem.footprint());
-    if (!fills_only_used_rows(context.device, problem))
-      require_memory(context.device, static_cast<double>(bytes));
     Subject subject{context, arenas, kernel, problem, seed};
     const bool named = configs.find('=') != std::string::npos;
     for (const TunableValues& config : chosen) {
@@ -116,8 +150,10 @@ CaseOutcome check_case(const Context& context, Arenas& arenas, const loader::Ker
       running = first && !named ? "" : config_text(kernel, config);
       context.announce(running, timeout_factor_for(context.device, problem));
       try {
+        if (check_by_sample(subject, config)) continue;
+        require_room(context.device, problem);
         Trial trial(subject, config);
-        run_trial(subject, trial, first);
+        run_trial(subject, trial, first && steps == Steps::kAll);
         notes.insert(trial.notes().begin(), trial.notes().end());
       } catch (...) {
         const CaseOutcome stopped = outcome_of_exception();
@@ -133,6 +169,7 @@ CaseOutcome check_case(const Context& context, Arenas& arenas, const loader::Ker
     outcome.evidence = subject.verified.evidence;
     outcome.least_error_caught = subject.verified.least_error_caught;
     outcome.narrowest_dtype = name_of(narrowest_float(problem));
+    if (context.device.simulated() && subject.right) outcome.result_digest = digest_of(*subject.right);
     if (subject.verified.nonzero && !outcome.evidence) {
       outcome = skipped(SkipCause::kNoEvidence, "no evidence: the bound would admit all zeros");
     }

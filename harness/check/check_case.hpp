@@ -6,10 +6,16 @@
 
 namespace kg::check {
 
+enum class Steps : std::uint8_t {
+  kAll,
+  kFirst  ///< One call in each configuration. What fails so also fails with them all.
+};
+
 /// `configs` is "default"; "sample", which adds one more configuration; "all"; or one configuration, such
 /// as "threads=128". What is checked depends only on the arguments, so the same ones replay a failure.
 CaseOutcome check_case(const Context& context, Arenas& arenas, const loader::Kernel& kernel,
-                       const cases::Case& c, std::uint64_t seed, const std::string& configs);
+                       const cases::Case& c, std::uint64_t seed, const std::string& configs,
+                       Steps steps = Steps::kAll);
 
 /// How many times the watchdog's usual wait a case of this size may take.
 double timeout_factor_for(const loader::Device& device, const cases::Problem& problem);

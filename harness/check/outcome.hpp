@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "check/bound_survey.hpp"
+#include "coverage/trace.hpp"
 #include "loader/abi_call.hpp"
 #include "results/check_kind.hpp"
 #include "results/rows.hpp"
@@ -41,7 +42,9 @@ struct CaseOutcome {
   /// type.
   double least_error_caught = 0;
   std::string narrowest_dtype;
-  std::vector<std::string> notes;  ///< What the device saw and does not hold against the kernel.
+  std::vector<std::string> notes;   ///< What the device saw and does not hold against the kernel.
+  std::uint64_t result_digest = 0;  ///< Of a pass on a simulated device whose every element was verified.
+  coverage::CodeTrace trace;        ///< Only if it was asked for.
 
   std::string check_name() const {
     return check == CheckKind::kOfDevice ? device_check : std::string(to_text(check));

@@ -97,6 +97,7 @@ void OutputComparer::check_item(std::int64_t item) {
                            enter<&OutputComparer::expect_values>,
                            enter<&OutputComparer::expect_bits>,
                            enter<&OutputComparer::judged>};
+  has_read_others_ = false;
   loader::Message why;
   const kg_status status =
       problem_.source.suite->table.reference(problem_.handle.get(), item, &io, why.get());
@@ -118,6 +119,7 @@ const char* OutputComparer::elements(std::size_t tensor, bool result, std::int64
         fmt::format("its reference takes {} for an {}", declared.name, result ? "output" : "input"));
   }
   tally_.read += count;
+  if (result && only_ != nullptr && !only_->holds({tensor, first, count})) has_read_others_ = true;
   return reader_(tensor, result, first, count, scratch_);
 }
 
@@ -125,7 +127,7 @@ void OutputComparer::mark(std::size_t tensor, std::int64_t first, std::int64_t c
   if (cover == Cover::kExpected) tally_.compared += count;
   if (cover_ != nullptr) {
     std::fill_n((*cover_)[tensor].begin() + first, count, cover);
-  } else if (problem_.tensors[tensor].role == KG_INOUT) {
+  } else if (only_ != nullptr || problem_.tensors[tensor].role == KG_INOUT) {
     updates_.push_back({tensor, first, count});
   }
 }
@@ -223,6 +225,14 @@ void OutputComparer::expect_values(std::size_t tensor, std::int64_t first, std::
     elements(tensor, true, first + std::max<std::int64_t>(count, 0), 0);
     return mark(tensor, first, std::max<std::int64_t>(count, 0), Cover::kOpen);
   }
+  if (only_ == nullptr) return compare_values(tensor, first, count, wanted);
+  if (has_read_others_) return;
+  for (const Span& part : only_->parts_of({tensor, first, count}))
+    compare_values(tensor, part.first, part.count, wanted + (part.first - first));
+}
+
+void OutputComparer::compare_values(std::size_t tensor, std::int64_t first, std::int64_t count,
+                                    const kg_real* wanted) {
   const char* bits = elements(tensor, true, first, count);
   mark(tensor, first, count, Cover::kExpected);
   const std::int64_t wrong_before = tally_.wrong;
@@ -251,6 +261,16 @@ void OutputComparer::expect_values(std::size_t tensor, std::int64_t first, std::
 
 void OutputComparer::expect_bits(std::size_t tensor, std::int64_t first, std::int64_t count,
                                  const void* wanted) {
+  if (only_ == nullptr) return compare_bits(tensor, first, count, wanted);
+  if (has_read_others_) return;
+  const std::int64_t size = size_of(problem_.tensors[tensor].dtype);
+  for (const Span& part : only_->parts_of({tensor, first, count}))
+    compare_bits(tensor, part.first, part.count,
+                 static_cast<const char*>(wanted) + (part.first - first) * size);
+}
+
+void OutputComparer::compare_bits(std::size_t tensor, std::int64_t first, std::int64_t count,
+                                  const void* wanted) {
   const DType dtype = problem_.tensors[tensor].dtype;
   const char* got = elements(tensor, true, first, count);
   mark(tensor, first, count, Cover::kExpected);
@@ -270,6 +290,7 @@ void OutputComparer::expect_bits(std::size_t tensor, std::int64_t first, std::in
 void OutputComparer::judged(std::size_t tensor, std::int64_t first, std::int64_t count, const char* wrong) {
   elements(tensor, true, first, 0);
   elements(tensor, true, first + std::max<std::int64_t>(count, 0), 0);
+  if (has_read_others_) return;
   mark(tensor, first, std::max<std::int64_t>(count, 0), Cover::kExpected);
   tally_.evidence = tally_.evidence || count > 0;
   if (wrong == nullptr || !count_wrong(tensor, first)) return;

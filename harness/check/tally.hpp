@@ -3,8 +3,10 @@
 
 #include <exception>
 #include <span>
+#include <utility>
 
 #include "check/bound.hpp"
+#include "check/element_set.hpp"
 #include "check/outcome.hpp"
 #include "check/verify.hpp"
 
@@ -28,6 +30,9 @@ struct Tally {
   void add(const Tally& other);
 };
 
+/// Throws Stop if an element was wrong, or the rounding is biased.
+Verified conclude(const cases::Problem& problem, const loader::Kernel& kernel, const Tally& tally);
+
 /// The host's side of kg_reference_io, for one thread.
 class OutputComparer {
  public:
@@ -38,7 +43,9 @@ class OutputComparer {
   void check_item(std::int64_t item);
   const Tally& tally() const { return tally_; }
   /// With no `cover`, the parts of inout tensors that the reference has spoken of.
-  const std::vector<Span>& updates() const { return updates_; }
+  std::vector<Span> take_updates() { return std::exchange(updates_, {}); }
+  /// Passes over all other results, and over an item that reads any. The updates then hold outputs too.
+  void compare_only(const ElementSet& results) { only_ = &results; }
 
  private:
   template <auto Method, class... Args>
@@ -62,6 +69,8 @@ class OutputComparer {
   void read_bits(std::size_t tensor, std::int32_t result, std::int64_t first, std::int64_t count, void* to);
   void expect_values(std::size_t tensor, std::int64_t first, std::int64_t count, const kg_real* wanted);
   void expect_bits(std::size_t tensor, std::int64_t first, std::int64_t count, const void* wanted);
+  void compare_values(std::size_t tensor, std::int64_t first, std::int64_t count, const kg_real* wanted);
+  void compare_bits(std::size_t tensor, std::int64_t first, std::int64_t count, const void* wanted);
   void judged(std::size_t tensor, std::int64_t first, std::int64_t count, const char* wrong);
 
   const cases::Problem& problem_;
@@ -72,6 +81,8 @@ class OutputComparer {
   Allowance allowance_;
   bool is_loosened_;
   std::vector<std::int64_t> counts_;
+  const ElementSet* only_ = nullptr;
+  bool has_read_others_ = false;  ///< The item has read a result that is not in `only_`.
   Tally tally_;
   std::vector<Span> updates_;
   Bytes scratch_;

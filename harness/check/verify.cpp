@@ -28,21 +28,6 @@ void test_bias(const cases::Problem& problem, const loader::Kernel& kernel, cons
                           tally.stepped, std::fabs(bias), bias < 0 ? "towards" : "away from"));
 }
 
-Verified conclude(const cases::Problem& problem, const loader::Kernel& kernel, const Tally& tally) {
-  test_bias(problem, kernel, tally);
-  if (tally.wrong == 0) {
-    return {.bound_used = tally.bound_used,
-            .nonzero = tally.nonzero || tally.evidence,
-            .evidence = tally.evidence,
-            .least_error_caught = tally.survey.least_error_caught()};
-  }
-  CaseOutcome failure = tally.first;
-  if (failure.check == CheckKind::kBound) failure.miss = tally.survey.miss(problem);
-  if (tally.wrong > 1)
-    failure.detail += fmt::format("; {} of {} elements are wrong", tally.wrong, tally.compared);
-  throw Stop(failure);
-}
-
 /// What the reference passed over must be as it was, or else the suite has left a gap.
 void check_the_rest(const cases::Problem& problem, std::size_t index, const Reader& reader,
                     std::vector<Cover>& cover) {
@@ -71,6 +56,21 @@ void check_the_rest(const cases::Problem& problem, std::size_t index, const Read
 }
 
 }  // namespace
+
+Verified conclude(const cases::Problem& problem, const loader::Kernel& kernel, const Tally& tally) {
+  test_bias(problem, kernel, tally);
+  if (tally.wrong == 0) {
+    return {.bound_used = tally.bound_used,
+            .nonzero = tally.nonzero || tally.evidence,
+            .evidence = tally.evidence,
+            .least_error_caught = tally.survey.least_error_caught()};
+  }
+  CaseOutcome failure = tally.first;
+  if (failure.check == CheckKind::kBound) failure.miss = tally.survey.miss(problem);
+  if (tally.wrong > 1)
+    failure.detail += fmt::format("; {} of {} elements are wrong", tally.wrong, tally.compared);
+  throw Stop(failure);
+}
 
 Verified verify_all(const cases::Problem& problem, const loader::Kernel& kernel, const Reader& reader,
                     Poison poison) {
@@ -111,7 +111,7 @@ Verified verify_sample(const cases::Problem& problem, const loader::Kernel& kern
     referee.check_item(i < 2 ? ends[i] : 1 + static_cast<std::int64_t>(permuted(seed, i - 2, items - 2)));
   }
   Verified verified = conclude(problem, kernel, referee.tally());
-  if (i == items) verified.updates = referee.updates();
+  if (i == items) verified.updates = referee.take_updates();
   return verified;
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "cli/build_options.hpp"
+#include "config/kept_cases.hpp"
+#include "coverage/lcov.hpp"
 #include "flows/source_build.hpp"
 #include "render/benchmark_json.hpp"
 #include "render/job_summary.hpp"
@@ -21,6 +23,14 @@ table::Shard parse_shard(const std::string& text) {
     throw bad_input("--shard takes I/N with I from 1 to N, such as 2/4, not '{}'", text);
   }
   return {static_cast<int>(index), static_cast<int>(count)};
+}
+
+std::vector<config::KeptCase> searched_cases(const job::JobResults& found) {
+  std::vector<config::KeptCase> cases;
+  for (const job::CaseResult& result : found.cases) {
+    if (result.is_searched) cases.push_back({result.item.kernel->op, result.item.name});
+  }
+  return cases;
 }
 
 }  // namespace
@@ -72,6 +82,11 @@ void JobOptions::declare_checking(Options& options) {
   options.flag("--fail-fast", settings.fail_fast, "After a kernel's first failure, skip its other cases");
   options.number("--shrink", "SECONDS", settings.shrink_seconds, 0, 1e6,
                  "How long to look for a smaller failing case");
+  options.number("--search", "EFFORT", settings.search_effort, 0, 1e6,
+                 "How much to search for more cases with no GPU, as a multiple of the usual; 0 for none");
+  options.text("--keep", "FILE", keep_, "Add the useful cases that the search finds to this CSV file");
+  options.repeated("--cases", "FILE", kept_cases_, "Also check the cases that --keep put in this file");
+  options.text("--lcov", "FILE", lcov_, "Also write the lines and branches that ran to this lcov file");
   options.text("--gtest_filter", "PATTERNS", gtest_filter_,
                "Check only the cases that GoogleTest's filter selects");
   options.flag("--gtest_list_tests", list_tests, "List the cases by their GoogleTest names, and run none");
@@ -159,6 +174,10 @@ job::JobRequest JobOptions::resolved() const {
       throw bad_input("--shapes takes OP=FILE, such as rms_norm=shapes.csv, not '{}'", word);
     selection.config.shapes.push_back({word.substr(0, sign), word.substr(sign + 1)});
   }
+  selection.config.kept_cases.insert(selection.config.kept_cases.end(), kept_cases_.begin(),
+                                     kept_cases_.end());
+  if (!keep_.empty() && fs::exists(keep_))
+    config::read_kept_cases(keep_);  // Better refused now than after the job.
   for (config::ShapesFile& shapes : selection.config.shapes) shapes.replace = shapes.replace || only_shapes_;
   return all;
 }
@@ -170,6 +189,8 @@ Exit JobOptions::conclude(const flows::FinishedJob& finished) const {
   if (json) fmt::print("{}", render::summary_json(job, found));
   if (finished.write_error) std::rethrow_exception(finished.write_error);
   if (!benchmark_out_.empty()) write_file(benchmark_out_, render::benchmark_json(job, found));
+  if (!lcov_.empty()) write_file(lcov_, coverage::to_lcov(found.coverage));
+  if (!keep_.empty()) config::keep_cases(keep_, searched_cases(found));
   return finished.exit_code();
 }
 

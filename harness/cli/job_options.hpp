@@ -32,8 +32,9 @@ class JobOptions {
   Exit conclude(const flows::FinishedJob& finished) const;
 
  private:
-  std::vector<std::string> plugins_, known_failures_, shapes_;
+  std::vector<std::string> plugins_, known_failures_, shapes_, kept_cases_;
   std::string out_ = "results", config_, shard_, junit_, tuning_, gtest_filter_ = "*", gtest_output_;
+  std::string lcov_, keep_;
   std::string benchmark_out_, benchmark_format_ = "json";
   bool only_shapes_ = false;
   compile::BuildRequest request_;

@@ -228,21 +228,24 @@ LibraryPlan Planner::plan(const PluginTarget& target, const config::Compilation&
            {*tvm / "lib/libtvm_ffi.so", "-Xlinker", "-rpath", "-Xlinker", *tvm / "lib", "-ldl"});
   if (!toolchain.emulator_link.empty()) plan.twin = linked_for_emulator(recipe, toolchain);
   append(recipe.libraries, toolchain.link);
-  const bool only_emulated =
-      !request_.keeps_libraries && !target.emulated.empty() && target.absent == target.archs;
-  if (plan.twin && only_emulated) {
+  if (plan.twin && is_only_emulated(target)) {
     recipe = *plan.twin;
     plan.twin.reset();
   }
   return plan;
 }
 
+bool Planner::is_only_emulated(const PluginTarget& target) const {
+  return !request_.keeps_libraries && !target.emulated.empty() && target.absent == target.archs;
+}
+
 LibraryPlan Planner::plugin(const PluginTarget& target) {
-  const Toolchain toolchain =
-      target.simulated()                 ? simulator_toolchain(host())
-      : target.backend == Backend::kCuda ? cuda_toolchain(host(), request_.cuda_home, target.archs)
-      : target.backend == Backend::kHip  ? hip_toolchain(request_.rocm_path, target.archs)
-                                         : cpu_toolchain(host());
+  Toolchain toolchain = target.simulated() ? simulator_toolchain(host())
+                        : target.backend == Backend::kCuda
+                            ? cuda_toolchain(host(), request_.cuda_home, target.archs)
+                        : target.backend == Backend::kHip ? hip_toolchain(request_.rocm_path, target.archs)
+                                                          : cpu_toolchain(host());
+  if (is_only_emulated(target)) trace_host_code(toolchain, target.backend == Backend::kCuda);
   return plan(target, project_.compilation(target.vendor, target.simulated()), toolchain,
               target.backend_name() + (target.tag.empty() ? "" : "_" + target.tag));
 }

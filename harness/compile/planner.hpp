@@ -45,6 +45,8 @@ class Planner {
                    const Toolchain& toolchain, const std::string& role);
   Unit unit(const PluginTarget& target, const config::Compilation& compilation, const Toolchain& toolchain,
             const translate::Closure& closure, translate::Translation translation);
+  /// Whether no GPU will ever run the library, here or elsewhere.
+  bool is_only_emulated(const PluginTarget& target) const;
   const HostCompiler& host();
   /// Null if the source does not use TVM-FFI.
   const fs::path* tvm_folder(const translate::Closure& closure);

@@ -152,6 +152,15 @@ Toolchain hip_toolchain(const std::string& root, const Words& archs) {
   return chain;
 }
 
+void trace_host_code(Toolchain& chain, bool is_nvcc) {
+  for (const char* flag : {"-fsanitize-coverage=trace-pc", "-fsanitize-coverage=trace-cmp", "-O1", "-g1",
+                           "-fno-optimize-sibling-calls"})
+    append(chain.compile, {is_nvcc ? "-Xcompiler" : "-Xarch_host", flag});
+  if (!is_nvcc) append(chain.compile, {"-Xarch_host", "-fsanitize-coverage=bb,no-prune"});
+  chain.support = {sdk_folder() / "kernelgate/host_trace.cpp"};
+  chain.support_flags = {"-O2", "-fPIC", "-std=c++20"};
+}
+
 std::optional<fs::path> find_tvm_ffi() {
   const auto complete = [](const fs::path& folder) {
     return present(folder / "include/tvm/ffi/c_api.h") && present(folder / "lib/libtvm_ffi.so");

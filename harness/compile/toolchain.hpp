@@ -37,6 +37,9 @@ Toolchain simulator_toolchain(const HostCompiler& host);
 Toolchain cuda_toolchain(const HostCompiler& host, const std::string& home, const Words& archs);
 Toolchain hip_toolchain(const std::string& root, const Words& archs);
 
+/// Makes the host code of a cuda or hip plugin tell the emulator which of it runs. That slows it a little.
+void trace_host_code(Toolchain& chain, bool is_nvcc);
+
 /// The folder of the apache-tvm-ffi package, which holds include/ and lib/.
 std::optional<fs::path> find_tvm_ffi();
 

@@ -169,9 +169,9 @@ bool KnownFailure::excuses(results::Status status, std::string_view check) const
 Config load(const fs::path& file) {
   const Section top = load_top(file);
   std::vector<std::string> top_keys = backend_names();
-  top_keys.insert(top_keys.end(),
-                  {"format", "sources", "includes", "defines", "flags", "archs", "backends", "translate",
-                   "tvm_ffi", "shapes", "known_failure", "known_failures", "exempt", "waive", "gate"});
+  top_keys.insert(top_keys.end(), {"format", "sources", "includes", "defines", "flags", "archs", "backends",
+                                   "translate", "tvm_ffi", "shapes", "cases", "known_failure",
+                                   "known_failures", "exempt", "waive", "gate"});
   top.allow(top_keys);
   Config config;
   config.file = fs::absolute(file).lexically_normal();
@@ -201,6 +201,7 @@ Config load(const fs::path& file) {
     config.shapes.push_back({entry.required_text("op"), resolved(folder, entry.required_text("file")),
                              entry.flag("replace").value_or(false)});
   }
+  config.kept_cases = paths(top, "cases", folder);
   config.known_failures = read_known_failures(top);
   config.known_failure_files = paths(top, "known_failures", folder);
   for (const fs::path& other : config.known_failure_files) {

@@ -126,6 +126,7 @@ struct Config {
   std::vector<TvmFunction> tvm_functions;
 
   std::vector<ShapesFile> shapes;
+  std::vector<fs::path> kept_cases;          ///< Files of cases that are checked and never timed.
   std::vector<KnownFailure> known_failures;  ///< With those of the files that `known_failures` names.
   std::vector<fs::path> known_failure_files;
   std::vector<Exemption> exemptions;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "coverage/lcov.hpp"
 #include "job/coverage.hpp"
 #include "job/result_rows.hpp"
 #include "job/steps.hpp"
@@ -21,6 +22,9 @@ void start_journal(job::Job& job, JobKind kind, bool resume) {
 }
 
 void write_results(job::Job& job, job::JobResults& found) {
+  if (!found.coverage.files.empty())
+    write_file(found.files.emplace_back(coverage::coverage_file(job.request.out, job.run)),
+               to_lcov(found.coverage));
   // The timings last: with them there, the job is whole.
   std::ranges::move(job.publish_once("checks", check_rows(job, found)), std::back_inserter(found.files));
   std::ranges::move(job.publish_once("timings", timing_rows(found)), std::back_inserter(found.files));

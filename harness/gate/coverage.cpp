@@ -86,6 +86,21 @@ bool newly_fails(const Catalog& catalog, const Check* before, const Check* after
   return before == nullptr || !fails_alike(catalog, *before, *after);
 }
 
+/// A search may show an old fault with another case each time. Null unless the same kernel failed the same
+/// check in the base, at the same line or tensor.
+const Check* same_failure_in(const ResultSet& base, const Check& after) {
+  const Catalog& catalog = *base.catalog();
+  const auto identity = [&](const Check& row) {
+    const results::Series series = catalog.series(row.series);
+    return std::tuple(catalog.target_of(row.series), series.op, series.variant,
+                      catalog.detail(row.detail).where);
+  };
+  const auto found = std::ranges::find_if(base.checks(), [&](const Check& row) {
+    return is_failure(row.status) && identity(row) == identity(after) && fails_alike(catalog, row, after);
+  });
+  return found != base.checks().end() ? &*found : nullptr;
+}
+
 /// Explains the timed cases that are missing, and returns the check series that this has reported on.
 std::set<Id> explain_missing(const ResultSet& base, const ResultSet& head, Comparison& outcome) {
   Catalog& catalog = *head.catalog();
@@ -164,12 +179,14 @@ void compare_checks(const ResultSet& base, const ResultSet& head, const Policy& 
     const Check* after = telling(head.checks(series));
     const Check* before = counterpart(catalog, base.checks(series), after);
     if ((before == nullptr && after == nullptr) || !policy.selects(catalog.series(series))) continue;
-    add_finding(before, after, outcome);
+    const bool is_found_anew = before == nullptr && after->searched && is_failure(after->status);
+    add_finding(is_found_anew ? same_failure_in(base, *after) : before, after, outcome);
     if (after != nullptr && after->status == Status::kPass) {
       ++outcome.checks_passed;
       if (before != nullptr) ++outcome.checks_compared;
     }
     if (before == nullptr || standing(*before) < Standing::kCompiled || reported.contains(series)) continue;
+    if (before->searched) continue;  // The head's search need not find the same cases.
     if (after != nullptr && standing(*after) >= standing(*before)) continue;
     if (emulated.covers(*before, after)) {
       ++outcome.checks_compared;

@@ -13,6 +13,7 @@ using results::Check;
 enum class Proof { kNone, kCompiled, kPassedAsFallback, kPassed };
 
 Proof proof_of(const Check& row) {
+  if (row.searched) return Proof::kNone;  // Another night's search need not find the same cases.
   if (row.status == results::Status::kPass) return row.fallback ? Proof::kPassedAsFallback : Proof::kPassed;
   return row.status == results::Status::kCompiledOnly ? Proof::kCompiled : Proof::kNone;
 }

@@ -7,6 +7,7 @@
 #include "job/emulator_replay.hpp"
 #include "job/excuses.hpp"
 #include "job/failures.hpp"
+#include "job/search.hpp"
 #include "job/steps.hpp"
 #include "support/progress.hpp"
 #include "support/text.hpp"
@@ -17,19 +18,12 @@ namespace {
 /// Called with each result as it comes, from the thread of its target.
 using CaseListener = std::function<void(const CaseResult&)>;
 
-CaseOutcome check_one(Job& job, const Item& item) {
-  const std::string key = "check\n" + item.key();
-  if (const auto kept = job.journal.find(key)) return wire::decoded<CaseOutcome>(*kept);
-  if (const auto refusal = job.refusal(item)) return *refusal;
-  CaseOutcome outcome = item.target->worker->check(
-      {item.kernel->index, item.name, static_cast<std::uint64_t>(job.request.seed), job.request.configs});
-  job.journal.record(key, wire::encoded(outcome));
-  return outcome;
-}
+/// The name of the test that stands for a kernel's search.
+constexpr const char* kSearchTest = "search";
 
 /// Why the kernel was not tested enough, if it was not. A filter or a shard may hold only cases that the
 /// kernel refuses, so the cheapest of the others are tried until they settle that. They are not reported.
-std::optional<std::string> find_shortfall(Job& job, Target& target, const KernelPlan& kernel,
+std::optional<std::string> find_shortfall(TracingChecker& checker, const KernelPlan& kernel,
                                           verdict::KernelCoverage coverage) {
   if (kernel.cases.empty() || !coverage.shortfall()) return std::nullopt;
   std::vector<worker::PlannedCase> others = kernel.left_out;
@@ -37,33 +31,100 @@ std::optional<std::string> find_shortfall(Job& job, Target& target, const Kernel
                 [](const worker::PlannedCase& other) { return other.excluded || other.has_zero_size; });
   std::ranges::stable_sort(others, {}, &worker::PlannedCase::cost);
   for (const worker::PlannedCase& other : others) {
-    coverage.add(facts_of(other, check_one(job, {&target, kernel.kernel, other.name})));
+    coverage.add(facts_of(other, checker.check(*kernel.kernel, other).outcome));
     if (!coverage.shortfall()) return std::nullopt;
   }
   return coverage.shortfall();
 }
 
+/// Checks one kernel's fixed cases on one target, and then searches for more.
+class KernelCheck {
+ public:
+  KernelCheck(TracingChecker& checker, const KernelPlan& kernel, Level level, JobResults& found)
+      : checker_(checker),
+        job_(checker.job()),
+        kernel_(kernel),
+        level_(level),
+        found_(found),
+        search_(checker, *kernel.kernel, level, search_budget(job_.request, level)) {}
+
+  void run(const CaseListener& listener, Progress& progress) {
+    for (const worker::PlannedCase& planned : kernel_.cases) {
+      TracedCase done =
+          is_cut_short() ? TracedCase{planned, after_failure()} : checker_.check(*kernel_.kernel, planned);
+      listener(record(done));
+      if (kernel_.searches) search_.add_fixed(std::move(done));
+      progress.step(fmt::format("{} {}", checker_.target().label, kernel_.kernel->op));
+    }
+    if (kernel_.searches)
+      listener({item_named(kSearchTest), level_, is_cut_short() ? after_failure() : search()});
+    std::optional<std::string> shortfall = find_shortfall(checker_, kernel_, coverage_);
+    if (shortfall && kernel_.may_search && !kernel_.searches && !is_cut_short()) {
+      // Another shard has the search, which may be all that finds a shape that the kernel takes.
+      for (const worker::PlannedCase& planned : kernel_.cases) add_to_search(planned);
+      search();
+      shortfall = coverage_.shortfall();
+    }
+    if (shortfall)
+      found_.untested.kernels.push_back(
+          untested_kernel(checker_.target(), *kernel_.kernel, level_, *shortfall));
+  }
+
+ private:
+  static CaseOutcome after_failure() {
+    return check::skipped(SkipCause::kAfterFailure, "an earlier case failed");
+  }
+  bool is_cut_short() const { return has_failed_ && job_.request.fail_fast; }
+  Item item_named(const std::string& name) const { return {&checker_.target(), kernel_.kernel, name}; }
+
+  CaseResult& record(const TracedCase& done) {
+    CaseResult& result =
+        found_.cases.emplace_back(job_.judge(item_named(done.planned.name), level_, done.outcome));
+    result.cost = done.planned.cost;
+    coverage_.add(facts_of(done.planned, result.outcome));
+    has_failed_ = has_failed_ || results::is_failure(result.outcome.status);
+    return result;
+  }
+
+  void add_to_search(const worker::PlannedCase& planned) {
+    if (search_.is_affordable(planned))
+      search_.add_fixed(checker_.check(*kernel_.kernel, planned, check::Steps::kFirst));
+  }
+
+  /// Returns its first failure, or else a pass.
+  CaseOutcome search() {
+    for (const worker::PlannedCase& of_other_shard : kernel_.left_out) add_to_search(of_other_shard);
+    explore(search_);
+    harden(search_);
+    found_.searched_cases += search_.probes();
+    CaseOutcome summary;
+    for (const SearchedCase* done : search_.reported()) {
+      CaseResult& result = record(*done);
+      result.is_searched = true;
+      if (!results::is_failure(result.outcome.status) || results::is_failure(summary.status)) continue;
+      summary = result.outcome;
+      summary.title = result.item.name + ": " + summary.title;
+    }
+    return summary;
+  }
+
+  TracingChecker& checker_;
+  Job& job_;
+  const KernelPlan& kernel_;
+  Level level_;
+  JobResults& found_;
+  SearchState search_;
+  verdict::KernelCoverage coverage_;
+  bool has_failed_ = false;
+};
+
 JobResults check_target(Job& job, Target& target, const TargetPlan& plan, const CaseListener& listener,
                         Progress& progress) {
   JobResults found;
-  for (const KernelPlan& kernel : plan.kernels) {
-    bool failed = false;
-    verdict::KernelCoverage coverage;
-    for (const worker::PlannedCase& planned : kernel.cases) {
-      const Item item{&target, kernel.kernel, planned.name};
-      const CaseOutcome outcome = failed && job.request.fail_fast
-                                      ? check::skipped(SkipCause::kAfterFailure, "an earlier case failed")
-                                      : check_one(job, item);
-      CaseResult& result = found.cases.emplace_back(job.judge(item, plan.level, outcome));
-      result.cost = planned.cost;
-      coverage.add(facts_of(planned, result.outcome));
-      failed = failed || results::is_failure(result.outcome.status);
-      listener(result);
-      progress.step(fmt::format("{} {}", target.label, kernel.kernel->op));
-    }
-    if (const auto shortfall = find_shortfall(job, target, kernel, coverage))
-      found.untested.kernels.push_back(untested_kernel(target, *kernel.kernel, plan.level, *shortfall));
-  }
+  TracingChecker checker(job, target);
+  for (const KernelPlan& kernel : plan.kernels)
+    KernelCheck(checker, kernel, plan.level, found).run(listener, progress);
+  found.coverage = checker.coverage(plan);
   found.failures = find_causes(job, found.cases, job.request.shrink_seconds);
   advise_on_bounds(job, target, found);
   replay_on_emulator(job, target, found);
@@ -88,11 +149,13 @@ class CaseTests {
     for (const Target& target : job.fleet.targets) {
       for (const KernelPlan& kernel : plans.at(&target).kernels) {
         const std::string suite = fmt::format("{} on {}", target.name_of(*kernel.kernel), target.label);
-        for (const worker::PlannedCase& planned : kernel.cases) {
-          Pending& pending = pending_[{kernel.kernel, planned.name}];
+        const auto add = [&](const std::string& name) {
+          Pending& pending = pending_[{kernel.kernel, name}];
           pending.index = tests.size();
-          tests.push_back({suite, planned.name, waiting_for(pending.outcome.get_future().share())});
-        }
+          tests.push_back({suite, name, waiting_for(pending.outcome.get_future().share())});
+        };
+        for (const worker::PlannedCase& planned : kernel.cases) add(planned.name);
+        if (kernel.searches) add(kSearchTest);
       }
     }
   }
@@ -104,7 +167,10 @@ class CaseTests {
         for (worker::PlannedCase& planned : std::exchange(kernel.cases, {})) {
           const bool is_selected = selected[pending_.at({kernel.kernel, planned.name}).index];
           (is_selected ? kernel.cases : kernel.left_out).push_back(std::move(planned));
+          kernel.is_filtered = kernel.is_filtered || !is_selected;
         }
+        kernel.searches = kernel.searches && selected[pending_.at({kernel.kernel, kSearchTest}).index];
+        kernel.may_search = kernel.may_search && (kernel.searches || !kernel.is_filtered);
       }
     }
   }
@@ -162,7 +228,7 @@ JobResults check_as_tests(Job& job, Plans plans, const check::TestOptions& optio
     finished = std::async(std::launch::async, check_selected);
   });
   finished.get();
-  if (had_cases && total_size(plans) == 0)
+  if (had_cases && total_size(plans) == 0 && found.searched_cases == 0)
     found.untested.selection.push_back("no case matches --gtest_filter " + shell_quote(options.filter));
   return found;
 }

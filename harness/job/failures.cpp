@@ -20,17 +20,6 @@ std::vector<std::string> wording_of(const std::string& message) {
   return words;
 }
 
-/// Whether showing `shown` says all that `other` would.
-bool stands_for(const CaseOutcome& shown, const CaseOutcome& other) {
-  const auto is_shown = [&](const std::string& place) {
-    return std::ranges::any_of(shown.finding_places, std::bind_front(check::is_same_place, place));
-  };
-  return shown.status == other.status && shown.check_name() == other.check_name() &&
-         shown.title == other.title && shown.where == other.where &&
-         std::ranges::all_of(other.finding_places, is_shown) &&
-         (shown.check != CheckKind::kLaunch || wording_of(shown.detail) == wording_of(other.detail));
-}
-
 /// The index of the first of `causes` that stands for a kernel's failure, or else their number.
 std::size_t cause_of(const std::vector<Failure>& causes, const Item& item, const CaseOutcome& outcome) {
   const auto found = std::ranges::find_if(causes, [&](const Failure& cause) {
@@ -68,6 +57,16 @@ CaseResult shrink(const Job& job, const std::vector<Failure>& causes, CaseResult
 }
 
 }  // namespace
+
+bool stands_for(const CaseOutcome& shown, const CaseOutcome& other) {
+  const auto is_shown = [&](const std::string& place) {
+    return std::ranges::any_of(shown.finding_places, std::bind_front(check::is_same_place, place));
+  };
+  return shown.status == other.status && shown.check_name() == other.check_name() &&
+         shown.title == other.title && shown.where == other.where &&
+         std::ranges::all_of(other.finding_places, is_shown) &&
+         (shown.check != CheckKind::kLaunch || wording_of(shown.detail) == wording_of(other.detail));
+}
 
 std::vector<Failure> find_causes(const Job& job, const std::vector<CaseResult>& results, double seconds) {
   std::vector<Failure> causes;

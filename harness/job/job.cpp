@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "job/search.hpp"
 #include "results/commit.hpp"
 #include "results/provenance.hpp"
 #include "support/hash.hpp"
@@ -29,8 +30,13 @@ Plans Job::plan(Purpose purpose) {
     if (purpose == Purpose::kTiming && target.device.simulated) continue;
     // With the device open, a new worker would make a context there before the device's lock is taken.
     target.worker->forget_device();
-    plans[&target] =
+    TargetPlan& plan = plans[&target] =
         plan_for(target, request.selection, purpose == Purpose::kTiming ? Level::kTimed : request.level);
+    const table::Shard& shard = request.selection.shard;
+    for (KernelPlan& kernel : plan.kernels) {
+      kernel.may_search = kernel.may_search && search_budget(request, plan.level) > 0;
+      kernel.searches = kernel.may_search && deal(kernel.kernel->op, {""}, shard.count)[0] == shard.index;
+    }
   }
   return plans;
 }
@@ -122,11 +128,13 @@ std::string Job::signature(std::string_view command) const {
       read_file("/proc/self/exe"), command, commit, selection.filters, selection.variants,
       selection.shard.index, selection.shard.count, request.level.value_or(Level::kUnstated), request.seed,
       request.configs, request.fail_fast, std::string(request.timer ? timer_name(*request.timer) : ""),
-      request.runs, request.baseline, request.retune, request.exhaustive, request.tuning.string());
+      request.runs, request.baseline, request.retune, request.exhaustive, request.tuning.string(),
+      request.search_effort);
   for (const Target& target : fleet.targets)
     all += wire::encoded(target.label, target.plugin.hash, target.device.name);
   for (const std::string& suite : fleet.suites) all += read_file(suite);
   for (const config::ShapesFile& shapes : selection.config.shapes) all += read_file(shapes.file);
+  for (const fs::path& file : selection.config.kept_cases) all += read_file(file);
   return hash_text(all);
 }
 

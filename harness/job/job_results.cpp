@@ -74,6 +74,8 @@ void JobResults::add(JobResults more) {
   move_onto(tuned, more.tuned);
   move_onto(timed, more.timed);
   was_to_time = was_to_time || more.was_to_time;
+  coverage.add(more.coverage);
+  searched_cases += more.searched_cases;
   add_new(untested.of_job, more.untested.of_job);
   add_new(untested.kernels, more.untested.kernels, &UntestedKernel::text);
   add_new(untested.cases, more.untested.cases);

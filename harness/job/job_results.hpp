@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "coverage/source_coverage.hpp"
 #include "job/fleet.hpp"
 
 namespace kg::job {
@@ -31,6 +32,7 @@ struct CaseResult {
   const config::KnownFailure* known = nullptr;  ///< The entry that excuses it.
   std::optional<results::Caveat> exemption;
   bool left_to_emulator = false;  ///< The simulator could not run it, and the emulator did.
+  bool is_searched = false;       ///< The search found it.
 
   SkipCause cause() const {
     return left_to_emulator ? SkipCause::kEmulated : exemption ? SkipCause::kExempt : outcome.cause;
@@ -89,6 +91,8 @@ struct JobResults {
   std::vector<TunedCase> tuned;
   std::vector<TimedCase> timed;
   bool was_to_time = false;
+  coverage::SourceCoverage coverage;  ///< On the simulator and the emulator.
+  std::int64_t searched_cases = 0;    ///< How many the search tried. Few of them are in `cases`.
 
   Untested untested;
   std::set<std::string> matched_filters, matched_variants;

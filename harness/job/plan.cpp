@@ -4,6 +4,7 @@
 #include <numeric>
 #include <set>
 
+#include "config/kept_cases.hpp"
 #include "config/shapes.hpp"
 #include "support/error.hpp"
 #include "support/hash.hpp"
@@ -33,6 +34,7 @@ bool may_pass(const std::string& filter, const std::string& op) {
 worker::PlanRequest request_for(const Target& target, const worker::KernelInfo& kernel,
                                 const worker::SuiteInfo& suite, const Selection& selection, Level level) {
   worker::PlanRequest request{kernel.index, level, target.device.gpu};
+  request.is_simulated = target.device.simulated;
   std::vector<config::ShapeKey> keys = suite.keys;
   for (const char* name : {"values", "pad", "offset", "alias", "fused", cases::kViewKey})
     keys.push_back({name});
@@ -41,6 +43,12 @@ worker::PlanRequest request_for(const Target& target, const worker::KernelInfo& 
     request.shapes_only = request.shapes_only || file.replace;
     for (const config::ShapeRow& shape : config::read_shapes(file.file, file.op, keys)) {
       request.shapes.push_back({shape.text, shape.where});
+    }
+  }
+  for (const fs::path& file : selection.config.kept_cases) {
+    if (level != Level::kQuick && level != Level::kFull) break;
+    for (const config::KeptCase& kept : config::read_kept_cases(file)) {
+      if (kept.op == kernel.op) request.shapes.push_back({kept.name, kept.where, false});
     }
   }
   for (const std::string& filter : selection.filters) {
@@ -70,6 +78,7 @@ KernelPlan select_cases(const worker::KernelInfo& kernel, worker::CaseList plan,
       wanted = wanted || !names_one_case(filter, kernel.op);
       chosen.matched_filters.insert(filter);
     }
+    chosen.is_filtered = chosen.is_filtered || !wanted;
     (wanted && shards[i] == selection.shard.index ? chosen.cases : chosen.left_out).push_back(entry);
   }
   return chosen;
@@ -79,6 +88,13 @@ void check_shape_ops(const Target& target, const Selection& selection) {
   std::vector<std::string> ops;
   ops.reserve(target.plugin.suites.size());
   for (const worker::SuiteInfo& suite : target.plugin.suites) ops.push_back(suite.op);
+  for (const fs::path& file : selection.config.kept_cases) {
+    for (const config::KeptCase& kept : config::read_kept_cases(file)) {
+      if (std::ranges::count(ops, kept.op) == 0)
+        throw bad_input("{}: there is no op '{}'{}", kept.where, printable(kept.op),
+                        suggestion(kept.op, ops));
+    }
+  }
   for (const config::ShapesFile& file : selection.config.shapes) {
     if (std::count(ops.begin(), ops.end(), file.op) > 0) continue;
     throw bad_input("{} holds shapes for '{}', but there is no such op{}", file.file.string(), file.op,
@@ -135,7 +151,9 @@ TargetPlan plan_for(Target& target, const Selection& selection, std::optional<Le
     try {
       constexpr double kTimeoutFactor = 10;
       const worker::PlanRequest request = request_for(target, kernel, *suite, selection, plan.level);
-      plan.kernels.push_back(select_cases(kernel, target.worker->ask(request, kTimeoutFactor), selection));
+      KernelPlan& own = plan.kernels.emplace_back(
+          select_cases(kernel, target.worker->ask(request, kTimeoutFactor), selection));
+      own.may_search = target.device.simulated && !own.is_filtered && !request.shapes_only;
     } catch (const check::Stop& stop) {
       throw Error(Exit::kFailed, fmt::format("the suite of {} did not list its cases: {}", kernel.op,
                                              stop.outcome.reason()));

@@ -12,6 +12,9 @@ struct KernelPlan {
   std::vector<worker::PlannedCase> cases;
   std::vector<worker::PlannedCase> left_out;  ///< By the filters or the shard.
   std::set<std::string> matched_filters;      ///< Those that select a case, in whichever shard.
+  bool is_filtered = false;                   ///< The filters leave out some case.
+  bool may_search = false;                    ///< The job asks for all that can be found of this kernel,
+  bool searches = false;                      ///< and this shard is the one to look for it.
 };
 
 struct TargetPlan {

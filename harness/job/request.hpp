@@ -84,6 +84,7 @@ struct JobRequest {
   std::string configs = "sample";
   bool fail_fast = false;                   ///< A kernel's first failure skips the rest of its cases.
   double shrink_seconds = 3;                ///< For each cause of failure.
+  double search_effort = 1;                 ///< The budget of the search, as a multiple of the usual one.
   std::optional<check::TestOptions> tests;  ///< If set, the cases are checked as GoogleTest tests.
 
   fs::path tuning;  ///< Where stored tuning is read; empty means `out`.

@@ -29,13 +29,21 @@ std::vector<Caveat> source_changes_of(const Target& target) {
   return known ? *known : parse_prebuilt_plugin_note(target.plugin.note);
 }
 
+std::string coverage_text(const coverage::SourceCoverage& coverage) {
+  constexpr std::size_t kMostEntries = 8;
+  const std::vector<std::string> unrun = coverage.never_ran(kMostEntries);
+  return coverage.shares() + (unrun.empty() ? "" : "; never ran: " + join(unrun, "; "));
+}
+
 /// Fills the column `caveats` of one file. Every row has its kernel's caveats, so that it can be read alone.
-/// The lines that ROCm rejects can be many, and what a bound still catches changes with the seed, so only a
-/// kernel's first row has those.
+/// The lines that ROCm rejects can be many, and the coverage and what a bound still catches change with the
+/// seed, so only a kernel's first row has those.
 class CaveatColumn {
  public:
   explicit CaveatColumn(const JobResults& results)
-      : found_(results), still_caught_(errors_still_caught(results)) {}
+      : found_(results),
+        still_caught_(errors_still_caught(results)),
+        coverage_(coverage_text(results.coverage)) {}
 
   std::string cell(const Item& item, std::vector<Caveat> caveats = {}) {
     std::ranges::move(source_changes_of(*item.target), std::back_inserter(caveats));
@@ -48,6 +56,8 @@ class CaveatColumn {
       std::ranges::copy(item.target->choice.rejected_lines, std::back_inserter(caveats));
       if (still_caught_.contains(item.kernel))
         caveats.push_back({CaveatKind::kStillCaught, still_caught_.at(item.kernel)});
+      if (item.target->device.simulated && !coverage_.empty())
+        caveats.push_back({CaveatKind::kCoverage, coverage_});
       std::ranges::copy(found_.job_caveats, std::back_inserter(caveats));
     }
     return results::caveat_cell(caveats);
@@ -56,6 +66,7 @@ class CaveatColumn {
  private:
   const JobResults& found_;
   std::map<const worker::KernelInfo*, std::string> still_caught_;
+  std::string coverage_;
   std::set<const worker::KernelInfo*> seen_;
 };
 
@@ -77,7 +88,8 @@ results::CheckRow check_row(const Job& job, const CaseResult& result) {
           .compiler = target.plugin.compiler,
           .cause = result.cause(),
           .where = outcome.where,
-          .plugin_hash = target.plugin.hash};
+          .plugin_hash = target.plugin.hash,
+          .searched = result.is_searched};
 }
 
 results::CheckRow untested_row(const Job& job, const UntestedKernel& gap) {

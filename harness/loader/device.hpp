@@ -35,6 +35,11 @@ class Device {
 
   const kg_device_info& info() const { return info_; }
   const kg_services& services() const { return services_; }
+  /// A further table of services, or null if the device has none of that name.
+  template <class Table>
+  const Table* extension(const char* name) const {
+    return services_.extension != nullptr ? static_cast<const Table*>(services_.extension(name)) : nullptr;
+  }
   void* stream() const { return stream_; }
   /// True of the emulator's devices too.
   bool simulated() const { return (info_.flags & KG_DEVICE_SIMULATED) != 0; }

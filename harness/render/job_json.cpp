@@ -30,6 +30,7 @@ Json checked_case_json(const job::CaseResult& result) {
   entry["cause"] = results::to_text(result.cause());
   entry["config"] = result.outcome.config;
   entry["evidence"] = result.outcome.evidence;
+  entry["searched"] = result.is_searched;
   if (result.outcome.bound_used >= 0) entry["bound_used"] = result.outcome.bound_used;
   return entry;
 }
@@ -47,19 +48,13 @@ Json failure_json(const job::Failure& failure) {
 /// A kernel that was only compiled for an arch, or did not compile.
 Json compiled_json(const results::CheckRow& row) {
   const results::Common& of = row.common;
-  return {{"backend", of.backend},
-          {"device", of.device},
-          {"arch", of.arch},
-          {"op", of.op},
-          {"variant", of.variant},
-          {"case", of.case_name},
-          {"level", row.level},
-          {"status", results::to_text(row.status)},
-          {"check", row.check},
-          {"reason", row.reason},
-          {"config", ""},
-          {"evidence", false},
-          {"cause", ""}};
+  return {{"backend", of.backend}, {"device", of.device},
+          {"arch", of.arch},       {"op", of.op},
+          {"variant", of.variant}, {"case", of.case_name},
+          {"level", row.level},    {"status", results::to_text(row.status)},
+          {"check", row.check},    {"reason", row.reason},
+          {"config", ""},          {"evidence", false},
+          {"searched", false},     {"cause", ""}};
 }
 
 Json tuned_json(const job::TunedCase& tuned) {
@@ -101,6 +96,15 @@ Json caveat_json(const verdict::SharedCaveat& shared) {
           {"kernels", shared.kernels},
           {"places", shared.places},
           {"sentence", shared.sentence()}};
+}
+
+Json coverage_json(const job::JobResults& found) {
+  const auto share = [](coverage::CoveredShare own) { return Json{{"ran", own.ran}, {"total", own.total}}; };
+  return {{"lines", share(found.coverage.lines())},
+          {"branches", share(found.coverage.branches())},
+          {"functions", share(found.coverage.functions())},
+          {"never_ran", found.coverage.never_ran()},
+          {"searched_cases", found.searched_cases}};
 }
 
 template <class Entries, class Convert>
@@ -157,6 +161,7 @@ std::string summary_json(const job::Job& job, const job::JobResults& found) {
                     {"rejected", build ? list(build->rejected(), line_json) : Json::array()},
                     {"no_verdict", found.untested.all()},
                     {"caveats", list(job::shared_caveats(job, found), caveat_json)},
+                    {"coverage", coverage_json(found)},
                     {"unavailable", unavailable},
                     {"known_failures", list(job.request.selection.config.known_failures, known_json)},
                     {"declarations", declarations},

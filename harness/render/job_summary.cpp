@@ -231,6 +231,21 @@ std::vector<std::string> further_caveats(const job::Job& job, const job::JobResu
   return lines;
 }
 
+std::vector<std::string> coverage_lines(const job::JobResults& found) {
+  constexpr std::size_t kMostEntries = 12;
+  std::vector<std::string> lines;
+  if (found.searched_cases > 0) {
+    lines.push_back(fmt::format("the search tried {}, of which {} failed or ran new code",
+                                counted(found.searched_cases, "more case"),
+                                std::ranges::count_if(found.cases, &job::CaseResult::is_searched)));
+  }
+  if (found.coverage.files.empty()) return lines;
+  lines.push_back(found.coverage.shares());
+  const std::vector<std::string> unrun = found.coverage.never_ran(kMostEntries);
+  if (!unrun.empty()) lines.push_back("never ran:\n  " + join(unrun, "\n  "));
+  return lines;
+}
+
 /// A line for each plugin with archs on which nothing ran: "hip gfx1030, as translated".
 std::vector<std::string> compiled_only(const job::Job& job, const job::JobResults& found) {
   std::vector<std::string> lines;
@@ -333,7 +348,7 @@ std::string summary_text(const job::Job& job, const job::JobResults& found) {
   text += section("Declared", declared(job, found)) + section("Not run", not_run(job, found)) +
           section("Known failures", known_failures(job, found)) +
           section("Caveats", further_caveats(job, found));
-  text += section("Compiled only", compiled_only(job, found));
+  text += section("Coverage", coverage_lines(found)) + section("Compiled only", compiled_only(job, found));
   text += section("Written", {found.files.begin(), found.files.end()});
   const std::string of_build = job.request.compiled.build ? findings(*job.request.compiled.build) : "";
   if (!of_build.empty()) text += of_build + '\n';

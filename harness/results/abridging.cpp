@@ -45,7 +45,8 @@ void drop_repeated_checks(const ResultSet& set, std::vector<Check>& checks) {
     return std::pair(track(a), moments[a.run].rank) < std::pair(track(b), moments[b.run].rank);
   });
   const auto are_alike = [&](const Check& a, const Check& b) {
-    if (track(a) != track(b) || a.status != b.status || a.fallback != b.fallback || a.cause != b.cause)
+    if (track(a) != track(b) || a.status != b.status || a.fallback != b.fallback || a.cause != b.cause ||
+        a.searched != b.searched)
       return false;
     if (a.detail == b.detail) return true;
     const CheckDetail first = set.catalog()->detail(a.detail);

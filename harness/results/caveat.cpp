@@ -10,9 +10,9 @@
 namespace kg::results {
 namespace {
 
-constexpr std::array<std::string_view, 13> kCaveatNames = {
+constexpr std::array<std::string_view, 14> kCaveatNames = {
     "translated", "replaced", "rejected_line", "waiver", "unused_waiver", "looser_bound", "still_caught",
-    "convention", "note",     "known_failure", "exempt", "emulated",      "other"};
+    "convention", "note",     "known_failure", "exempt", "emulated",      "coverage",     "other"};
 
 }  // namespace
 

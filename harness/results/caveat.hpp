@@ -21,6 +21,7 @@ enum class CaveatKind {
   kKnownFailure,  ///< The case failed, and the project excuses that.
   kExempt,        ///< The case could not be run, and the project excuses that.
   kEmulated,      ///< The emulator ran the machine code, and no GPU did.
+  kCoverage,      ///< How much of the source ran, and what never did.
   kOther          ///< Written by a person, or by a later release.
 };
 

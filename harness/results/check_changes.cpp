@@ -39,7 +39,7 @@ void for_each_change(const std::vector<const table::Column*>& columns, std::int6
 /// What a row is about, and how it ended.
 std::vector<const table::Column*> outcome_columns(const table::ColumnTable& table) {
   return columns_named(table, {"backend", "device", "arch", "op", "variant", "case", "level", "status",
-                               "fallback", "check", "cause", "caveats"});
+                               "fallback", "check", "cause", "caveats", "searched"});
 }
 
 /// Flags the rows of `table` whose outcome no row of `other` has.

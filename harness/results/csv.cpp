@@ -46,7 +46,8 @@ std::vector<RowField> fields(CheckRow& row) {
                              {"cause", &row.cause},
                              {"where", &row.where},
                              {"plugin_hash", &row.plugin_hash},
-                             {"caveats", &row.caveats}});
+                             {"caveats", &row.caveats},
+                             {"searched", &row.searched}});
 }
 
 std::vector<RowField> fields(TimingRow& row) {

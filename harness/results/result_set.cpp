@@ -32,7 +32,7 @@ struct Columns {
       device_id = table.column("device_id");
   int level = table.column("level"), reason = table.column("reason"), replay = table.column("replay");
   int check = table.column("check"), cause = table.column("cause"), where = table.column("where");
-  int caveats = table.column("caveats");
+  int caveats = table.column("caveats"), searched = table.column("searched");
   int seed = table.column("seed"), plugin_hash = table.column("plugin_hash");
   int gflop_per_s = table.column("gflop_per_s"), peak_gflop_per_s = table.column("peak_gflop_per_s");
 };
@@ -234,8 +234,8 @@ class ResultSet::Loader {
         detail = {detail.level,   cell(at.reason), cell(at.replay),
                   cell(at.check), cell(at.where),  detail.caveats};
       }
-      set_.checks_.push_back(
-          {series, run, catalog_.add(detail), table.flag(at.fallback), status, file_, cause});
+      set_.checks_.push_back({series, run, catalog_.add(detail), table.flag(at.fallback), status, file_,
+                              cause, cell(at.searched) == "1"});
     }
   }
 

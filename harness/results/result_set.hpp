@@ -60,6 +60,7 @@ struct Check {
   Status status = Status::kSkipped;
   Id file = 0;  ///< A text of the catalog.
   SkipCause cause = SkipCause::kNone;
+  bool searched = false;
 };
 
 /// What the gate and the history need of any number of result files, in 32 bytes a row.

@@ -85,7 +85,8 @@ struct CheckRow {
   SkipCause cause = SkipCause::kNone;
   std::string where;  ///< The source line or the tensor at which the check failed.
   std::string plugin_hash;
-  std::string caveats;  ///< From caveat_cell().
+  std::string caveats;    ///< From caveat_cell().
+  bool searched = false;  ///< The search found the case, so another job may not have it.
 
   bool operator==(const CheckRow&) const = default;
 };

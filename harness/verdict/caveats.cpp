@@ -30,7 +30,7 @@ std::string SharedCaveat::sentence() const {
                                     "Waiver",        "Unused waiver", "Looser bound",
                                     "That bound",    "Convention",    "Note",
                                     "Known failure", "Exemption",     "Emulation",
-                                    "Caveat"};
+                                    "Coverage",      "Caveat"};
   return fmt::format("{}, for {} on {}: {}", kHeadings.at(static_cast<std::size_t>(caveat.kind)),
                      first_few(kernels), first_few(places), caveat.text);
 }

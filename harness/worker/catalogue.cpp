@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "cases/hardships.hpp"
 #include "cases/limits.hpp"
 #include "cases/pairwise.hpp"
 #include "cases/shapes.hpp"
@@ -69,6 +70,8 @@ void check_declarations(const loader::Kernel& kernel, const std::vector<cases::C
 PlannedCase planned(const loader::Kernel& kernel, const cases::Case& c) {
   const cases::Problem problem = cases::describe(c, &kernel);
   PlannedCase entry{c.name(), problem.cost(), !cases::excluded_by(kernel, problem).empty()};
+  entry.hardships = cases::hardships_of(problem);
+  entry.has_ordinary_values = c.has_ordinary_values();
   for (const std::size_t key : cases::size_keys(*c.suite)) {
     if (c.keys[key] == 0) entry.has_zero_size = true;
     if (c.keys[key] > 1) entry.sizes_above_one.push_back(c.suite->keys[key].name);
@@ -211,11 +214,14 @@ CaseList Catalogue::plan(const PlanRequest& request) {
   if (!request.shapes_only) std::for_each(own.begin(), own.end(), add_with_repair);
   if (!request.shapes_only && tested.has(KG_TAKES_VIEWS))
     std::ranges::for_each(cases::view_cases(suite, request.level), add_with_repair);
+  if (!request.shapes_only && request.is_simulated && request.level == Level::kHuge)
+    std::ranges::for_each(cases::sampled_huge_cases(suite), add_with_repair);
   for (const ListedShape& shape : request.shapes) {
     try {
       const cases::Case listed = written_case(suite, shape.name);
       add_with_repair(listed);
-      std::ranges::find(plan.cases, listed.name(), &PlannedCase::name)->listed_at = shape.where;
+      if (shape.is_required)
+        std::ranges::find(plan.cases, listed.name(), &PlannedCase::name)->listed_at = shape.where;
     } catch (const Error& error) {
       throw bad_input("{}: {}", shape.where, error.what());
     }
@@ -226,6 +232,29 @@ CaseList Catalogue::plan(const PlanRequest& request) {
         planned(tested, names.contains(name) ? parse(request.kernel, name) : written_case(suite, name)));
   }
   return plan;
+}
+
+std::vector<PlannedCase> Catalogue::vary(const VaryRequest& request) const {
+  const loader::Kernel& tested = kernel(request.kernel);
+  const cases::Case parent = parse(request.kernel, request.name);
+  std::vector<cases::Case> near;
+  if (request.how == Variation::kHardened) near = cases::hardened(cases::describe(parent, &tested));
+  if (request.how == Variation::kRandom)
+    near = cases::changed_at_random(parent, request.constants, request.key);
+  if (request.how == Variation::kBlended) near = cases::blended(parent, parse(request.kernel, request.donor));
+  for (const cases::SteeringGoal goal : request.goals)
+    std::ranges::move(cases::steered(parent, goal, request.constants), std::back_inserter(near));
+
+  std::vector<PlannedCase> all;
+  std::set<std::string> names = {request.name};
+  for (const cases::Case& c : near) {
+    const std::optional<cases::Case> allowed = cases::nearest_allowed(tested, c);
+    if (!allowed || !names.insert(allowed->name()).second) continue;
+    // Its name alone must replay it, and that is read without the types that the kernel asks for.
+    const std::optional<cases::Problem> plain = cases::try_describe(*allowed);
+    if (plain && plain->source.name() == allowed->name()) all.push_back(planned(tested, *allowed));
+  }
+  return all;
 }
 
 }  // namespace kg::worker

@@ -22,6 +22,7 @@ class Catalogue {
   cases::Case parse(std::uint32_t kernel, const std::string& name) const;
 
   CaseList plan(const PlanRequest& request);
+  std::vector<PlannedCase> vary(const VaryRequest& request) const;
 
  private:
   void add_suites(const loader::Plugin& holder);

@@ -3,7 +3,8 @@
 #pragma once
 
 #include "cases/limits.hpp"
-#include "check/outcome.hpp"
+#include "cases/steering.hpp"
+#include "check/check_case.hpp"
 #include "config/shapes.hpp"
 #include "measure/timing.hpp"
 #include "support/emulation.hpp"
@@ -12,13 +13,23 @@
 
 namespace kg::cases {
 KG_WIRE(Leeway, m.kind, m.subject, m.amount, m.text)
-}
+KG_WIRE(SteeringGoal, m.from, m.to)
+}  // namespace kg::cases
+
+namespace kg::coverage {
+KG_WIRE(CodePlace, m.file, m.line, m.column, m.piece, m.starts_branch)
+KG_WIRE(CodeFunction, m.id, m.name, m.places)
+KG_WIRE(PiecesRun, m.function, m.pieces)
+KG_WIRE(IntegerComparison, m.place, m.left, m.right)
+KG_WIRE(CodeTrace, m.files, m.functions, m.ran, m.comparisons)
+}  // namespace kg::coverage
 
 namespace kg::check {
 KG_WIRE(Miss, m.roundings[0], m.roundings[1], m.roundings[2], m.shared_error)
 KG_WIRE(CaseOutcome, m.status, m.check, m.title, m.detail, m.where, m.config, m.bound_used, m.evidence,
         m.device_lost, m.finding_places, m.used_waivers, m.cause, m.device_check, m.out_of_resources,
-        m.has_ordinary_values, m.miss, m.least_error_caught, m.narrowest_dtype, m.notes)
+        m.has_ordinary_values, m.miss, m.least_error_caught, m.narrowest_dtype, m.notes, m.result_digest,
+        m.trace)
 }  // namespace kg::check
 
 namespace kg::config {
@@ -87,13 +98,17 @@ struct PlannedCase {
   bool has_zero_size = false;
   Names sizes_above_one;
   std::string listed_at;  ///< The line of a shapes file that asks for it, if any does.
+  Names hardships;        ///< See cases/hardships.hpp.
+  bool has_ordinary_values = true;
 };
-KG_WIRE(PlannedCase, m.name, m.cost, m.excluded, m.has_zero_size, m.sizes_above_one, m.listed_at)
+KG_WIRE(PlannedCase, m.name, m.cost, m.excluded, m.has_zero_size, m.sizes_above_one, m.listed_at, m.hardships,
+        m.has_ordinary_values)
 
 struct ListedShape {
   std::string name, where;
+  bool is_required = true;  ///< There is no verdict if the kernel does not take it.
 };
-KG_WIRE(ListedShape, m.name, m.where)
+KG_WIRE(ListedShape, m.name, m.where, m.is_required)
 
 struct CaseList {
   std::vector<PlannedCase> cases;
@@ -117,7 +132,8 @@ enum class Verb : std::uint8_t {
   kConfigs,
   kTime,
   kProbe,
-  kFingerprint
+  kFingerprint,
+  kVary
 };
 
 /// Where the kernels of a Python file run. PyTorch must know that before the file is imported.
@@ -155,8 +171,9 @@ struct PlanRequest {
   std::vector<ListedShape> shapes;
   bool shapes_only = false;
   Names named;
+  bool is_simulated = false;
 };
-KG_WIRE(PlanRequest, m.kernel, m.level, m.on_gpu, m.shapes, m.shapes_only, m.named)
+KG_WIRE(PlanRequest, m.kernel, m.level, m.on_gpu, m.shapes, m.shapes_only, m.named, m.is_simulated)
 
 /// Replies with the reason if the kernel takes none of the quick cases.
 struct SupportRequest {
@@ -175,8 +192,11 @@ struct CheckRequest {
   std::string configs;
   /// Unless it is 0, these stand in for what the kernel declares. The type is one of check::kRoundingTypes.
   std::uint32_t extra_roundings = 0, rounding_type = 0;
+  bool is_traced = false;  ///< The outcome is to say which code ran.
+  check::Steps steps = check::Steps::kAll;
 };
-KG_WIRE(CheckRequest, m.kernel, m.name, m.seed, m.configs, m.extra_roundings, m.rounding_type)
+KG_WIRE(CheckRequest, m.kernel, m.name, m.seed, m.configs, m.extra_roundings, m.rounding_type, m.is_traced,
+        m.steps)
 
 /// Replies with the fingerprint of the kernel's suite, which is empty if that has none.
 struct FingerprintRequest {
@@ -193,6 +213,22 @@ struct SimplifyRequest {
   std::string name;
 };
 KG_WIRE(SimplifyRequest, m.kernel, m.name)
+
+enum class Variation : std::uint8_t { kHardened, kSteered, kRandom, kBlended };
+
+/// Replies with cases near one, of those that the kernel's declarations allow.
+struct VaryRequest {
+  static constexpr Verb kVerb = Verb::kVary;
+  using Reply = std::vector<PlannedCase>;
+  std::uint32_t kernel = 0;
+  std::string name;
+  Variation how = Variation::kHardened;
+  std::vector<std::int64_t> constants;     ///< For kSteered and kRandom.
+  std::vector<cases::SteeringGoal> goals;  ///< For kSteered.
+  std::uint64_t key = 0;                   ///< For kRandom.
+  std::string donor;                       ///< For kBlended.
+};
+KG_WIRE(VaryRequest, m.kernel, m.name, m.how, m.constants, m.goals, m.key, m.donor)
 
 struct ConfigsRequest {
   static constexpr Verb kVerb = Verb::kConfigs;

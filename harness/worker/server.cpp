@@ -84,6 +84,8 @@ class Server {
         return reply<ProbeRequest>(message);
       case Verb::kFingerprint:
         return reply<FingerprintRequest>(message);
+      case Verb::kVary:
+        return reply<VaryRequest>(message);
     }
     throw wire::DamagedBytes();
   }
@@ -107,6 +109,7 @@ class Server {
   }
 
   void attach(const loader::Plugin& plugin) const {
+    coverage::follow_plugin(*device_, plugin.path);
     if (plugin.table.attach != nullptr)
       loader::call(plugin.table.attach, &device_->services(), &device_->info());
   }
@@ -142,6 +145,8 @@ class Server {
 
   CaseList answer(const PlanRequest& request) { return catalogue_->plan(request); }
 
+  std::vector<PlannedCase> answer(const VaryRequest& request) const { return catalogue_->vary(request); }
+
   std::string answer(const SupportRequest& request) {
     std::string reason;
     for (const PlannedCase& entry : catalogue_->plan({request.kernel, Level::kQuick}).cases) {
@@ -166,8 +171,11 @@ class Server {
       kernel.table.extra_roundings = request.extra_roundings;
       kernel.table.rounding_dtype = check::kRoundingTypes.at(request.rounding_type);
     }
-    return check::check_case(*context_, *arenas_, kernel, catalogue_->parse(request.kernel, request.name),
-                             request.seed, request.configs);
+    check::CaseOutcome outcome =
+        check::check_case(*context_, *arenas_, kernel, catalogue_->parse(request.kernel, request.name),
+                          request.seed, request.configs, request.steps);
+    if (request.is_traced) outcome.trace = coverage::take_trace(*device_);
+    return outcome;
   }
 
   std::string answer(const FingerprintRequest& request) const {

@@ -160,7 +160,14 @@ void BlockState::acquire(ThreadState& thread, AccessFlags flags) {
   views_changed |= std::exchange(history.refreshed, history.acquired) != history.acquired;
 }
 
+void BlockState::give_up_sample(const char* why) {
+  launch->pending.push_back({{FindingKind::Unsupported, kTooBigToSample, "", why}, Site::None, false, true});
+  stop();
+  __builtin_unreachable();
+}
+
 void BlockState::run_out_of_steps(ThreadState& thread, Site site) {
+  if (launch->watch.sampled) give_up_sample("one block uses too much of the tensors");
   FindingBuilder report(thread, site);
   steps_left = launch->step_limit;
   if (!report.should_report(FindingKind::Hang)) return;

@@ -146,6 +146,7 @@ class BlockState {
   /// Before anything whose result depends on the order of blocks.
   void require_order() {
     if (launch->speculation != nullptr) stop();
+    if (launch->is_sample) give_up_sample("its blocks depend on each other, through an atomic or a fence");
     launch->order_matters = true;
   }
   /// Counts towards the limit past which a kernel is taken to be endless. The checks count each access.
@@ -252,6 +253,7 @@ class BlockState {
   void publish_fenced_accesses();
   void report_held_races(WaveClocks& wave);
   void share_views(unsigned first_thread, LaneMask lanes, unsigned count);
+  [[noreturn]] void give_up_sample(const char* why);
   void run_out_of_steps(ThreadState& thread, Site site);
 
   Region* recent_regions_[kRecentRegions] = {};

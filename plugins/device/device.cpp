@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "device/text.hpp"
+#include "device/traced_program.hpp"
 
 namespace kg::device {
 namespace {
@@ -21,6 +22,34 @@ const std::shared_ptr<WatchedCall>& Device::watch() {
 void Device::set_watch(const kg_watch& call) {
   watch_ = std::make_shared<WatchedCall>(call, used_waivers);
   watch_set_by_host_ = true;
+}
+
+void Device::sample_next_call(kg_visit_memory provide, void* host) {
+  SampledCall& call = watch()->sampled.emplace(provide, host);
+  for (Region& region : watch()->regions) region.fill_on_first_use(call);
+}
+
+kg_block_sample Device::end_sample(kg_visit_memory written, void* host) {
+  std::optional<SampledCall>& call = watch()->sampled;
+  if (!call) return {};
+  std::ranges::sort(call->pages);
+  for (const Address page : call->pages) memory.holding(*watch(), page)->visit_written(page, written, host);
+  const kg_block_sample sample = call->sample;
+  watch_ = nullptr;  // It must not call on the host again.
+  watch_set_by_host_ = false;
+  return sample;
+}
+
+void Device::admit_to_sample(WatchedCall& watch, std::uint64_t bytes) {
+  if (!watch.sampled || watch.stopped) return;
+  const char* why = watch.sampled->has_left_out_blocks()
+                        ? "more work follows a launch of which only some blocks ran"
+                    : bytes > SampledCall::kMostTransferBytes || watch.sampled->is_full()
+                        ? "it copies or sets too much memory"
+                        : nullptr;
+  if (why == nullptr) return;
+  findings.add({FindingKind::Unsupported, kTooBigToSample, "", why});
+  watch.stopped = true;
 }
 
 void Device::add_host_allocation(const void* memory, std::uint64_t bytes) {
@@ -124,9 +153,11 @@ std::uint64_t Device::shared_limit(const void* kernel, std::uint64_t dynamic_byt
 }
 
 void Device::run(const LaunchConfig& config, WatchedCall& watch, Executor& executor) {
+  admit_to_sample(watch, 0);
   if (watch.stopped) return;
   LaunchState launch(config, watch, memory, wave_size);
   run_grid(launch, executor);
+  notes_comparisons = 1;
   memory.end_launch();
   launch.publish(findings);
 }

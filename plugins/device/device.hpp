@@ -65,6 +65,8 @@ class Device {
   void add_host_allocation(const void* memory, std::uint64_t bytes);
   void remove_host_allocation(const void* memory);
   void set_watch(const kg_watch& call);
+  void sample_next_call(kg_visit_memory provide, void* host);
+  kg_block_sample end_sample(kg_visit_memory written, void* host);
   /// Work that comes after is checked afresh, whatever was found before.
   void finish();
 
@@ -83,6 +85,8 @@ class Device {
   Region* transferred_region(WatchedCall& watch, Address at, std::uint64_t bytes, bool written,
                              const Trace& caller);
   bool is_device_memory(const void* pointer);
+  /// Stops a sampled call, with a finding, if further work that uses so many bytes cannot be part of it.
+  void admit_to_sample(WatchedCall& watch, std::uint64_t bytes);
   /// The request, with its direction completed from its addresses.
   Transfer validated(Transfer request, const Trace& caller);
   void carry_out(const Transfer& request, WatchedCall& watch, const Trace& caller);

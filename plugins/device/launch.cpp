@@ -74,7 +74,7 @@ LaunchState::LaunchState(const LaunchConfig& config, WatchedCall& watch, Memory&
       memory(memory),
       wave_size(wave_size),
       first_block(reserve_block_serials(config.block_count())),
-      step_limit(step_limit_for(watch, memory)),
+      step_limit(watch.sampled ? SampledCall::kMostSteps : step_limit_for(watch, memory)),
       parameters("parameters", reinterpret_cast<Address>(config.arguments.data()),
                  config.arguments.size() * sizeof(LaunchConfig::ArgumentLine), Region::Kind::Unchecked),
       happens_before(wave_size) {}

@@ -29,6 +29,7 @@ class WatchedCall {
   /// A finding has left memory in no state to go on with.
   bool stopped = false;
   bool is_of_triton = false;  ///< Whether Triton compiled the kernel that is running.
+  std::optional<SampledCall> sampled;
   /// If set, it is asked once the first block of a launch has ended. False stops the work.
   std::function<bool(const LaunchEstimate&)> may_go_on;
 };

@@ -1,5 +1,8 @@
 #include "device/region.hpp"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -114,6 +117,10 @@ void Region::refine(ShadowPage& page, Address at, std::uint64_t bytes) {
     return;
   }
   const Address first = at - at % ShadowPage::kBytes;
+  if (sampled != nullptr) {
+    const Address from = std::max(first, begin);
+    sampled->provide(from, std::min(first + ShadowPage::kBytes, begin + size) - from);
+  }
   std::uint8_t states[ShadowPage::kBytes];
   std::memset(states, static_cast<int>(pages_.whole_state(page_index(at)).value_or(state_)), sizeof states);
   pages_.note_cells(page_index(at));
@@ -139,6 +146,28 @@ std::pair<std::uint64_t, std::uint64_t> Region::state_and_extent(Address at) {
 }
 
 std::uint64_t Region::state(Address at) { return state_and_extent(at).first; }
+
+void Region::fill_on_first_use(SampledCall& call) {
+  if (tensors_.empty() || size == 0) return;
+  if (!tracked()) pages_.create(size / ShadowPage::kBytes + 2);
+  kind = Kind::Global;
+  sampled = &call;
+  // Each scattered use would otherwise take megabytes.
+  const Address first = begin - begin % sysconf(_SC_PAGESIZE);
+  madvise(reinterpret_cast<void*>(first), begin + size - first, MADV_NOHUGEPAGE);
+}
+
+void Region::visit_written(Address at, kg_visit_memory visit, void* host) {
+  const ShadowPage& shadow = page(at);
+  const auto is_written = [](const AccessRecord& record) { return record.id > AccessRecord::kPadding; };
+  const std::span cells(shadow.writes, shadow.cells());
+  auto* const first = reinterpret_cast<char*>(at - at % ShadowPage::kBytes);
+  for (auto from = cells.begin(); (from = std::find_if(from, cells.end(), is_written)) != cells.end();) {
+    const auto to = std::find_if_not(from, cells.end(), is_written);
+    visit(host, first + ((from - cells.begin()) << shadow.shift), (to - from) << shadow.shift);
+    from = to;
+  }
+}
 
 void Region::forget_accesses() {
   const auto is_written = [](const AccessRecord& record) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "device/page_table.hpp"
+#include "device/sampling.hpp"
 
 namespace kg::device {
 
@@ -58,6 +59,11 @@ class Region {
   /// Marks bytes as written, except where those at `from_at` in `from` were never written. Returns as `mark`.
   Address copy_states(Address at, Region& from, Address from_at, std::uint64_t bytes);
 
+  /// From now on, each page is filled when it gets its shadow. So even an input has one.
+  void fill_on_first_use(SampledCall& call);
+  /// Between launches: visits the runs of bytes that kernels have written, in the page that holds `at`.
+  void visit_written(Address at, kg_visit_memory visit, void* host);
+
   /// Between launches that cannot overlap: frees the shadow of each page that is all written.
   void forget_accesses();
 
@@ -73,7 +79,8 @@ class Region {
   Kind kind;
   /// The host may write it unseen, so no byte of it ever goes back to never written.
   bool host_writes = false;
-  std::string origin;  ///< Said after an element, as in " (allocated at mesh.cu:12)".
+  SampledCall* sampled = nullptr;  ///< Set by `fill_on_first_use`.
+  std::string origin;              ///< Said after an element, as in " (allocated at mesh.cu:12)".
 
  private:
   std::size_t page_index(Address at) const { return at / ShadowPage::kBytes - begin / ShadowPage::kBytes; }

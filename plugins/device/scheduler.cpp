@@ -4,6 +4,8 @@
 #include <kernelgate/generator.hpp>
 #include <kernelgate/parallel.hpp>
 
+#include "device/traced_program.hpp"
+
 namespace kg::device {
 namespace {
 
@@ -20,6 +22,14 @@ std::uint64_t block_at(const LaunchState& launch, std::uint64_t turn) {
   const std::uint64_t bits = random_bits(launch.watch.seed, first);
   const std::uint64_t step = (bits & 1) != 0 ? turn - first : count - (turn - first);
   return first + (step + (bits >> 1) % kWindow) % count;
+}
+
+/// Of a sample: the last block and the first, by turns with their neighbours, and then any others.
+std::uint64_t sampled_block_at(const LaunchState& launch, std::uint64_t turn) {
+  constexpr std::uint64_t kAtEachEnd = 4;
+  const std::uint64_t count = launch.config.cluster_count();
+  if (turn < 2 * kAtEachEnd) return turn % 2 == 0 ? count - 1 - turn / 2 : turn / 2;
+  return kAtEachEnd + permuted(launch.watch.seed, turn - 2 * kAtEachEnd, count - 2 * kAtEachEnd);
 }
 
 /// Of the whole launch, if each block is like this one. A thread costs as much as a few accesses to start.
@@ -60,7 +70,11 @@ bool run_on_all_cores(LaunchState& launch, Executor& executor, std::uint64_t fir
 
 void run_grid(LaunchState& launch, Executor& executor) {
   const auto began = std::chrono::steady_clock::now();
-  const std::uint64_t count = launch.config.cluster_count();
+  std::optional<SampledCall>& sampled = launch.watch.sampled;
+  const bool is_spread = sampled && launch.config.block_count() >
+                                        SampledCall::kMostThreadsOfWholeLaunch / launch.config.thread_count();
+  launch.is_sample = is_spread;
+  std::uint64_t count = is_spread ? SampledCall::kBlocks : launch.config.cluster_count();
   const std::size_t most_waiting =
       launch.config.resident_blocks != 0
           ? launch.config.resident_blocks
@@ -68,7 +82,8 @@ void run_grid(LaunchState& launch, Executor& executor) {
   executor.bind_to_core(0);
   std::deque<BlockState*> waiting;
   std::size_t worth_retrying = 0;
-  std::uint64_t next_estimate = 1;
+  // The host fills the tensors of a sampled call from one thread.
+  std::uint64_t next_estimate = sampled ? UINT64_MAX : 1;
   bool is_admitted = !launch.watch.may_go_on;
 
   for (std::uint64_t turn = 0; !launch.watch.stopped && (turn < count || !waiting.empty());) {
@@ -87,10 +102,11 @@ void run_grid(LaunchState& launch, Executor& executor) {
       worth_retrying -= worth_retrying > 0 ? 1 : 0;
     } else {
       block = &executor.take_block(0, launch);
-      block->start(block_at(launch, turn++));
+      block->start(is_spread ? sampled_block_at(launch, turn++) : block_at(launch, turn++));
       launch.started_blocks = turn;
     }
     const BlockOutcome outcome = block->resume();
+    notes_comparisons = 0;
     if (outcome == BlockOutcome::Waiting) {
       waiting.push_back(block);
       continue;
@@ -98,11 +114,17 @@ void run_grid(LaunchState& launch, Executor& executor) {
     launch.watch.stopped = outcome == BlockOutcome::Stopped;
     if (!std::exchange(is_admitted, true) && !launch.watch.stopped)
       launch.watch.stopped = !launch.watch.may_go_on(estimate_from(*block));
+    if (sampled) {
+      sampled->steps += launch.step_limit - block->steps_left;
+      if (sampled->is_spent() && !launch.order_matters) count = turn;
+    }
     executor.give_back(0, *block);
     worth_retrying = waiting.size();
     launch.idle_polls = 0;
   }
   for (BlockState* block : waiting) executor.give_back(0, *block);
+  if (sampled && count < launch.config.cluster_count())
+    sampled->sample = {launch.config.cluster_count(), count, is_spread ? 1U : 0U};
 }
 
 }  // namespace kg::device

@@ -101,6 +101,14 @@ std::uint64_t memory_capacity() {
   return host::usable_memory() / kShadowFactor;
 }
 
+const kg_sampling_services& sampling_services() {
+  static const kg_sampling_services table{
+      sizeof table, 0,
+      [](kg_visit_memory provide, void* host) { open_device().sample_next_call(provide, host); },
+      [](kg_visit_memory written, void* host) { return open_device().end_sample(written, host); }};
+  return table;
+}
+
 kg_services common_services() {
   return {
       .size = sizeof(kg_services),

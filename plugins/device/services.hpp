@@ -12,6 +12,9 @@ Device& open_device();
 /// `device_count`, `device_info`, `open` and any `extension`.
 kg_services common_services();
 
+/// For a front end to offer under the name KG_SAMPLING_SERVICES.
+const kg_sampling_services& sampling_services();
+
 /// For kg_device_info: how large the buffers may be, with room left in the host's memory for their shadows.
 std::uint64_t memory_capacity();
 

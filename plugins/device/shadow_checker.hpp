@@ -22,7 +22,10 @@ class ShadowChecker {
       block_.stop();
       __builtin_unreachable();
     }
-    if (((at | bytes) & page.cell_mask) != 0) region_.refine(page, at, bytes);
+    if (((at | bytes) & page.cell_mask) != 0) {
+      region_.refine(page, at, bytes);
+      if (!Shared && region_.sampled != nullptr && region_.sampled->is_full()) block_.steps_left = 0;
+    }
     if (kind != AccessKind::Write && page.reads == nullptr) page.add_reads();
 
     const AccessRecord now{thread_.id | static_cast<std::uint64_t>(kind), block_.clock, access_.site};

@@ -51,6 +51,10 @@ void Device::transfer_row(const Transfer& request, Address to, Address from, Wat
   Region* written = to_device ? transferred_region(watch, to, request.bytes, true, caller) : nullptr;
   Region* read = from_device ? transferred_region(watch, from, request.bytes, false, caller) : nullptr;
   if (watch.stopped) return;
+  // Asking for a page's state fills it.
+  for (Address at = from; read != nullptr && read->sampled != nullptr && at < from + request.bytes;
+       at += ShadowPage::kBytes - at % ShadowPage::kBytes)
+    read->state(at);
   // The host may write the program's constants, which kernels may only read.
   const bool is_constant = written != nullptr && !written->tracked() && memory.holding(watch, to) == nullptr;
   const Address refused = written == nullptr || is_constant ? 0
@@ -66,6 +70,7 @@ void Device::transfer_row(const Transfer& request, Address to, Address from, Wat
 }
 
 void Device::carry_out(const Transfer& request, WatchedCall& watch, const Trace& caller) {
+  admit_to_sample(watch, request.layers * request.rows * std::max(request.bytes, ShadowPage::kBytes));
   for (std::uint64_t layer = 0; layer < request.layers && !watch.stopped; ++layer) {
     const Address to = reinterpret_cast<Address>(request.to) + layer * request.to_layer_pitch;
     const Address from = reinterpret_cast<Address>(request.from) + layer * request.from_layer_pitch;

@@ -10,7 +10,7 @@ add_subdirectory(loader)
 
 file(GLOB sources CONFIGURE_DEPENDS runtime/*.cpp api/*.cpp hip/*.cpp cuda/*.cpp)
 add_library(emukernels SHARED ${sources})
-target_link_libraries(emukernels PRIVATE kernelgate_code_objects kernelgate_amdgcn kernelgate_ptx kernelgate_dwarf
+target_link_libraries(emukernels PRIVATE kernelgate_code_objects kernelgate_amdgcn kernelgate_ptx kernelgate_coverage
                                          kernelgate_warnings ${CMAKE_DL_LIBS})
 target_compile_definitions(emukernels PRIVATE KERNELGATE_VERSION="${PROJECT_VERSION}")
 # Programs spend their time in kernels, so the runtime is not worth the time that -O2 takes.

@@ -33,7 +33,8 @@ void release(void* memory) { std::free(memory); }
 
 kg_status allocate_guarded(std::uint64_t bytes, void** memory, std::uint64_t* mapped, kg_message* why) {
   *mapped = round_up(bytes, sysconf(_SC_PAGESIZE));
-  void* whole = mmap(nullptr, *mapped + 2 * kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* whole =
+      mmap(nullptr, *mapped + 2 * kGuardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (whole == MAP_FAILED) return out_of_memory(why);
   *memory = static_cast<char*>(whole) + kGuardBytes;
   if (mprotect(*memory, *mapped, PROT_READ | PROT_WRITE) == 0) return KG_OK;

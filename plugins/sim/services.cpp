@@ -4,6 +4,7 @@
 #include <cstring>
 #include <kernelgate/plugin.hpp>
 
+#include "coverage/services.hpp"
 #include "sim/fibre.hpp"
 #include "sim/host_calls.hpp"
 #include "sim/traps.hpp"
@@ -56,6 +57,8 @@ kg_services make_services() {
   services.device_info = device_info;
   services.open = open_simulator;
   services.extension = [](const char* name) -> const void* {
+    if (std::strcmp(name, KG_COVERAGE_SERVICES) == 0) return &coverage::services();
+    if (std::strcmp(name, KG_SAMPLING_SERVICES) == 0) return &device::sampling_services();
     return std::strcmp(name, KG_SIM_EXTENSION) == 0 ? &api() : nullptr;
   };
   return services;

@@ -57,6 +57,7 @@ Texts files_of(const ProjectVersion& version) {
   Texts texts;
   for (const auto& [path, text] : version.suite_files) texts["the suite's file " + path] = text;
   for (const std::string& define : version.suite_defines) texts["the suites' macro " + define];
+  for (const fs::path& file : version.build.config.kept_cases) texts["the kept cases"] += read_file(file);
   for (const config::ShapesFile& shapes : version.build.config.shapes) {
     texts[fmt::format("the shapes that {} {}'s", shapes.replace ? "replace" : "add to", shapes.op)] +=
         read_file(shapes.file);

@@ -33,7 +33,8 @@ job::JobRequest planted_request(Backend backend, const SelftestRequest& settings
   return {.selection = {.plugins = choices, .devices = settings.devices},
           .seed = settings.seed,
           .fail_fast = true,
-          .shrink_seconds = 0};
+          .shrink_seconds = 0,
+          .search_effort = 0};
 }
 
 JobOrder order_for(Method method, job::JobRequest request) {

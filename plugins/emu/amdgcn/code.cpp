@@ -128,6 +128,26 @@ std::set<std::string> Code::unimplemented_in(FunctionRange function) {
   return names;
 }
 
+std::set<U32> Code::branch_starts_in(FunctionRange function) const {
+  const Disassembler disassembler(arch, arch.wave_size);
+  std::set<U32> starts;
+  for (U32 offset = function.begin; offset < function.end;) {
+    const Disassembler::Line line = line_at(disassembler, offset, function.end);
+    const auto has = [&](const char* part) { return line.text.find(part) != std::string::npos; };
+    const U32 next = offset + std::max<U32>(line.bytes, 4);
+    if (has("s_cbranch_") || has("s_branch")) {
+      I16 words = 0;
+      std::memcpy(&words, reinterpret_cast<const void*>(image + offset), sizeof words);
+      starts.insert({next, next + 4 * words});
+    }
+    if (has("saveexec") || has("v_cmpx_") || has(" exec,") || has(" exec_lo,")) starts.insert(next);
+    offset = next;
+  }
+  return starts;
+}
+
+std::set<U32> branch_starts(Code& code, FunctionRange function) { return code.branch_starts_in(function); }
+
 std::shared_ptr<Code> make_code(const Arch& arch, Address image, std::vector<FunctionRange> functions) {
   return std::make_shared<Code>(arch, image, std::move(functions));
 }

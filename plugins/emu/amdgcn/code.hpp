@@ -20,6 +20,7 @@ class Code {
   /// The instruction's assembly, in backquotes.
   std::string quoted(Site site, unsigned wave_size);
   std::set<std::string> unimplemented_in(FunctionRange function);
+  std::set<U32> branch_starts_in(FunctionRange function) const;
 
   const Arch& arch;
   const Address image;

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "device/device.hpp"
+#include "device/traced_program.hpp"
 #include "emu/amdgcn/arch.hpp"
 #include "emu/amdgcn/kernel_descriptor.hpp"
 
@@ -28,6 +29,10 @@ std::shared_ptr<Code> make_code(const Arch& arch, device::Address image,
 /// The instructions of a function that the emulator cannot execute, by name.
 std::set<std::string> unimplemented_instructions(Code& code, FunctionRange function);
 
+/// The offsets in a function that a branch leads to or falls through to, or at which other lanes may be
+/// active.
+std::set<std::uint32_t> branch_starts(Code& code, FunctionRange function);
+
 /// The mnemonics that the emulator knows, as LLVM prints them. It may list some that this arch lacks.
 std::vector<std::string> implemented_instructions(const Arch& arch);
 
@@ -35,6 +40,7 @@ std::vector<std::string> implemented_instructions(const Arch& arch);
 /// included, and must also hold the 64 bytes of the dispatch packet. `run` sets `readers_fence`.
 struct Dispatch : device::LaunchConfig {
   std::shared_ptr<Code> code;
+  device::TracedProgram* traced;  ///< The same as `program`.
   KernelDescriptor descriptor;
   std::uint32_t packet_offset;  ///< In `arguments`.
   std::uint32_t scratch_bytes;  ///< For each lane, with any dynamic stack.

@@ -90,6 +90,7 @@ class Instruction {
   U16 wait_states = 1;
   /// It is a plain load in a loop that only waits for it to change, so the source had it atomic or volatile.
   bool polls = false;
+  mutable bool has_run = false;  ///< See device::TracedProgram.
   std::unique_ptr<Hazard> hazard;
 };
 

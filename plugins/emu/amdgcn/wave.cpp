@@ -47,6 +47,9 @@ void Wave::run() {
     for (const int line : {0, 1, 2, 3}) __builtin_prefetch(reinterpret_cast<const char*>(pc) + 64 * line);
     const LaneMask lanes = exec() | instruction.extra_lanes;
     const Register* const watched = instruction.watched.data();
+    if (!device::TracedProgram::is_set(instruction.has_run) && exec() != 0) [[unlikely]] {
+      owner().dispatch().traced->note_run(instruction.has_run, instruction.site);
+    }
     // With no lane active, it may still define a scalar register.
     if (lanes == 0 || needs_checks(*this, watched, lanes) != 0 ||
         (watched[4] != kAlwaysReady && needs_checks(*this, watched + 4, lanes) != 0)) {

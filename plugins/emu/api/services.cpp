@@ -4,6 +4,7 @@
 #include <cstring>
 #include <kernelgate/plugin.hpp>
 
+#include "coverage/services.hpp"
 #include "emu/api/api.hpp"
 
 namespace kg::api {
@@ -66,6 +67,10 @@ kg_services make_services() {
   services.open = open_emulator;
   services.copy_late = copy_late;
   services.finish = finish_with_last_error;
+  services.extension = [](const char* name) -> const void* {
+    if (std::strcmp(name, KG_COVERAGE_SERVICES) == 0) return &coverage::services();
+    return std::strcmp(name, KG_SAMPLING_SERVICES) == 0 ? &device::sampling_services() : nullptr;
+  };
   return services;
 }
 

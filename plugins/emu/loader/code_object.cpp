@@ -6,6 +6,7 @@
 #include "binary/format_error.hpp"
 #include "binary/names.hpp"
 #include "dwarf/source_map.hpp"
+#include "emu/loader/coverage.hpp"
 #include "emu/loader/functions.hpp"
 #include "emu/loader/host_services.hpp"
 #include "emu/loader/target.hpp"
@@ -92,6 +93,7 @@ struct CodeObject::Parts {
   std::vector<Kernel> kernels;  ///< In the order of their names.
   std::map<const Function*, const Kernel*> kernel_in;
   std::shared_ptr<amdgcn::Code> code;
+  std::optional<CodeCoverage> coverage;  ///< Only if the harness asks for it.
 };
 
 void CodeObject::Parts::add_kernels(CodeObject& owner) {
@@ -188,6 +190,11 @@ std::vector<std::string> CodeObject::functions_at(device::Site site) {
 std::string CodeObject::kernel_name(device::Site kernel, const device::Trace&) {
   const auto found = parts_->kernel_in.find(parts_->function_at(kernel));
   return found != parts_->kernel_in.end() ? binary::qualified_name(found->second->metadata.name) : "";
+}
+
+void CodeObject::report(std::span<const device::Site> sites, const kg_coverage_sink& sink) {
+  if (!parts_->coverage) parts_->coverage.emplace(*this, parts_->bytes, parts_->source, sink);
+  parts_->coverage->report(sites, sink);
 }
 
 device::Region* CodeObject::variable_near(device::Address at) {

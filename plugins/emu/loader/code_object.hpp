@@ -41,7 +41,7 @@ struct Variable {
 };
 
 /// Its const functions and those of Program may be called from any thread.
-class CodeObject final : public device::Program {
+class CodeObject final : public device::TracedProgram {
  public:
   /// Takes a linked code object of version 4, 5 or 6 for `arch`, or throws a LoadError.
   CodeObject(std::string file, const amdgcn::Arch& arch);
@@ -71,6 +71,8 @@ class CodeObject final : public device::Program {
   device::Region* variable_near(device::Address at) override;
 
  private:
+  void report(std::span<const device::Site> sites, const kg_coverage_sink& sink) override;
+
   struct Parts;
   std::unique_ptr<Parts> parts_;
 };

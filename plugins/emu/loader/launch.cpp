@@ -192,7 +192,7 @@ Launch::Launch(const Kernel& kernel, const LaunchRequest& request)
   dispatch_.rules = device::VendorRules::Hip;
   dispatch_.shared_bytes = request.shared_bytes;
   dispatch_.shared_limit = kernel.object->arch().lds_per_block;
-  dispatch_.program = kernel.object;
+  dispatch_.program = dispatch_.traced = kernel.object;
   dispatch_.kernel = kernel.entry;
   dispatch_.caller = request.caller;
   dispatch_.code = kernel.object->code();

@@ -85,6 +85,7 @@ struct Instruction {
   Site site = Site::None;
   Space space = Space::Generic;
   U8 element_bytes = 0;
+  mutable bool has_run = false;  ///< See device::TracedProgram.
   const void* detail = nullptr;  ///< A branch's target, or what its family keeps about it.
 };
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "device/region.hpp"
+#include "device/traced_program.hpp"
 #include "emu/common/mapping.hpp"
 #include "emu/ptx/arch.hpp"
 #include "emu/ptx/instruction.hpp"
@@ -14,7 +15,7 @@ namespace kg::ptx {
 struct Kernel;
 
 /// Only those of Program may be called from several threads at once.
-class Module final : public device::Program {
+class Module final : public device::TracedProgram {
  public:
   /// Throws a LoadError.
   Module(std::string text, const Arch& arch);
@@ -54,6 +55,10 @@ class Module final : public device::Program {
     const Statement* statement;
   };
 
+  void report(std::span<const Site> sites, const kg_coverage_sink& sink) override;
+  /// Without `pieces`, the whole function is given as one.
+  void describe(const Function& function, const Body& body, std::vector<U32>* pieces,
+                const kg_coverage_sink& sink) const;
   void place_variables();
   void initialise(const Declaration& declared, Address at);
   const Place& place_of(Site site) const;
@@ -66,6 +71,8 @@ class Module final : public device::Program {
   std::map<const Function*, Body> bodies_;
   std::map<const Function*, std::unique_ptr<Kernel>> kernels_;
   std::vector<Place> places_;
+  std::optional<U64> coverage_key_;                     ///< Set once its functions have been listed.
+  std::map<const Function*, std::vector<U32>> pieces_;  ///< Of each statement, once the function has run.
 };
 
 /// As findings name it: "tile" for a kernel's own `__shared__` array.

@@ -90,6 +90,9 @@ void Warp::run_path() {
       lanes &= holding(instruction.guard) ^ instruction.guard_flips;
       if (lanes == 0) continue;
     }
+    if (!Module::is_set(instruction.has_run)) [[unlikely]] {
+      kernel_->module.note_run(instruction.has_run, instruction.site);
+    }
     if (frame->undefined_count != 0 || progress.products_issued != progress.products_done) {
       execute_with_checks(*this, instruction);
     } else {

@@ -215,7 +215,8 @@ class BodyParser {
   Position parse_position() { return {parse_integer(lexer_), parse_integer(lexer_), parse_integer(lexer_)}; }
 
   I32 add_source_line(const Position& at, std::string_view function, I32 inlined_at) {
-    body_.source_lines.push_back({static_cast<U32>(at[0]), static_cast<U32>(at[1]), function, inlined_at});
+    body_.source_lines.push_back(
+        {static_cast<U32>(at[0]), static_cast<U32>(at[1]), static_cast<U32>(at[2]), function, inlined_at});
     return latest_[at] = static_cast<I32>(body_.source_lines.size()) - 1;
   }
 

@@ -75,7 +75,7 @@ struct Declaration {
 
 /// What a .loc says.
 struct SourceLine {
-  U32 file, line;
+  U32 file, line, column;
   std::string_view function_label;  ///< Of the inlined function's name, in the .debug_str section.
   I32 inlined_at;                   ///< Another SourceLine of the body, or -1.
 };

@@ -1,0 +1,110 @@
+#include "cases/steering.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <kernelgate/generator.hpp>
+#include <set>
+
+#include "cases/shapes.hpp"
+
+namespace kg::cases {
+namespace {
+
+/// The other sizes are reduced until a case costs no more.
+constexpr double kSteeredBudget = 60'000;
+constexpr std::int64_t kLargestDivisor = 1024;
+
+void add_resized(const Case& c, std::size_t key, std::int64_t size, std::vector<Case>& cases) {
+  if (size < 1) return;
+  if (const auto problem = fitted(with_size(c, key, size), kSteeredBudget, key))
+    cases.push_back(problem->source);
+}
+
+/// A fast path often wants every size to be round.
+Case with_round_sizes(Case c) {
+  for (const std::size_t k : size_keys(*c.suite)) c = with_size(c, k, round_up(c.keys[k], 8));
+  return c;
+}
+
+std::set<std::int64_t> sizes_for(std::int64_t size, SteeringGoal goal,
+                                 std::span<const std::int64_t> constants) {
+  const auto [from, to] = goal;
+  std::set<std::int64_t> divisors(constants.begin(), constants.end());
+  for (std::int64_t power = 2; power <= kLargestDivisor; power *= 2) divisors.insert(power);
+  std::set<std::int64_t> sizes;
+  if (from == size || (size > 1 && from > 0 && from % size == 0))
+    sizes.insert((to + from / size - 1) / (from / size));
+  for (const std::int64_t divisor : divisors) {
+    if (divisor > kLargestDivisor || from == 0) break;
+    if (to == 0 && size % divisor == from) sizes.insert(round_up(size, divisor));
+    if (from > 1 && std::has_single_bit<std::uint64_t>(divisor) && (size + divisor - 1) / divisor == from)
+      sizes.insert(to * divisor);
+  }
+  return sizes;
+}
+
+}  // namespace
+
+std::vector<Case> steered(const Case& c, SteeringGoal goal, std::span<const std::int64_t> constants) {
+  std::vector<Case> cases;
+  for (const std::size_t k : size_keys(*c.suite)) {
+    if (c.keys[k] == 0) continue;
+    for (const std::int64_t size : sizes_for(c.keys[k], goal, constants)) {
+      add_resized(c, k, size, cases);
+      if (size == goal.to) add_resized(with_round_sizes(c), k, size, cases);
+    }
+  }
+  for (const std::size_t k : option_keys(*c.suite)) {
+    const std::vector<std::string>& options = c.suite->keys[k].options;
+    const auto wanted = std::ranges::find(options, std::to_string(goal.to));
+    if (c.text(k) == std::to_string(goal.from) && wanted != options.end())
+      cases.emplace_back(c).keys[k] = wanted - options.begin();
+  }
+  return cases;
+}
+
+std::vector<Case> changed_at_random(const Case& c, std::span<const std::int64_t> constants,
+                                    std::uint64_t key) {
+  std::uint64_t counter = 0;
+  const auto below = [&](std::size_t count) {
+    return static_cast<std::int64_t>(random_bits(key, counter++) % count);
+  };
+  Case changed = below(2) == 0 ? c : with_round_sizes(c);
+  const std::vector<std::size_t> sizes = size_keys(*c.suite), options = option_keys(*c.suite);
+  for (std::int64_t left = options.empty() ? 0 : below(3); left > 0; --left) {
+    const std::size_t k = options[below(options.size())];
+    changed.keys[k] = below(c.suite->keys[k].options.size());
+  }
+  if (sizes.empty()) return {changed};
+  const auto new_size = [&](std::int64_t size) {
+    const std::int64_t constant = constants.empty() || below(4) == 0 ? std::int64_t{2} << below(12)
+                                                                     : constants[below(constants.size())];
+    const std::int64_t choices[] = {
+        constant, constant,       constant, constant + 1, constant * (2 + below(7)), round_up(size, constant),
+        2 * size, size + constant};
+    return choices[below(std::size(choices))];
+  };
+  if (const std::size_t k = sizes[below(sizes.size())]; below(3) == 0)
+    changed = with_size(changed, k, new_size(c.keys[k]));
+  const std::size_t k = sizes[below(sizes.size())];
+  std::vector<Case> cases;
+  add_resized(changed, k, new_size(c.keys[k]), cases);
+  return cases;
+}
+
+std::vector<Case> blended(const Case& c, const Case& donor) {
+  std::vector<Case> cases;
+  for (std::size_t k = 0; k < c.keys.size(); ++k) {
+    const bool is_size = c.suite->keys[k].is_size() && donor.keys[k] > 0;
+    if (is_size) cases.push_back(with_size(c, k, round_up(c.keys[k], donor.keys[k])));
+    cases.emplace_back(c).keys[k] = donor.keys[k];
+  }
+  Case all = c;
+  for (const std::int32_t kind : {KG_KEY_WIDTH, KG_KEY_DTYPE, KG_KEY_OPTION, KG_KEY_COUNT}) {
+    for (const std::size_t k : keys_of_kind(*c.suite, kind)) all.keys[k] = donor.keys[k];
+    cases.push_back(all);
+  }
+  return cases;
+}
+
+}  // namespace kg::cases

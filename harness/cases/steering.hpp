@@ -1,0 +1,28 @@
+// Changes a case's sizes and options, so that the code may take another path.
+#pragma once
+
+#include <span>
+
+#include "cases/case.hpp"
+
+namespace kg::cases {
+
+/// The code computed `from`, and would have gone another way with `to`.
+struct SteeringGoal {
+  std::int64_t from = 0, to = 0;
+
+  auto operator<=>(const SteeringGoal&) const = default;
+};
+
+/// Guesses how the number follows from each key: as the key itself, a multiple, a quotient or a remainder.
+/// `constants` are further divisors to try.
+std::vector<Case> steered(const Case& c, SteeringGoal goal, std::span<const std::int64_t> constants);
+
+/// The case with a few random changes, many of them to a size that is near one of `constants`.
+std::vector<Case> changed_at_random(const Case& c, std::span<const std::int64_t> constants,
+                                    std::uint64_t key);
+
+/// The case with more and more of the keys of `donor`.
+std::vector<Case> blended(const Case& c, const Case& donor);
+
+}  // namespace kg::cases

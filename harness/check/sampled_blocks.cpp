@@ -1,0 +1,181 @@
+#include "check/sampled_blocks.hpp"
+
+#include <fmt/core.h>
+#include <kernelgate/sampling_services.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "check/lazy_tensors.hpp"
+#include "check/resident.hpp"
+#include "check/tally.hpp"
+
+namespace kg::check {
+namespace {
+
+/// A smaller buffer is filled whole before the call.
+constexpr std::int64_t kLeastLazyBytes = 4 << 20;
+constexpr std::int64_t kMostWorkspaceBytes = 256 << 20;
+/// The reference may read so many elements in all.
+constexpr std::int64_t kMostElementsRead = 1 << 27;
+/// If a fifth of the blocks write some part of an output, so many all miss it once in 10^12 times.
+constexpr std::uint64_t kBlocksThatMissNothing = 128;
+
+Stop cannot_sample(const std::string& why) {
+  return not_run(Status::kSkipped, "too big to run whole: " + why);
+}
+
+/// Runs the reference on the items that the written elements belong to. A suite does not say which those are,
+/// so they are looked for at the same share of the items as an element has of its tensor.
+class SampleVerifier {
+ public:
+  SampleVerifier(const Subject& subject, const Reader& reader, const ElementSet& written)
+      : problem_(subject.problem),
+        reader_(reader),
+        comparer_(problem_, subject.kernel, reader, Poison::kNaN, nullptr),
+        unexplained_(written) {
+    comparer_.compare_only(written);
+  }
+
+  /// `margin` is how many more items to try on each side.
+  void check_items_near(const Span& span, std::int64_t margin) {
+    const std::int64_t items = problem_.work.items;
+    const auto item_at = [&](std::int64_t index) {
+      return static_cast<std::int64_t>(static_cast<long double>(index) * items /
+                                       problem_.tensors[span.tensor].count());
+    };
+    const std::int64_t last = std::min(item_at(span.first + span.count - 1) + margin, items - 1);
+    for (std::int64_t item = std::max<std::int64_t>(item_at(span.first) - margin, 0); item <= last; ++item) {
+      if (unexplained_.empty() || comparer_.tally().read > kMostElementsRead) return;
+      if (checked_.holds({0, item, 1})) continue;
+      checked_.add({0, item, 1});
+      comparer_.check_item(item);
+      for (const Span& judged : comparer_.take_updates()) unexplained_.remove(judged);
+    }
+  }
+
+  /// A kernel may write back what it leaves as it was.
+  void forget_unchanged() {
+    Bytes before, after;
+    for (const Span& span : unexplained_.spans()) {
+      const cases::Tensor& tensor = problem_.tensors[span.tensor];
+      if (tensor.is_read() && std::memcmp(reader_(span.tensor, false, span.first, span.count, before),
+                                          reader_(span.tensor, true, span.first, span.count, after),
+                                          span.count * size_of(tensor.dtype)) == 0)
+        unexplained_.remove(span);
+    }
+  }
+
+  const ElementSet& unexplained() const { return unexplained_; }
+  const Tally& tally() const { return comparer_.tally(); }
+
+ private:
+  const cases::Problem& problem_;
+  const Reader& reader_;
+  OutputComparer comparer_;
+  ElementSet unexplained_, checked_;
+};
+
+/// Blocks whose offsets wrap write right values to the wrong place, or nothing. That shows as an end of an
+/// output which no block writes.
+void require_ends_written(const Subject& subject, const Reader& reader, const ElementSet& written,
+                          const kg_block_sample& sample) {
+  const cases::Problem& problem = subject.problem;
+  const bool misses_nothing =
+      sample.blocks == 0 || (sample.is_spread != 0 && sample.blocks_run >= kBlocksThatMissNothing);
+  for (std::size_t t = 0; t < problem.tensors.size(); ++t) {
+    const cases::Tensor& tensor = problem.tensors[t];
+    const Span end{t, tensor.count() - tensor.count() / 5, tensor.count() / 5};
+    if (!tensor.is_written() || tensor.span() <= INT32_MAX || !written.parts_of(end).empty()) continue;
+    ElementSet last;
+    last.add({t, tensor.count() - 1, 1});
+    OutputComparer comparer(problem, subject.kernel, reader, Poison::kNaN, nullptr);
+    comparer.compare_only(last);
+    comparer.check_item(problem.work.items - 1);
+    if (comparer.tally().compared == 0) continue;  // The op need not write there.
+    if (!misses_nothing || tensor.is_read())
+      throw cannot_sample("no block that ran wrote the end of " + tensor.name);
+    throw fault(
+        CheckKind::kUnwritten, "output not written",
+        fmt::format("{} wrote anything from {} on, as happens when an offset or a size overflows 32 bits",
+                    sample.blocks == 0 ? "no block"
+                                       : fmt::format("none of {} blocks drawn from all {}", sample.blocks_run,
+                                                     sample.blocks),
+                    tensor.element(end.first)),
+        tensor.name);
+  }
+}
+
+Verified verify_written(const Subject& subject, const Reader& reader, const LazyTensors& tensors) {
+  const cases::Problem& problem = subject.problem;
+  SampleVerifier verifier(subject, reader, tensors.written());
+  for (const Span& span : tensors.written().spans()) verifier.check_items_near(span, 0);
+  // An op that scatters has its items in the order of an input.
+  for (const Span& span : tensors.provided().spans()) {
+    if (span.count < problem.tensors[span.tensor].count()) verifier.check_items_near(span, 0);
+  }
+  constexpr std::int64_t kMargin = 256;
+  for (const Span& span : verifier.unexplained().spans()) verifier.check_items_near(span, kMargin);
+  verifier.forget_unchanged();
+  const Verified verified = conclude(problem, subject.kernel, verifier.tally());
+  if (!verifier.unexplained().empty()) {
+    const Span first = verifier.unexplained().spans().front();
+    throw cannot_sample("the item of the reference that covers " +
+                        problem.tensors[first.tensor].element(first.first) + " was not found");
+  }
+  if (verifier.tally().compared == 0) throw cannot_sample("the blocks that ran wrote no result");
+  return verified;
+}
+
+}  // namespace
+
+bool can_sample_blocks(const loader::Device& device, const cases::Problem& problem) {
+  return device.extension<kg_sampling_services>(KG_SAMPLING_SERVICES) != nullptr &&
+         problem.source.layout.view.empty() && !problem.source.poisons_ignored;
+}
+
+void check_sampled_blocks(Subject& subject, const TunableValues& config) {
+  const cases::Problem& problem = subject.problem;
+  const loader::Device& device = subject.context.device;
+  const kg_sampling_services& sampling = *device.extension<kg_sampling_services>(KG_SAMPLING_SERVICES);
+  Launcher launcher(subject.context, subject.kernel, problem, config);
+  launcher.prepare();
+  if (launcher.workspace_bytes() > kMostWorkspaceBytes) throw cannot_sample("its workspace is too large");
+  std::vector<cases::Buffer> buffers = problem.buffers;
+  buffers.push_back({"the workspace", cases::round_up(launcher.workspace_bytes(), 2), 256});
+  Addresses addresses = starts(subject.arenas.place(buffers, Edge::kEnd));
+  char* const workspace = launcher.workspace_bytes() > 0 ? addresses.back() : nullptr;
+  addresses.pop_back();
+  if (workspace != nullptr) device.fill_words(workspace, buffers.back().bytes, poison_word(Poison::kNaN));
+  device.synchronize();
+  launcher.bind(addresses, workspace);
+
+  LazyTensors tensors(problem, addresses, subject.seed);
+  for (std::size_t b = 0; b < addresses.size(); ++b) {
+    if (problem.buffers[b].bytes < kLeastLazyBytes) tensors.provide_buffer(b);
+  }
+  launcher.watch(subject.seed);
+  sampling.sample_next_call(LazyTensors::provide, &tensors);
+  std::exception_ptr failure;
+  try {
+    launcher.run([&] { launcher.launch(); });
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  const kg_block_sample sample = sampling.end_sample(LazyTensors::note_written, &tensors);
+  tensors.rethrow();
+  if (failure) std::rethrow_exception(failure);
+  if (subject.kernel.table.deliver != nullptr)
+    throw cannot_sample(
+        "the blocks that ran had no finding, but their results lie in the kernel's own memory");
+  if (problem.cost() / static_cast<double>(problem.work.items) > kMostElementsRead)
+    throw cannot_sample("one item of its reference reads too much");
+
+  const Resident data(device, problem, addresses, std::vector<std::int64_t>(addresses.size()), 1,
+                      subject.seed);
+  const Reader reader = data.reader(0);
+  require_ends_written(subject, reader, tensors.written(), sample);
+  subject.verified = verify_written(subject, reader, tensors);
+}
+
+}  // namespace kg::check

@@ -1,0 +1,1 @@
+kernelgate_module(coverage kg_loader)

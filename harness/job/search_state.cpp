@@ -1,0 +1,102 @@
+#include "job/search_state.hpp"
+
+#include <algorithm>
+#include <kernelgate/generator.hpp>
+
+#include "job/failures.hpp"
+#include "support/hash.hpp"
+
+namespace kg::job {
+namespace {
+
+/// Beside its elements, a case takes this much work to set up, and a refusal this much in all.
+constexpr double kWorkOfAnyCase = 3000, kWorkOfRefusal = 300;
+constexpr double kMostCostOfSearchedCase = 400'000;
+/// A kernel that is compiled for a case takes seconds, where the case takes milliseconds.
+constexpr double kWorkOfCompiling = 400'000;
+/// All the steps of a case make about so many times the calls of its first.
+constexpr double kCallsOfAllSteps = 3;
+/// One bug fails case after case, and each further one says little.
+constexpr std::int64_t kMostSearchedFailures = 16;
+
+}  // namespace
+
+SearchState::SearchState(TracingChecker& checker, const worker::KernelInfo& kernel, Level level,
+                         double budget)
+    : checker_(checker),
+      kernel_(kernel),
+      level_(level),
+      budget_(budget),
+      failures_left_(checker.job().request.fail_fast ? 1 : kMostSearchedFailures),
+      random_key_(hash(kernel.op, checker.job().request.seed)) {}
+
+bool SearchState::note_progress(SearchedCase& done) {
+  // A launch that a finding stopped may have got further on one run than on another.
+  if (results::is_failure(done.outcome.status)) return false;
+  const std::size_t points_before = reached_.size(), orders_before = orders_.size();
+  reached_.insert(done.traced.points.begin(), done.traced.points.end());
+  for (const auto& [place, left, right] : done.comparisons) orders_.emplace(place, order_of(left, right));
+  done.is_new = done.is_new || reached_.size() > points_before || orders_.size() > orders_before;
+  return reached_.size() > points_before;
+}
+
+void SearchState::add_fixed(TracedCase done) {
+  names_.insert(done.planned.name);
+  SearchedCase& added = cases_.emplace_back(SearchedCase{std::move(done), true});
+  note_progress(added);
+  if (!results::is_failure(added.outcome.status)) return;
+  const Item item{&checker_.target(), &kernel_, added.planned.name};
+  if (checker_.job().judge(item, level_, added.outcome).known != nullptr) known_failures_.push_back(&added);
+  // Each further hang would cost a whole timeout.
+  if (added.outcome.status == Status::kHang) failures_left_ = 0;
+}
+
+bool SearchState::is_excused(const CaseOutcome& outcome) const {
+  return std::ranges::any_of(known_failures_,
+                             [&](const SearchedCase* known) { return stands_for(known->outcome, outcome); });
+}
+
+bool SearchState::is_affordable(const worker::PlannedCase& planned) const {
+  return planned.cost <= kMostCostOfSearchedCase;
+}
+
+const SearchedCase* SearchState::probe(const worker::PlannedCase& planned, bool is_wanted) {
+  if (!is_affordable(planned) || !may_go_on(1) || !names_.insert(planned.name).second) return nullptr;
+  ++probes_;
+  SearchedCase& done =
+      cases_.emplace_back(SearchedCase{checker_.check(kernel_, planned, check::Steps::kFirst)});
+  const double work = done.was_refused() ? kWorkOfRefusal : kWorkOfAnyCase + planned.cost;
+  spent_ += work + (done.traced.has_new_code ? kWorkOfCompiling : 0);
+  const bool is_useful = (note_progress(done) || is_wanted) && done.outcome.status == Status::kPass;
+  if (is_useful) {
+    done.outcome = checker_.check(kernel_, planned).outcome;
+    spent_ += kCallsOfAllSteps * work;
+  }
+  const bool failed = results::is_failure(done.outcome.status);
+  if (failed && is_excused(done.outcome)) return &done;
+  if (failed) failures_left_ = done.outcome.status == Status::kHang ? 0 : failures_left_ - 1;
+  if (failed || (is_useful && done.outcome.status == Status::kPass)) reported_.push_back(&done);
+  return &done;
+}
+
+std::vector<worker::PlannedCase> SearchState::vary(const SearchedCase& parent, worker::VaryRequest request) {
+  request.kernel = kernel_.index;
+  request.name = parent.planned.name;
+  request.key = random_bits(random_key_, random_count_++);
+  spent_ += kWorkOfRefusal;
+  Target& target = checker_.target();
+  if (!target.open()) return {};
+  try {
+    constexpr double kTimeoutFactor = 10;
+    return target.worker->ask(request, kTimeoutFactor);
+  } catch (const check::Stop& stop) {
+    throw Error(Exit::kFailed, fmt::format("the suite of {} failed on a case near '{}': {}", kernel_.op,
+                                           parent.planned.name, stop.outcome.reason()));
+  }
+}
+
+std::uint64_t SearchState::random_below(std::uint64_t count) {
+  return random_bits(random_key_, random_count_++) % count;
+}
+
+}  // namespace kg::job
