@@ -63,7 +63,13 @@ std::string short_name(std::string_view name) {
       break;
     }
   }
-  return replaced(std::string(name), "(anonymous namespace)::", "");
+  std::string plain = replaced(std::string(name), "(anonymous namespace)::", "");
+  // An instance of a template has its return type first, up to the last space outside any brackets.
+  for (int at = static_cast<int>(plain.size()) - 1, depth = 0; plain.ends_with('>') && at > 0; --at) {
+    depth += (plain[at] == '>' || plain[at] == ')') - (plain[at] == '<' || plain[at] == '(');
+    if (depth == 0 && plain[at] == ' ') return plain.substr(at + 1);
+  }
+  return plain;
 }
 
 std::string qualified_name(std::string_view symbol) {

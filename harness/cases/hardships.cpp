@@ -60,11 +60,26 @@ std::vector<std::string> hardships_of(const Problem& problem) {
   for (const std::size_t k : keys_of_kind(*c.suite, KG_KEY_COUNT)) {
     if (c.keys[k] > 1 && c.keys[k] % 2 == 1) names.push_back("odd:" + c.suite->keys[k].name);
   }
+  for (const std::size_t k : option_keys(*c.suite))
+    names.push_back(fmt::format("option:{}={}", c.suite->keys[k].name, c.text(k)));
   return names;
 }
 
-bool is_of_layout(std::string_view hardship) {
-  return !hardship.starts_with("values:") && !hardship.starts_with("half-");
+HardshipKind kind_of_hardship(std::string_view name) {
+  if (name.starts_with("config:") || name.starts_with("option:")) return HardshipKind::kConfiguration;
+  return name.starts_with("values:") || name.starts_with("half-") ? HardshipKind::kOther
+                                                                  : HardshipKind::kLayout;
+}
+
+std::string configuration_hardship(std::string_view setting) { return fmt::format("config:{}", setting); }
+
+std::vector<Case> with_each_option(const Case& c) {
+  std::vector<Case> cases;
+  for (const std::size_t k : option_keys(*c.suite)) {
+    for (std::int64_t value = 0; value < std::ssize(c.suite->keys[k].options); ++value)
+      cases.emplace_back(c).keys[k] = value;
+  }
+  return cases;
 }
 
 std::vector<Case> hardened(const Problem& problem) {

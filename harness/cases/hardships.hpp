@@ -1,4 +1,5 @@
-// A hardship is one way to make a case harder at the same shape: a layout, or a set of values.
+// A hardship is one way to make a case harder at the same shape: a layout, a set of values or a
+// configuration.
 #pragma once
 
 #include "cases/problem.hpp"
@@ -8,10 +9,18 @@ namespace kg::cases {
 /// The names of those that the case has, such as "offset:x" and "values:large".
 std::vector<std::string> hardships_of(const Problem& problem);
 
-/// Whether a hardship of that name changes only where the tensors lie.
-bool is_of_layout(std::string_view hardship);
+/// The search tries these in order. The first has the options too, and the last the values and the rarer
+/// layouts.
+enum class HardshipKind : std::uint8_t { kConfiguration, kLayout, kOther };
+HardshipKind kind_of_hardship(std::string_view name);
 
-/// The case with each further hardship that its tensors allow.
+/// The name for running with one tunable away from its default, as in "threads=64".
+std::string configuration_hardship(std::string_view setting);
+
+/// The case with each other value of each option.
+std::vector<Case> with_each_option(const Case& c);
+
+/// The case with each further layout or set of values that its tensors allow.
 std::vector<Case> hardened(const Problem& problem);
 
 }  // namespace kg::cases

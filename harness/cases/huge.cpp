@@ -135,13 +135,16 @@ std::vector<Case> huge_cases(const std::vector<Case>& plain, const std::vector<C
 std::vector<Case> cases_past_most_gpus(const std::vector<Case>& plain) {
   // A fifth lies past 2^32, so that any sample of the blocks has some that work there.
   constexpr std::int64_t kPastUnsigned = std::int64_t{5} << 30;
+  constexpr std::int64_t kMostBytesOfCard = std::int64_t{80} << 30;
   const Case& base = leanest(plain);
   std::vector<Case> cases;
   std::ranges::transform(grown_huge(base, kPastUnsigned), std::back_inserter(cases), with_telling_values);
   if (size_keys(*base.suite).size() == 1) return cases;
   for (const std::size_t k : keys_of_kind(*base.suite, KG_KEY_COUNT)) {
     const auto problem = fitted(with_size(with_all_sizes(base, 1), k, kHugeElements), HUGE_VAL, k);
-    if (problem && problem->source.keys[k] >= kHugeElements) cases.push_back(with_telling_values(*problem));
+    // Where even its least width is large, no card could hold so many rows.
+    if (problem && problem->source.keys[k] >= kHugeElements && problem->footprint() <= kMostBytesOfCard)
+      cases.push_back(with_telling_values(*problem));
   }
   return cases;
 }

@@ -10,14 +10,15 @@
 namespace kg::cases {
 namespace {
 
-/// The other sizes are reduced until a case costs no more.
+/// The other sizes are reduced until a case costs no more than this, or than twice what it did.
 constexpr double kSteeredBudget = 60'000;
 constexpr std::int64_t kLargestDivisor = 1024;
 
 void add_resized(const Case& c, std::size_t key, std::int64_t size, std::vector<Case>& cases) {
   if (size < 1) return;
-  if (const auto problem = fitted(with_size(c, key, size), kSteeredBudget, key))
-    cases.push_back(problem->source);
+  const std::optional<Problem> before = try_describe(c);
+  const double budget = std::max(kSteeredBudget, before ? 2 * before->cost() : 0);
+  if (const auto problem = fitted(with_size(c, key, size), budget, key)) cases.push_back(problem->source);
 }
 
 /// A fast path often wants every size to be round.
@@ -26,18 +27,19 @@ Case with_round_sizes(Case c) {
   return c;
 }
 
+/// If `from` is the size itself, or a quotient or a remainder of it.
 std::set<std::int64_t> sizes_for(std::int64_t size, SteeringGoal goal,
                                  std::span<const std::int64_t> constants) {
-  const auto [from, to] = goal;
+  const auto [from, to, is_exact] = goal;
   std::set<std::int64_t> divisors(constants.begin(), constants.end());
   for (std::int64_t power = 2; power <= kLargestDivisor; power *= 2) divisors.insert(power);
   std::set<std::int64_t> sizes;
-  if (from == size || (size > 1 && from > 0 && from % size == 0))
-    sizes.insert((to + from / size - 1) / (from / size));
+  if (from == size) sizes.insert(to);
   for (const std::int64_t divisor : divisors) {
     if (divisor > kLargestDivisor || from == 0) break;
     if (to == 0 && size % divisor == from) sizes.insert(round_up(size, divisor));
-    if (from > 1 && std::has_single_bit<std::uint64_t>(divisor) && (size + divisor - 1) / divisor == from)
+    if (!is_exact && from > 1 && std::has_single_bit<std::uint64_t>(divisor) &&
+        (size + divisor - 1) / divisor == from)
       sizes.insert(to * divisor);
   }
   return sizes;
@@ -48,11 +50,16 @@ std::set<std::int64_t> sizes_for(std::int64_t size, SteeringGoal goal,
 std::vector<Case> steered(const Case& c, SteeringGoal goal, std::span<const std::int64_t> constants) {
   std::vector<Case> cases;
   for (const std::size_t k : size_keys(*c.suite)) {
-    if (c.keys[k] == 0) continue;
-    for (const std::int64_t size : sizes_for(c.keys[k], goal, constants)) {
-      add_resized(c, k, size, cases);
-      if (size == goal.to) add_resized(with_round_sizes(c), k, size, cases);
+    const std::int64_t size = c.keys[k];
+    if (size == 0) continue;
+    for (const std::int64_t other : sizes_for(size, goal, constants)) {
+      add_resized(c, k, other, cases);
+      if (other == goal.to) add_resized(with_round_sizes(c), k, other, cases);
     }
+    // As a product of several sizes, it needs the others to stay as they are.
+    const bool may_scale =
+        goal.from > size && goal.to > 0 && (!goal.is_exact || size * goal.to % goal.from == 0);
+    if (size > 1 && may_scale) cases.push_back(with_size(c, k, (size * goal.to + goal.from - 1) / goal.from));
   }
   for (const std::size_t k : option_keys(*c.suite)) {
     const std::vector<std::string>& options = c.suite->keys[k].options;
@@ -84,6 +91,11 @@ std::vector<Case> changed_at_random(const Case& c, std::span<const std::int64_t>
         2 * size, size + constant};
     return choices[below(std::size(choices))];
   };
+  // The fixed cases make one size large at a time.
+  constexpr std::size_t kMostOfEachSize = 150;
+  const bool changes_every_size = sizes.size() > 2 && below(4) == 0;
+  for (const std::size_t k : changes_every_size ? sizes : std::vector<std::size_t>())
+    changed = with_size(changed, k, 2 + below(kMostOfEachSize));
   if (const std::size_t k = sizes[below(sizes.size())]; below(3) == 0)
     changed = with_size(changed, k, new_size(c.keys[k]));
   const std::size_t k = sizes[below(sizes.size())];

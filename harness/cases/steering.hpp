@@ -10,8 +10,7 @@ namespace kg::cases {
 /// The code computed `from`, and would have gone another way with `to`.
 struct SteeringGoal {
   std::int64_t from = 0, to = 0;
-
-  auto operator<=>(const SteeringGoal&) const = default;
+  bool is_exact = false;  ///< Coming near is of no use.
 };
 
 /// Guesses how the number follows from each key: as the key itself, a multiple, a quotient or a remainder.

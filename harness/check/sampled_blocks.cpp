@@ -17,7 +17,7 @@ namespace {
 constexpr std::int64_t kLeastLazyBytes = 4 << 20;
 constexpr std::int64_t kMostWorkspaceBytes = 256 << 20;
 /// The reference may read so many elements in all.
-constexpr std::int64_t kMostElementsRead = 1 << 27;
+constexpr std::int64_t kMostElementsRead = 1 << 25;
 /// If a fifth of the blocks write some part of an output, so many all miss it once in 10^12 times.
 constexpr std::uint64_t kBlocksThatMissNothing = 128;
 
@@ -106,22 +106,38 @@ void require_ends_written(const Subject& subject, const Reader& reader, const El
   }
 }
 
+/// Of each tensor, the written element with the highest index. An offset overflows there first.
+std::vector<Span> last_written(const ElementSet& written) {
+  std::vector<Span> last;
+  for (const Span& span : written.spans()) {
+    if (!last.empty() && last.back().tensor == span.tensor) last.pop_back();
+    last.push_back({span.tensor, span.first + span.count - 1, 1});
+  }
+  return last;
+}
+
 Verified verify_written(const Subject& subject, const Reader& reader, const LazyTensors& tensors) {
+  constexpr std::int64_t kMargin = 64;
   const cases::Problem& problem = subject.problem;
   SampleVerifier verifier(subject, reader, tensors.written());
-  for (const Span& span : tensors.written().spans()) verifier.check_items_near(span, 0);
+  const std::vector<Span> ends = last_written(tensors.written());
+  for (const Span& end : ends) verifier.check_items_near(end, 0);
   // An op that scatters has its items in the order of an input.
-  for (const Span& span : tensors.provided().spans()) {
-    if (span.count < problem.tensors[span.tensor].count()) verifier.check_items_near(span, 0);
+  for (const ElementSet* used : {&tensors.written(), &tensors.provided()}) {
+    const std::vector<Span> spans = used->spans();
+    for (auto span = spans.rbegin(); span != spans.rend(); ++span) {
+      if (span->count < problem.tensors[span->tensor].count()) verifier.check_items_near(*span, 0);
+    }
   }
-  constexpr std::int64_t kMargin = 256;
-  for (const Span& span : verifier.unexplained().spans()) verifier.check_items_near(span, kMargin);
   verifier.forget_unchanged();
+  for (const Span& end : ends) {
+    if (verifier.unexplained().holds(end)) verifier.check_items_near(end, kMargin);
+  }
   const Verified verified = conclude(problem, subject.kernel, verifier.tally());
-  if (!verifier.unexplained().empty()) {
-    const Span first = verifier.unexplained().spans().front();
+  for (const Span& end : ends) {
+    if (!verifier.unexplained().holds(end)) continue;
     throw cannot_sample("the item of the reference that covers " +
-                        problem.tensors[first.tensor].element(first.first) + " was not found");
+                        problem.tensors[end.tensor].element(end.first) + " was not found");
   }
   if (verifier.tally().compared == 0) throw cannot_sample("the blocks that ran wrote no result");
   return verified;
@@ -159,6 +175,11 @@ void check_sampled_blocks(Subject& subject, const TunableValues& config) {
   std::exception_ptr failure;
   try {
     launcher.run([&] { launcher.launch(); });
+  } catch (const loader::CallError& error) {
+    // Its own outputs are as large as the case's, and this device may have no room for them.
+    const bool has_own_memory = subject.kernel.table.deliver != nullptr && error.status() == KG_ERROR;
+    failure =
+        has_own_memory ? std::make_exception_ptr(cannot_sample(error.what())) : std::current_exception();
   } catch (...) {
     failure = std::current_exception();
   }

@@ -71,21 +71,25 @@ void JobOptions::declare_level(Options& options, const std::string& help) {
   options.choice("--level", settings.level, levels, name_of, help);
 }
 
-void JobOptions::declare_checking(Options& options) {
+void JobOptions::declare_cases(Options& options) {
   checks_ = true;
   declare_level(options, settings.level
                              ? "quick for a PR, full for the night, huge for tensors past 2^31 elements"
                              : "auto is full on a GPU and quick elsewhere");
   options.integer("--seed", settings.seed, 0, INT64_MAX,
                   "Of the data, and of the simulated or emulated schedule");
+  options.number("--search", "EFFORT", settings.search_effort, 0, 1e6,
+                 "How much to search for more cases with no GPU, as a multiple of the usual; 0 for none");
+  options.repeated("--cases", "FILE", kept_cases_, "Also check the cases that --keep put in this file");
+}
+
+void JobOptions::declare_checking(Options& options) {
+  declare_cases(options);
   options.text("--junit", "FILE", junit_, "Write a JUnit report");
   options.flag("--fail-fast", settings.fail_fast, "After a kernel's first failure, skip its other cases");
   options.number("--shrink", "SECONDS", settings.shrink_seconds, 0, 1e6,
                  "How long to look for a smaller failing case");
-  options.number("--search", "EFFORT", settings.search_effort, 0, 1e6,
-                 "How much to search for more cases with no GPU, as a multiple of the usual; 0 for none");
   options.text("--keep", "FILE", keep_, "Add the useful cases that the search finds to this CSV file");
-  options.repeated("--cases", "FILE", kept_cases_, "Also check the cases that --keep put in this file");
   options.text("--lcov", "FILE", lcov_, "Also write the lines and branches that ran to this lcov file");
   options.text("--gtest_filter", "PATTERNS", gtest_filter_,
                "Check only the cases that GoogleTest's filter selects");
@@ -118,7 +122,13 @@ void JobOptions::declare_runs(Options& options) {
   options.choice("--benchmark_out_format", benchmark_format_, {"json"}, "The format of that file");
 }
 
-job::JobRequest JobOptions::resolved() const {
+void JobOptions::prefer_simulator() {
+  if (plugins_.empty() && settings.selection.devices.empty() &&
+      std::ranges::none_of(request_.sources, is_python_file))
+    plugins_ = {to_text(Backend::kSim)};
+}
+
+job::JobRequest JobOptions::resolved(const translate::EditedFile& mutant) const {
   job::JobRequest all = settings;
   job::Selection& selection = all.selection;
   if (out_.empty() || (fs::exists(out_) && !fs::is_directory(out_)))
@@ -144,6 +154,7 @@ job::JobRequest JobOptions::resolved() const {
   // With sources, a backend's name picks what to build; a plugin's file is loaded as ever.
   compile::BuildRequest request = request_;
   request.config = config_;
+  request.mutant = mutant;
   request.only_to_time = !checks_;
   request.emulation = !checks_ ? EmulationDefault::kNever
                       : times_ ? EmulationDefault::kWithoutCard

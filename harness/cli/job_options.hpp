@@ -17,6 +17,9 @@ class JobOptions {
   void declare_targets(Options& options);
   /// Those, which cases, and where results go.
   void declare_job(Options& options);
+  /// The level, the seed and the search.
+  void declare_cases(Options& options);
+  /// Those, and what to make of the outcomes.
   void declare_checking(Options& options);
   /// --level, with "auto" among its words if that is the default.
   void declare_level(Options& options, const std::string& help);
@@ -26,7 +29,9 @@ class JobOptions {
   void declare_runs(Options& options);
 
   /// The settings with every option applied, and any sources built.
-  job::JobRequest resolved() const;
+  job::JobRequest resolved(const translate::EditedFile& mutant = {}) const;
+  /// Unless the options name a plugin, a device or a Python file, only the simulator is built for.
+  void prefer_simulator();
 
   /// Prints the job's summary and returns its exit code.
   Exit conclude(const flows::FinishedJob& finished) const;

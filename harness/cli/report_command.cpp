@@ -14,7 +14,7 @@ struct Report {
   std::string results;
   std::string out = "site";
   PolicyOptions gating;
-  bool json = false;
+  bool json = false, hides_source = false;
 
   void declare(Options& options) {
     options.required("results", "DIR", results,
@@ -24,6 +24,7 @@ struct Report {
     gating.declare_archs(options);
     gating.declare_accepted(options);
     gating.declare_head_level(options);
+    options.flag("--no-source", hides_source, "Leave the text of your source out of the pages on coverage");
     options.flag("--json", json, "Print one JSON document");
   }
 
@@ -34,7 +35,7 @@ struct Report {
     const render::ReportRenderer renderer;
     const ScratchFolder report_input;
     try {
-      render::write_report_input(results, policy, report_input.path());
+      render::write_report_input(results, policy, !hides_source, report_input.path());
     } catch (const Error& error) {
       if (json && error.code() == Exit::kNoVerdict)
         fmt::print("{}",

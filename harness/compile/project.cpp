@@ -131,7 +131,7 @@ bool is_binding(const translate::Closure& closure) {
   return closure.mentions("KG_KERNEL") || closure.mentions("kernelgate_plugin");
 }
 
-Project::Project(const BuildRequest& request) {
+Project::Project(const BuildRequest& request) : files_(request.mutant) {
   std::vector<fs::path> given;
   for (const std::string& source : request.sources) {
     if (std::error_code ignored; !fs::exists(source, ignored))

@@ -24,6 +24,7 @@ struct BuildRequest {
   std::vector<std::string> devices;  ///< The words of --device. An emulated one names an arch to build for.
   /// In `pr`: the top of the working tree, and that of the side which is being built.
   fs::path head_tree, own_tree;
+  translate::EditedFile mutant;  ///< In `mutate`.
 };
 
 /// The user's sources and settings, with the command line laid over kernelgate.toml.

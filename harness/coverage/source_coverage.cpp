@@ -41,7 +41,7 @@ std::string lines_with_unrun_branches(const FileCoverage& file) {
 void SourceCoverage::add(const SourceCoverage& more) {
   for (const auto& [path, theirs] : more.files) {
     FileCoverage& ours = files[path];
-    ours.digest = theirs.digest;
+    if (ours.digest != theirs.digest) ours = {.digest = theirs.digest};
     for (const auto& [line, ran] : theirs.lines) ours.lines[line] |= ran;
     for (const auto& [place, ran] : theirs.branches) ours.branches[place] |= ran;
     for (const auto& [name, function] : theirs.functions)

@@ -33,7 +33,7 @@ struct CoveredShare {
 struct SourceCoverage {
   std::map<std::string, FileCoverage> files;  ///< By path.
 
-  /// What ran in either has run.
+  /// What ran in either has run. Another version of a file takes the place of this one.
   void add(const SourceCoverage& more);
 
   CoveredShare lines() const;

@@ -158,7 +158,8 @@ std::vector<job::PluginChoice> python_choices(const fs::path& file, const config
          .replay = words_for(request, to_text(arch.empty() ? backend : Backend::kEmu), {}),
          .source_changes = std::vector<results::Caveat>(),
          .emulated = !arch.empty(),
-         .python = worker::PythonSetup{to_text(backend), device, request.head_tree, request.own_tree}});
+         .python = worker::PythonSetup{to_text(backend), device, request.head_tree, request.own_tree,
+                                       request.mutant.original, request.mutant.edited}});
   }
   return choices;
 }

@@ -95,6 +95,7 @@ class KernelCheck {
   CaseOutcome search() {
     for (const worker::PlannedCase& of_other_shard : kernel_.left_out) add_to_search(of_other_shard);
     explore(search_);
+    retune(search_);
     harden(search_);
     found_.searched_cases += search_.probes();
     CaseOutcome summary;

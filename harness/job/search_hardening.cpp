@@ -10,24 +10,27 @@ namespace {
 
 using coverage::CodePoint;
 
+constexpr double kSmallCost = 5000;
+
 /// A case that stands for a path, and its variations.
 struct PathCase {
   const SearchedCase* base;
   std::optional<std::vector<worker::PlannedCase>> variations;
+  double priority = 0;
 };
 
 /// A small and plain case is the best start, as long as it has several rows to misplace.
 double worth_of(const SearchedCase& one, std::size_t new_points) {
-  constexpr double kSmallCost = 5000;
-  const auto odd_sizes =
-      std::ranges::count_if(one.planned.hardships, [](const auto& name) { return name.starts_with("odd:"); });
-  const auto layouts = static_cast<double>(std::ssize(one.planned.hardships) - odd_sizes);
+  const auto layouts =
+      static_cast<double>(std::ranges::count_if(one.planned.hardships, [](const std::string& name) {
+        return !name.starts_with("odd:") && !name.starts_with("option:");
+      }));
   return static_cast<double>(new_points) *
          std::pow(4.0, static_cast<double>(one.planned.sizes_above_one.size()) - layouts) /
          (kSmallCost + one.planned.cost);
 }
 
-/// Few cases that together run all the code that any does. Those that the search found come first.
+/// Few cases that together run all the code that any does, the most promising first.
 std::vector<PathCase> cases_for_each_path(SearchState& search) {
   std::vector<const SearchedCase*> left;
   for (const SearchedCase& one : search.cases()) {
@@ -45,9 +48,22 @@ std::vector<PathCase> cases_for_each_path(SearchState& search) {
     for (const CodePoint point : best->traced.points) is_covered[point] = true;
     chosen.push_back({best});
   }
-  // Where the budget does not reach them all, another seed starts with others.
-  for (std::size_t i = chosen.size(); i > 1; --i) std::swap(chosen[i - 1], chosen[search.random_below(i)]);
-  std::ranges::stable_partition(chosen, [](const PathCase& path) { return !path.base->is_fixed; });
+  // Code that few cases run has met few hardships. Among equals, another seed starts with others.
+  std::map<std::uint32_t, int> cases_of_place;
+  for (const SearchedCase& one : search.cases()) {
+    for (const CodePoint point : one.is_fixed ? one.traced.points : std::vector<CodePoint>())
+      ++cases_of_place[search.code().place_of(point)];
+  }
+  for (PathCase& path : chosen) {
+    double rarity = 0;
+    for (const CodePoint point : path.base->traced.points)
+      rarity += std::pow(1.0 + cases_of_place[search.code().place_of(point)], -2);
+    constexpr std::uint64_t kSteps = 100;
+    const double chance = 1 + static_cast<double>(search.random_below(kSteps)) / kSteps;
+    path.priority =
+        rarity * chance * (path.base->is_fixed ? 1 : 4) / std::sqrt(kSmallCost + path.base->planned.cost);
+  }
+  std::ranges::stable_sort(chosen, std::greater(), &PathCase::priority);
   return chosen;
 }
 
@@ -59,11 +75,16 @@ class Hardener {
     }
   }
 
-  void run() {
+  /// Goes on until `share` of the whole budget is spent.
+  void run(worker::Variation how, std::initializer_list<cases::HardshipKind> kinds, double share) {
     // A place of the source that has never met a hardship comes before another instance of one that has.
-    for (const bool needs_new_place : {true, false}) {
-      for (const bool of_layout : {true, false}) {
-        for (PathCase& path : paths_) try_hardships(path, needs_new_place, of_layout);
+    for (const cases::HardshipKind kind : kinds) {
+      for (const bool needs_new_place : {true, false}) {
+        for (PathCase& path : paths_) {
+          if (!search_.may_go_on(share)) return;
+          if (!path.variations) path.variations = search_.vary(*path.base, {.how = how});
+          try_hardships(*path.base, *path.variations, needs_new_place, kind);
+        }
       }
     }
   }
@@ -83,14 +104,13 @@ class Hardener {
     }
   }
 
-  void try_hardships(PathCase& path, bool needs_new_place, bool of_layout) {
-    if (!search_.may_go_on(1)) return;
-    if (!path.variations) path.variations = search_.vary(*path.base, {.how = worker::Variation::kHardened});
-    for (const worker::PlannedCase& planned : *path.variations) {
+  void try_hardships(const SearchedCase& base, const std::vector<worker::PlannedCase>& variations,
+                     bool needs_new_place, cases::HardshipKind kind) {
+    for (const worker::PlannedCase& planned : variations) {
       const auto is_untried = [&](const std::string& hardship) {
         const Tried& tried = tried_[hardship];
-        return cases::is_of_layout(hardship) == of_layout &&
-               std::ranges::any_of(path.base->traced.points, [&](CodePoint point) {
+        return cases::kind_of_hardship(hardship) == kind &&
+               std::ranges::any_of(base.traced.points, [&](CodePoint point) {
                  return needs_new_place ? !tried.places.contains(search_.code().place_of(point))
                                         : !tried.points.contains(point);
                });
@@ -99,7 +119,7 @@ class Hardener {
       const SearchedCase* done = search_.probe(planned);
       if (done != nullptr && done->passed()) note_tried(planned.hardships, *done);
       // The launcher may rightly have sent it another way, and then this path has met the hardship too.
-      note_tried(planned.hardships, *path.base);
+      note_tried(planned.hardships, base);
     }
   }
 
@@ -110,6 +130,17 @@ class Hardener {
 
 }  // namespace
 
-void harden(SearchState& search) { Hardener(search).run(); }
+void retune(SearchState& search) {
+  constexpr double kShareWithOptions = 0.45, kShareWithConfigurations = 0.65;
+  Hardener(search).run(worker::Variation::kOtherOptions, {cases::HardshipKind::kConfiguration},
+                       kShareWithOptions);
+  Hardener(search).run(worker::Variation::kRetuned, {cases::HardshipKind::kConfiguration},
+                       kShareWithConfigurations);
+}
+
+void harden(SearchState& search) {
+  Hardener(search).run(worker::Variation::kHardened,
+                       {cases::HardshipKind::kLayout, cases::HardshipKind::kOther}, 1);
+}
 
 }  // namespace kg::job

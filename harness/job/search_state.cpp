@@ -11,11 +11,12 @@ namespace {
 
 /// Beside its elements, a case takes this much work to set up, and a refusal this much in all.
 constexpr double kWorkOfAnyCase = 3000, kWorkOfRefusal = 300;
+constexpr double kWorkOfVarying = 100;
 constexpr double kMostCostOfSearchedCase = 400'000;
 /// A kernel that is compiled for a case takes seconds, where the case takes milliseconds.
 constexpr double kWorkOfCompiling = 400'000;
 /// All the steps of a case make about so many times the calls of its first.
-constexpr double kCallsOfAllSteps = 3;
+constexpr double kCallsOfAllSteps = 2;
 /// One bug fails case after case, and each further one says little.
 constexpr std::int64_t kMostSearchedFailures = 16;
 
@@ -35,7 +36,10 @@ bool SearchState::note_progress(SearchedCase& done) {
   if (results::is_failure(done.outcome.status)) return false;
   const std::size_t points_before = reached_.size(), orders_before = orders_.size();
   reached_.insert(done.traced.points.begin(), done.traced.points.end());
-  for (const auto& [place, left, right] : done.comparisons) orders_.emplace(place, order_of(left, right));
+  // The search cannot go on from a costly case, so it must find its own way to what that one compared.
+  for (const auto& [place, left, right] : done.comparisons) {
+    if (is_affordable(done.planned)) orders_.emplace(place, order_of(left, right));
+  }
   done.is_new = done.is_new || reached_.size() > points_before || orders_.size() > orders_before;
   return reached_.size() > points_before;
 }
@@ -61,10 +65,14 @@ bool SearchState::is_affordable(const worker::PlannedCase& planned) const {
 }
 
 const SearchedCase* SearchState::probe(const worker::PlannedCase& planned, bool is_wanted) {
-  if (!is_affordable(planned) || !may_go_on(1) || !names_.insert(planned.name).second) return nullptr;
+  if (!is_affordable(planned) || !may_go_on(1) || !names_.insert(planned.name + planned.config).second)
+    return nullptr;
   ++probes_;
   SearchedCase& done =
       cases_.emplace_back(SearchedCase{checker_.check(kernel_, planned, check::Steps::kFirst)});
+  // As in a fixed case, a device may lack the registers for a configuration other than the default.
+  if (!planned.config.empty() && done.outcome.out_of_resources)
+    done.outcome = check::unsupported(SkipCause::kRefused, done.outcome.reason());
   const double work = done.was_refused() ? kWorkOfRefusal : kWorkOfAnyCase + planned.cost;
   spent_ += work + (done.traced.has_new_code ? kWorkOfCompiling : 0);
   const bool is_useful = (note_progress(done) || is_wanted) && done.outcome.status == Status::kPass;
@@ -75,7 +83,8 @@ const SearchedCase* SearchState::probe(const worker::PlannedCase& planned, bool 
   const bool failed = results::is_failure(done.outcome.status);
   if (failed && is_excused(done.outcome)) return &done;
   if (failed) failures_left_ = done.outcome.status == Status::kHang ? 0 : failures_left_ - 1;
-  if (failed || (is_useful && done.outcome.status == Status::kPass)) reported_.push_back(&done);
+  if (failed || (is_useful && done.outcome.status == Status::kPass && planned.config.empty()))
+    reported_.push_back(&done);
   return &done;
 }
 
@@ -83,12 +92,17 @@ std::vector<worker::PlannedCase> SearchState::vary(const SearchedCase& parent, w
   request.kernel = kernel_.index;
   request.name = parent.planned.name;
   request.key = random_bits(random_key_, random_count_++);
-  spent_ += kWorkOfRefusal;
+  spent_ += kWorkOfVarying;
   Target& target = checker_.target();
-  if (!target.open()) return {};
+  const bool may_retune = checker_.job().request.configs == "sample";
+  if (!target.open() || (request.how == worker::Variation::kRetuned && !may_retune)) return {};
   try {
     constexpr double kTimeoutFactor = 10;
-    return target.worker->ask(request, kTimeoutFactor);
+    std::vector<worker::PlannedCase> near = target.worker->ask(request, kTimeoutFactor);
+    for (worker::PlannedCase& planned : near) {
+      if (planned.config.empty()) planned.config = parent.planned.config;
+    }
+    return near;
   } catch (const check::Stop& stop) {
     throw Error(Exit::kFailed, fmt::format("the suite of {} failed on a case near '{}': {}", kernel_.op,
                                            parent.planned.name, stop.outcome.reason()));

@@ -9,7 +9,13 @@ namespace kg::job {
 TracedCase TracingChecker::check(const worker::KernelInfo& kernel, const worker::PlannedCase& planned,
                                  check::Steps steps) {
   const Item item{&target_, &kernel, planned.name};
-  const std::string key = (steps == check::Steps::kAll ? "check\n" : "probe\n") + item.key();
+  const bool is_probe = steps == check::Steps::kFirst;
+  const std::string key = (is_probe ? "probe" : "check") + planned.config + "\n" + item.key();
+  // The search tries the other configurations itself.
+  const std::string& asked = job_.request.configs;
+  const std::string configs = !planned.config.empty()         ? planned.config
+                              : is_probe && asked == "sample" ? "default"
+                                                              : asked;
   CaseOutcome outcome;
   if (const auto kept = job_.journal.find(key)) {
     outcome = wire::decoded<CaseOutcome>(*kept);
@@ -19,12 +25,18 @@ TracedCase TracingChecker::check(const worker::KernelInfo& kernel, const worker:
     outcome = target_.worker->check({.kernel = kernel.index,
                                      .name = planned.name,
                                      .seed = static_cast<std::uint64_t>(job_.request.seed),
-                                     .configs = job_.request.configs,
+                                     .configs = configs,
                                      .is_traced = target_.device.simulated,
                                      .steps = steps});
     job_.journal.record(key, wire::encoded(outcome));
   }
   coverage::CodeTrace trace = std::exchange(outcome.trace, {});
+  // A size may have passed a threshold in one instance, and yet never in another.
+  constexpr std::int64_t kLeastThreshold = 256;
+  std::uint64_t functions = 0;
+  for (const coverage::PiecesRun& ran : trace.ran) functions ^= ran.function;
+  for (auto& [place, left, right] : trace.comparisons)
+    place ^= std::max(left, right) >= kLeastThreshold ? functions : 0;
   return {planned, std::move(outcome), code_.add(trace), std::move(trace.comparisons)};
 }
 

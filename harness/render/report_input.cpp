@@ -9,6 +9,7 @@
 
 #include "gate/latest.hpp"
 #include "render/gate_output.hpp"
+#include "render/report_coverage.hpp"
 #include "render/report_nights.hpp"
 #include "results/store.hpp"
 #include "support/json.hpp"
@@ -281,7 +282,8 @@ results::ResultSet rows_to_show(results::ResultSet set, const gate::Policy& poli
 
 }  // namespace
 
-void write_report_input(const fs::path& results, const gate::Policy& policy, const fs::path& folder) {
+void write_report_input(const fs::path& results, const gate::Policy& policy, bool shows_source,
+                        const fs::path& folder) {
   // Some files are read twice, and must not be compacted in between.
   const results::FolderLock lock(results, results::FolderLock::Use::kRead);
   results::ResultSet all = load_all(results);
@@ -309,6 +311,7 @@ void write_report_input(const fs::path& results, const gate::Policy& policy, con
   std::string samples;
   describe_checks(nights, machines, document);
   document["series"] = describe_series(nights, verdict, machines, samples);
+  document["sources"] = describe_coverage(nights, shows_source);
   document["machines"] = std::move(machines.list);
   write_file(folder / "samples.bin", samples);
   write_file(folder / "results.json", json_text(document, -1));

@@ -65,9 +65,9 @@ bool is_torch_header(std::string_view name) {
          name.starts_with("c10/") || name.starts_with("pybind11/") || name.starts_with("THC/");
 }
 
-SourceFile::SourceFile(fs::path file)
+SourceFile::SourceFile(fs::path file, const fs::path& bytes_from)
     : path_(std::move(file)),
-      text_(table::decode(read_file(path_), path_.string())),
+      text_(table::decode(read_file(bytes_from), path_.string())),
       tokens_(text_),
       conditional_(find_conditional(tokens_)),
       includes_(find_includes(tokens_, conditional_)) {
@@ -95,7 +95,9 @@ const SourceFile& SourceFiles::get(const fs::path& path) {
   if (!file) {
     // A link's own folder is where its includes are looked for, so keep the name that was given.
     const fs::path plain = fs::absolute(path).lexically_normal();
-    file = std::make_unique<SourceFile>(error || fs::equivalent(plain, real, error) ? plain : real);
+    const fs::path name = error || fs::equivalent(plain, real, error) ? plain : real;
+    file =
+        std::make_unique<SourceFile>(name, fs::equivalent(name, edit_.original, error) ? edit_.edited : name);
   }
   return *file;
 }

@@ -18,7 +18,9 @@ struct Include {
 /// One of the user's files, read once.
 class SourceFile {
  public:
-  explicit SourceFile(fs::path file);
+  explicit SourceFile(const fs::path& file) : SourceFile(file, file) {}
+  /// Its text is that of `bytes_from`.
+  SourceFile(fs::path file, const fs::path& bytes_from);
   SourceFile(const SourceFile&) = delete;
   SourceFile& operator=(const SourceFile&) = delete;
 
@@ -41,12 +43,20 @@ class SourceFile {
   std::set<std::string_view> names_;
 };
 
+/// A file that is to be read as if it had the contents of another.
+struct EditedFile {
+  fs::path original, edited;  ///< Empty if there is none.
+};
+
 /// Reads each file once, however many sources and backends need it.
 class SourceFiles {
  public:
+  explicit SourceFiles(EditedFile edit = {}) : edit_(std::move(edit)) {}
+
   const SourceFile& get(const fs::path& path);
 
  private:
+  EditedFile edit_;
   std::map<fs::path, std::unique_ptr<SourceFile>> files_;
 };
 

@@ -234,11 +234,38 @@ CaseList Catalogue::plan(const PlanRequest& request) {
   return plan;
 }
 
+std::vector<PlannedCase> Catalogue::in_each_setting(const VaryRequest& request,
+                                                    const Names& supported) const {
+  const loader::Kernel& tested = kernel(request.kernel);
+  if (supported.empty()) return {};
+  const Names usual = split(supported.front(), ' ');
+  const auto distance = [&](const std::string& config) {
+    return std::ranges::count_if(
+        split(config, ' '), [&](const auto& setting) { return std::ranges::count(usual, setting) == 0; });
+  };
+  Names nearest_first = supported;
+  std::ranges::stable_sort(nearest_first, {}, distance);
+  std::set<std::string> seen(usual.begin(), usual.end());
+  std::vector<PlannedCase> all;
+  for (const std::string& config : nearest_first) {
+    Names hardships;
+    for (const std::string& setting : split(config, ' ')) {
+      if (seen.insert(setting).second) hardships.push_back(cases::configuration_hardship(setting));
+    }
+    if (hardships.empty()) continue;
+    PlannedCase& entry = all.emplace_back(planned(tested, parse(request.kernel, request.name)));
+    entry.config = config;
+    entry.hardships = hardships;
+  }
+  return all;
+}
+
 std::vector<PlannedCase> Catalogue::vary(const VaryRequest& request) const {
   const loader::Kernel& tested = kernel(request.kernel);
   const cases::Case parent = parse(request.kernel, request.name);
   std::vector<cases::Case> near;
   if (request.how == Variation::kHardened) near = cases::hardened(cases::describe(parent, &tested));
+  if (request.how == Variation::kOtherOptions) near = cases::with_each_option(parent);
   if (request.how == Variation::kRandom)
     near = cases::changed_at_random(parent, request.constants, request.key);
   if (request.how == Variation::kBlended) near = cases::blended(parent, parse(request.kernel, request.donor));

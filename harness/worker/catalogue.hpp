@@ -22,6 +22,8 @@ class Catalogue {
   cases::Case parse(std::uint32_t kernel, const std::string& name) const;
 
   CaseList plan(const PlanRequest& request);
+  /// The case with each other value of each tunable, in the nearest of the configurations that it supports.
+  std::vector<PlannedCase> in_each_setting(const VaryRequest& request, const Names& supported) const;
   std::vector<PlannedCase> vary(const VaryRequest& request) const;
 
  private:

@@ -56,6 +56,8 @@ Invocation Worker::invocation() const {
     started.environment.insert({{"KERNELGATE_BACKEND", python.backend},
                                 {"KERNELGATE_HEAD_TREE", python.head_tree},
                                 {"KERNELGATE_OWN_TREE", python.own_tree},
+                                {"KERNELGATE_ORIGINAL_FILE", python.original_file},
+                                {"KERNELGATE_EDITED_FILE", python.edited_file},
                                 {"KERNELGATE_CACHE", compile::cache_folder()}});
   }
   started.environment["GLIBC_TUNABLES"] = with_huge_pages();

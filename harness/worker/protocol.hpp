@@ -13,7 +13,7 @@
 
 namespace kg::cases {
 KG_WIRE(Leeway, m.kind, m.subject, m.amount, m.text)
-KG_WIRE(SteeringGoal, m.from, m.to)
+KG_WIRE(SteeringGoal, m.from, m.to, m.is_exact)
 }  // namespace kg::cases
 
 namespace kg::coverage {
@@ -100,9 +100,10 @@ struct PlannedCase {
   std::string listed_at;  ///< The line of a shapes file that asks for it, if any does.
   Names hardships;        ///< See cases/hardships.hpp.
   bool has_ordinary_values = true;
+  std::string config;  ///< The one that a searched case is to run in, if not the default.
 };
 KG_WIRE(PlannedCase, m.name, m.cost, m.excluded, m.has_zero_size, m.sizes_above_one, m.listed_at, m.hardships,
-        m.has_ordinary_values)
+        m.config, m.has_ordinary_values)
 
 struct ListedShape {
   std::string name, where;
@@ -138,11 +139,12 @@ enum class Verb : std::uint8_t {
 
 /// Where the kernels of a Python file run. PyTorch must know that before the file is imported.
 struct PythonSetup {
-  std::string backend;              ///< cuda, hip or cpu.
-  std::string emulated_device;      ///< Empty for a real one.
-  std::string head_tree, own_tree;  ///< As in compile::BuildRequest.
+  std::string backend;                     ///< cuda, hip or cpu.
+  std::string emulated_device;             ///< Empty for a real one.
+  std::string head_tree, own_tree;         ///< As in compile::BuildRequest.
+  std::string original_file, edited_file;  ///< Likewise, of a mutant.
 };
-KG_WIRE(PythonSetup, m.backend, m.emulated_device, m.head_tree, m.own_tree)
+KG_WIRE(PythonSetup, m.backend, m.emulated_device, m.head_tree, m.own_tree, m.original_file, m.edited_file)
 
 struct LoadRequest {
   static constexpr Verb kVerb = Verb::kLoad;
@@ -214,7 +216,7 @@ struct SimplifyRequest {
 };
 KG_WIRE(SimplifyRequest, m.kernel, m.name)
 
-enum class Variation : std::uint8_t { kHardened, kSteered, kRandom, kBlended };
+enum class Variation : std::uint8_t { kHardened, kOtherOptions, kRetuned, kSteered, kRandom, kBlended };
 
 /// Replies with cases near one, of those that the kernel's declarations allow.
 struct VaryRequest {

@@ -145,7 +145,12 @@ class Server {
 
   CaseList answer(const PlanRequest& request) { return catalogue_->plan(request); }
 
-  std::vector<PlannedCase> answer(const VaryRequest& request) const { return catalogue_->vary(request); }
+  std::vector<PlannedCase> answer(const VaryRequest& request) const {
+    if (request.how != Variation::kRetuned) return catalogue_->vary(request);
+    // For a kernel that is compiled per case, each configuration would be another build.
+    if (catalogue_->kernel(request.kernel).table.instance != nullptr) return {};
+    return catalogue_->in_each_setting(request, configs_of({request.kernel, request.name}, nullptr).configs);
+  }
 
   std::string answer(const SupportRequest& request) {
     std::string reason;

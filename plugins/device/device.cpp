@@ -45,7 +45,7 @@ void Device::admit_to_sample(WatchedCall& watch, std::uint64_t bytes) {
   const char* why = watch.sampled->has_left_out_blocks()
                         ? "more work follows a launch of which only some blocks ran"
                     : bytes > SampledCall::kMostTransferBytes || watch.sampled->is_full()
-                        ? "it copies or sets too much memory"
+                        ? "it copies, sets or computes too much outside its kernels"
                         : nullptr;
   if (why == nullptr) return;
   findings.add({FindingKind::Unsupported, kTooBigToSample, "", why});

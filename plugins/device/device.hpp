@@ -50,6 +50,14 @@ class Device {
   /// Makes a finding of a launcher that traps, or that reaches something unsupported.
   void stop_in_host_code(FindingKind kind, const std::string& what, const Trace& caller);
 
+  /// Before work on tensors that the device does not see. Returns false, with a finding, if a sampled call
+  /// cannot have it.
+  bool admit_host_work(std::uint64_t bytes) {
+    if (watch_ == nullptr || !watch_->sampled) return true;
+    admit_to_sample(*watch_, bytes);
+    return !watch_->stopped;
+  }
+
   /// Whether a finding has stopped the work.
   bool is_stopped() const { return watch_ != nullptr && watch_->stopped; }
   /// Stops the work, until `finish`.

@@ -14,7 +14,7 @@ class SampledCall {
  public:
   /// So many blocks run of a launch that has too many threads to run whole.
   static constexpr std::uint64_t kBlocks = 256;
-  static constexpr std::uint64_t kMostThreadsOfWholeLaunch = 1 << 22;
+  static constexpr std::uint64_t kMostThreadsOfWholeLaunch = kBlocks * 1024;
   /// Of one block, and of one copy or memset.
   static constexpr std::int64_t kMostSteps = 1 << 26;
   static constexpr std::uint64_t kMostTransferBytes = 32 << 20;

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 import numpy.typing as npt
 
+from .sources import SourceFile
 from .text import natural, slug
 
 FAILING = ("fail", "crash", "hang")
@@ -216,6 +217,7 @@ class Results:
     failures: list[Failure]
     candidates: list[Candidate]
     machines: list[Machine]
+    sources: list[SourceFile]
     gate_verdict: str
     comparisons: list[Comparison]
     steps: list[Change]
@@ -278,6 +280,7 @@ def load(folder: Path, version: str) -> Results:
         failures=records(Failure, own["failures"]),
         candidates=records(Candidate, own["candidates"]),
         machines=records(Machine, own["machines"]),
+        sources=records(SourceFile, own["sources"]),
         gate_verdict=gate["verdict"],
         comparisons=records(Comparison, gate["cases"]),
         steps=records(Change, history["changes"]),

@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from . import coverage, text, tuning
+from . import coverage, sources, text, tuning
 from .data import Change, Results, Series, Target, grouped
 from .plots import landscape, roofline, timeline
 from .plots.style import Job, draw_all
@@ -170,6 +170,10 @@ def write_site(results: Results, folder: Path) -> Verdict:
         landscapes=sorted(landscapes, key=lambda each: text.natural(each.op)),
     )
     page("machines.html", machines=sorted(results.machines, key=lambda machine: machine.target.order()))
+    if results.sources:
+        page("coverage.html", totals=sources.totals(results.sources))
+    for file in results.sources:
+        page("source.html", file.page, file=file)
 
     timed_by_op = grouped(timed, lambda history: history.series.op)
     for op in results.ops:

@@ -75,6 +75,10 @@ KG_API hipFuncGetAttribute(int* value, FunctionAttribute attribute, const void* 
 
 KG_API hipFuncSetAttribute(const void* function, FunctionAttribute attribute, int value) {
   return call(__func__, [&] {
+    // A program may try a newer attribute first, and fall back on an older one only if that is refused.
+    require(attribute >= FunctionAttribute::MaxThreadsPerBlock &&
+                attribute <= FunctionAttribute::ClusterSchedulingPolicyPreference,
+            "no such attribute");
     require(attribute != FunctionAttribute::MaxDynamicSharedSizeBytes ||
                 static_cast<std::size_t>(value) <= room_for_dynamic_shared(function),
             "a block cannot have that much shared memory");

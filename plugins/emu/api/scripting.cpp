@@ -63,6 +63,8 @@ KG_EXPORT void kernelgate_settle() {
 /// bytes.
 KG_EXPORT bool kernelgate_spend(double seconds, std::uint64_t bytes, const char* what) {
   const std::scoped_lock lock(session().mutex);
+  constexpr double kHostBytesPerSecond = 1e9;
+  if (!open_device().admit_host_work(static_cast<std::uint64_t>(seconds * kHostBytesPerSecond))) return false;
   const std::uint64_t in_use = runtime::allocations().total_bytes - runtime::allocations().free_bytes();
   static const std::uint64_t capacity = kShareOfMemory * device::memory_capacity();
   if (bytes == 0 || !session().budget || in_use + bytes <= capacity)

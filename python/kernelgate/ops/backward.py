@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import inspect
 from collections.abc import Callable, Sequence
@@ -12,10 +13,10 @@ import torch
 from ..bounds.modes import tensors_in
 from .abi import Values
 from .calling import Binding
-from .declarations import Case, DeclarationError, TensorSpec, evaluate, output
+from .declarations import Case, DeclarationError, Expression, TensorSpec, evaluate, output
 from .kernels import KernelOptions
-from .op import Function, Op
-from .probing import first_signature
+from .op import Function, Op, text_of
+from .probing import first_signature, probe
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -41,6 +42,7 @@ class Backward(Op[..., Any]):
         if not results:
             raise DeclarationError(f"{forward.name} returns no float tensor, so it has no gradient")
         self.positions = {f"grad_{one.name}": one.position for one in results}
+        self.incoming_dims: dict[tuple[str, ...], dict[str, tuple[Expression, ...]]] = {}  # By the options.
         self.inputs = [
             name
             for name, spec in forward.tensors.items()
@@ -66,6 +68,24 @@ class Backward(Op[..., Any]):
             incoming | declared | forward.constants | forward.tensors | outgoing,
             dataclasses.replace(forward.settings, name=f"{forward.name}_backward", flops=None, bytes=None),
         )
+
+    def tensors_of(self, case: Case) -> dict[str, TensorSpec]:
+        """An option such as a loss's reduction may change the shape of a result, and so of its gradient."""
+        key = tuple(text_of(case[name]) for name in self.origin.options)
+        if key not in self.incoming_dims:
+            signature = None
+            with contextlib.suppress(Exception):  # Each case with these options then shows the error.
+                signature = probe(
+                    self.origin, {name: one for name, one in case.items() if name not in self.sizes}
+                )
+            self.incoming_dims[key] = {
+                f"grad_{one.name}": one.dims for one in (signature.returned if signature else ())
+            }
+        dims = self.incoming_dims[key]
+        return {
+            name: dataclasses.replace(spec, dims=dims[name]) if name in dims else spec
+            for name, spec in super().tensors_of(case).items()
+        }
 
     def differentiating(
         self, call: Callable[[dict[str, Any]], Any], more: Sequence[str] = ()

@@ -13,6 +13,7 @@ from ..building import Progress
 from ..locations import root
 from . import project
 from .errors import Message, Status, StatusError, guarded, summary
+from .mutant import use_edited_file
 
 Load = ctypes.CFUNCTYPE(
     ctypes.c_int32, ctypes.c_char_p, ctypes.POINTER(ctypes.c_void_p), ctypes.POINTER(Message)
@@ -50,4 +51,5 @@ def main() -> None:
     Progress.pause = staticmethod(lambda is_paused: harness.kernelgate_announce_compiler(is_paused))
     if emulator.DEVICE:
         emulator.library().kernelgate_leave_findings_to_harness()
+    use_edited_file()
     harness.kernelgate_serve(Load(guarded(load)))

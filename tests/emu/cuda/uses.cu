@@ -62,6 +62,9 @@ SCENARIO(refused_launches) {
   EXPECT(cudaGetLastError() == cudaErrorInvalidValue);
   fill<<<1, 32, 60000>>>(values, 1);
   EXPECT(cudaPeekAtLastError() == cudaErrorInvalidValue && cudaGetLastError() == cudaErrorInvalidValue);
+  // Triton opts in the usual way only if this attribute of later drivers is refused.
+  EXPECT(cudaFuncSetAttribute(fill, static_cast<cudaFuncAttribute>(17), 3) == cudaErrorInvalidValue);
+  EXPECT(cudaGetLastError() == cudaErrorInvalidValue);
   OK(cudaFuncSetAttribute(fill, cudaFuncAttributeMaxDynamicSharedMemorySize, 60000));
   fill<<<1, 32, 60000>>>(values, 1);
   bounded<<<1, 1>>>(values);
