@@ -99,6 +99,8 @@ KG_SUITE("rope", "rotary position embedding of q and k", describe)
     .flag("norm")
     .option("context", {262144, 2048})
     // Enough tokens, and heads in fours, for a kernel to give each thread several heads.
+    .quick({"dtype=f32 tokens=33 heads=16 dim=64",
+            "dtype=bf16 tokens=65 heads=12 dim=64 kv_heads=4 rotary_pct=50 norm=1"})
     .full({"dtype=bf16 tokens=520 heads=32 dim=128",
            "dtype=f16 tokens=700 heads=12 dim=256 kv_heads=4 rotary_pct=25",
            "dtype=bf16 tokens=700 heads=12 dim=256 kv_heads=4 rotary_pct=25 norm=1",

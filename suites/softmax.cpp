@@ -37,6 +37,8 @@ KG_SUITE("softmax", "y = exp(x) / sum(exp(x)), per row", describe)
     .count("rows")
     .width("cols")
     .convention("masked_row", {"zeros", "nan", "uniform"})
+    // Rows that take a few blocks each.
+    .quick({"dtype=f32 rows=3 cols=9000", "dtype=bf16 rows=3 cols=2051"})
     .full({"dtype=f32 rows=7 cols=248320 values=masked", "dtype=bf16 rows=40 cols=248320"})
     .timed_on_gpu({"dtype=f32 rows=1 cols=248320", "dtype=f32 rows=128 cols=248320",
                    "dtype=f32 rows=256 cols=248320", "dtype=bf16 rows=4096 cols=248320",

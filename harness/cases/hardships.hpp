@@ -1,4 +1,4 @@
-// A hardship is one way to make a case harder at the same shape: a layout, a set of values or a
+// A hardship is one way to vary a case at the same shape: a layout, a set of values, an option or a
 // configuration.
 #pragma once
 

@@ -10,6 +10,7 @@ namespace {
 
 using coverage::CodePoint;
 
+constexpr double kShareWithOptions = 0.5, kShareWithConfigurations = 0.65;
 constexpr double kSmallCost = 5000;
 
 /// A case that stands for a path, and its variations.
@@ -18,6 +19,10 @@ struct PathCase {
   std::optional<std::vector<worker::PlannedCase>> variations;
   double priority = 0;
 };
+
+bool is_base(const SearchState& search, const SearchedCase& one) {
+  return one.passed() && one.planned.has_ordinary_values && search.is_affordable(one.planned);
+}
 
 /// A small and plain case is the best start, as long as it has several rows to misplace.
 double worth_of(const SearchedCase& one, std::size_t new_points) {
@@ -34,8 +39,7 @@ double worth_of(const SearchedCase& one, std::size_t new_points) {
 std::vector<PathCase> cases_for_each_path(SearchState& search) {
   std::vector<const SearchedCase*> left;
   for (const SearchedCase& one : search.cases()) {
-    if (one.passed() && one.planned.has_ordinary_values && search.is_affordable(one.planned))
-      left.push_back(&one);
+    if (is_base(search, one)) left.push_back(&one);
   }
   std::vector<PathCase> chosen;
   std::vector<bool> is_covered(search.reached().empty() ? 0 : *search.reached().rbegin() + 1);
@@ -128,10 +132,30 @@ class Hardener {
   std::map<std::string, Tried> tried_;  ///< By hardship.
 };
 
+/// A kernel may take some value of a tunable only at a few large sizes, which no path's small case has.
+void try_every_setting(SearchState& search) {
+  constexpr std::size_t kMostCasesAsked = 16;
+  std::multimap<double, const SearchedCase*, std::greater<>> by_cost;
+  for (const SearchedCase& one : search.cases()) {
+    if (one.is_fixed && is_base(search, one)) by_cost.emplace(one.planned.cost, &one);
+  }
+  std::map<std::string, worker::PlannedCase> cheapest;  // By setting.
+  std::size_t asked = 0;
+  for (auto entry = by_cost.begin(); entry != by_cost.end() && asked++ < kMostCasesAsked; ++entry) {
+    for (const worker::PlannedCase& planned :
+         search.vary(*entry->second, {.how = worker::Variation::kRetuned})) {
+      for (const std::string& setting : planned.hardships) cheapest[setting] = planned;
+    }
+  }
+  for (const auto& [setting, planned] : cheapest) {
+    if (search.may_go_on(kShareWithOptions)) search.probe(planned);
+  }
+}
+
 }  // namespace
 
 void retune(SearchState& search) {
-  constexpr double kShareWithOptions = 0.45, kShareWithConfigurations = 0.65;
+  try_every_setting(search);
   Hardener(search).run(worker::Variation::kOtherOptions, {cases::HardshipKind::kConfiguration},
                        kShareWithOptions);
   Hardener(search).run(worker::Variation::kRetuned, {cases::HardshipKind::kConfiguration},

@@ -19,6 +19,7 @@ def checked(job):
         "top",
         "gate",
         "gate_backward",
+        "loss_backward",
         "softmax",
     ],
 )

@@ -81,3 +81,11 @@ def test_new_writes_an_op_that_passes(build, job, tmp_path):
         cwd=tmp_path,
     )
     assert done.code == 0 and done.passes("my-op", "bias_silu"), done.text
+
+
+def test_mutate_changes_a_kernel_in_memory_alone(job, projects):
+    before = (projects / "norms.py").read_bytes()
+    measured = job("mutate", "norms.py", "--device=emu-gfx942", "--variant=none", "--search=0", "--count=2")
+    assert measured.code == 0, measured.text
+    assert "caught" in {mutant["fate"] for mutant in measured.summary["mutants"]}
+    assert (projects / "norms.py").read_bytes() == before

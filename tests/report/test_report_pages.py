@@ -1,6 +1,7 @@
 """The site as a browser shows it."""
 
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -218,3 +219,25 @@ def test_names_stay_text(visit, kernelgate, write_csv, tmp_path):
     for line in (tmp_path / "site/summary.md").read_text().splitlines():
         outside_code = re.sub(r"(?<!`)(`+) .*? \1(?!`)", "", line)
         assert line.startswith("    ") or not {"<", "@"} & set(outside_code), line
+
+
+def test_source_is_annotated_only_if_it_is_what_was_checked(visit, kernelgate, root, cache, tmp_path):
+    kernel = shutil.copytree(root / "tests/sources/paths", tmp_path / "paths") / "kernels.cu"
+    kernel.write_text(kernel.read_text().replace("// never in the kernel", "// never <b>here</b>"))
+    words = ["--plugin=sim", "--device=wave32", "--variant=right@cuda"]
+    kernelgate("check", "paths", *words, env={"KERNELGATE_CACHE": str(cache)})
+
+    def never_ran(*options):
+        kernelgate("report", "results", *options)
+        page = visit(tmp_path / "site/index.html", 360)
+        page.click("nav >> text=Coverage")
+        page.click("text=paths/kernels.cu")
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+        assert "copy_rows<unsigned int, unsigned long>" in page.inner_text("ul")
+        return " ".join(page.locator("tr.never").first.inner_text().split())
+
+    number, shown = never_ran().split(" ", 1)
+    assert shown == "never ran y[threadIdx.x] = 0; // never <b>here</b>"
+    assert never_ran("--no-source") == f"{number} never ran"
+    kernel.write_text("// Edited since.\n" + kernel.read_text())
+    assert never_ran() == f"{number} never ran"

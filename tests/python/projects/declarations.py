@@ -175,3 +175,11 @@ softmax.kernel(
     only={"dtype": F32},
     at_most={"rows": 40, "cols": 40},
 )
+
+
+@kg.op(x=ROWS, total=[True, False], dtype=F32, rows=SMALL, cols=SMALL)
+def loss(x, total):
+    return (x * x).sum() if total else (x * x).sum(-1)
+
+
+loss.backward.through_autograd(loss.function, variant="right")
