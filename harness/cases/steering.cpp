@@ -13,9 +13,11 @@ namespace {
 /// The other sizes are reduced until a case costs no more than this, or than twice what it did.
 constexpr double kSteeredBudget = 60'000;
 constexpr std::int64_t kLargestDivisor = 1024;
+/// No searched case is so large, and a suite may take long even to describe one.
+constexpr std::int64_t kLargestSize = 1 << 19;
 
 void add_resized(const Case& c, std::size_t key, std::int64_t size, std::vector<Case>& cases) {
-  if (size < 1) return;
+  if (size < 1 || size > kLargestSize) return;
   const std::optional<Problem> before = try_describe(c);
   const double budget = std::max(kSteeredBudget, before ? 2 * before->cost() : 0);
   if (const auto problem = fitted(with_size(c, key, size), budget, key)) cases.push_back(problem->source);
@@ -59,7 +61,9 @@ std::vector<Case> steered(const Case& c, SteeringGoal goal, std::span<const std:
     // As a product of several sizes, it needs the others to stay as they are.
     const bool may_scale =
         goal.from > size && goal.to > 0 && (!goal.is_exact || size * goal.to % goal.from == 0);
-    if (size > 1 && may_scale) cases.push_back(with_size(c, k, (size * goal.to + goal.from - 1) / goal.from));
+    if (size < 2 || !may_scale) continue;
+    const std::int64_t scaled = (size * goal.to + goal.from - 1) / goal.from;
+    if (scaled <= kLargestSize) cases.push_back(with_size(c, k, scaled));
   }
   for (const std::size_t k : option_keys(*c.suite)) {
     const std::vector<std::string>& options = c.suite->keys[k].options;
@@ -104,13 +108,22 @@ std::vector<Case> changed_at_random(const Case& c, std::span<const std::int64_t>
   return cases;
 }
 
-std::vector<Case> blended(const Case& c, const Case& donor) {
+std::vector<Case> blended(const Case& c, const Case& donor, std::span<const std::int64_t> divisors) {
   std::vector<Case> cases;
+  Case rounded = c, finely_rounded = c;
   for (std::size_t k = 0; k < c.keys.size(); ++k) {
-    const bool is_size = c.suite->keys[k].is_size() && donor.keys[k] > 0;
-    if (is_size) cases.push_back(with_size(c, k, round_up(c.keys[k], donor.keys[k])));
+    if (c.suite->keys[k].is_size() && donor.keys[k] > 0) {
+      const std::int64_t size = round_up(c.keys[k], donor.keys[k]);
+      cases.push_back(with_size(c, k, size));
+      rounded = with_size(rounded, k, size);
+      std::int64_t unit = donor.keys[k];
+      for (const std::int64_t divisor : divisors) unit = donor.keys[k] % divisor == 0 ? divisor : unit;
+      finely_rounded = with_size(finely_rounded, k, round_up(c.keys[k], unit));
+    }
     cases.emplace_back(c).keys[k] = donor.keys[k];
   }
+  cases.insert(cases.begin(), finely_rounded);
+  cases.push_back(rounded);
   Case all = c;
   for (const std::int32_t kind : {KG_KEY_WIDTH, KG_KEY_DTYPE, KG_KEY_OPTION, KG_KEY_COUNT}) {
     for (const std::size_t k : keys_of_kind(*c.suite, kind)) all.keys[k] = donor.keys[k];

@@ -21,7 +21,8 @@ std::vector<Case> steered(const Case& c, SteeringGoal goal, std::span<const std:
 std::vector<Case> changed_at_random(const Case& c, std::span<const std::int64_t> constants,
                                     std::uint64_t key);
 
-/// The case with more and more of the keys of `donor`.
-std::vector<Case> blended(const Case& c, const Case& donor);
+/// The case with more and more of the keys of `donor`. First its sizes are rounded up to those of the
+/// ascending `divisors` that divide the donor's.
+std::vector<Case> blended(const Case& c, const Case& donor, std::span<const std::int64_t> divisors);
 
 }  // namespace kg::cases

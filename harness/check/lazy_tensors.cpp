@@ -33,7 +33,10 @@ void for_runs_between(const cases::Tensor& tensor, std::size_t dimension, std::i
 }  // namespace
 
 LazyTensors::LazyTensors(const cases::Problem& problem, Addresses starts, std::uint64_t seed)
-    : problem_(problem), starts_(std::move(starts)), is_whole_(starts_.size()) {
+    : problem_(problem),
+      starts_(std::move(starts)),
+      is_whole_(starts_.size()),
+      writers_(problem.tensors.size()) {
   for (const cases::Tensor& tensor : problem.tensors)
     fills_.push_back(cases::keyed_fill(problem, tensor, seed, 0));
 }
@@ -66,6 +69,11 @@ void LazyTensors::provide_buffer(std::size_t buffer) {
   is_whole_[buffer] = true;
 }
 
+void LazyTensors::provide_last(const cases::Tensor& tensor) {
+  const std::int64_t size = size_of(tensor.dtype);
+  fill(starts_[tensor.buffer] + tensor.start + (tensor.span() - 1) * size, size);
+}
+
 void LazyTensors::provide(void* self, char* memory, std::uint64_t bytes) noexcept {
   LazyTensors& tensors = *static_cast<LazyTensors*>(self);
   for (std::size_t b = 0; b < tensors.starts_.size(); ++b) {
@@ -79,10 +87,12 @@ void LazyTensors::provide(void* self, char* memory, std::uint64_t bytes) noexcep
   }
 }
 
-void LazyTensors::note_written(void* self, char* memory, std::uint64_t bytes) noexcept {
+void LazyTensors::note_written(void* self, char* memory, std::uint64_t bytes, std::uint64_t block) noexcept {
   LazyTensors& tensors = *static_cast<LazyTensors*>(self);
   tensors.for_each_run_in(memory, static_cast<std::int64_t>(bytes), [&](const Span& span, char*) {
-    if (tensors.problem_.tensors[span.tensor].is_written()) tensors.written_.add(span);
+    if (!tensors.problem_.tensors[span.tensor].is_written()) return;
+    tensors.written_.add(span);
+    tensors.writers_[span.tensor][block] += span.count;
   });
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <exception>
+#include <map>
 
 #include "check/element_set.hpp"
 
@@ -11,19 +12,23 @@ class LazyTensors {
  public:
   LazyTensors(const cases::Problem& problem, Addresses starts, std::uint64_t seed);
 
-  // Each is a kg_visit_memory, whose host is this.
+  // The device calls these two, with this as the host.
 
   /// Fills the memory with inputs, and the rest of it with poison.
   static void provide(void* self, char* memory, std::uint64_t bytes) noexcept;
-  static void note_written(void* self, char* memory, std::uint64_t bytes) noexcept;
+  static void note_written(void* self, char* memory, std::uint64_t bytes, std::uint64_t block) noexcept;
 
   /// Fills a whole buffer at once, for code that reads it without the device's knowing.
   void provide_buffer(std::size_t buffer);
+  /// Fills the last element of a tensor, which no block has written.
+  void provide_last(const cases::Tensor& tensor);
   /// Throws what went wrong while the device asked for data.
   void rethrow() const;
 
   const ElementSet& provided() const { return provided_; }
   const ElementSet& written() const { return written_; }
+  /// How many elements of a tensor each block wrote, if it wrote any.
+  const std::map<std::uint64_t, std::int64_t>& writers(std::size_t tensor) const { return writers_[tensor]; }
 
  private:
   /// Calls `visit(span, address)` for each run of elements in the memory.
@@ -35,6 +40,7 @@ class LazyTensors {
   Addresses starts_;
   std::vector<kg_fill> fills_;
   std::vector<bool> is_whole_;  ///< By buffer.
+  std::vector<std::map<std::uint64_t, std::int64_t>> writers_;
   ElementSet provided_, written_;
   std::exception_ptr error_;
 };

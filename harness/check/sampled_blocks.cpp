@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <ranges>
 
 #include "check/lazy_tensors.hpp"
 #include "check/resident.hpp"
@@ -76,34 +77,47 @@ class SampleVerifier {
   ElementSet unexplained_, checked_;
 };
 
-/// Blocks whose offsets wrap write right values to the wrong place, or nothing. That shows as an end of an
-/// output which no block writes.
-void require_ends_written(const Subject& subject, const Reader& reader, const ElementSet& written,
-                          const kg_block_sample& sample) {
-  const cases::Problem& problem = subject.problem;
-  const bool misses_nothing =
-      sample.blocks == 0 || (sample.is_spread != 0 && sample.blocks_run >= kBlocksThatMissNothing);
-  for (std::size_t t = 0; t < problem.tensors.size(); ++t) {
-    const cases::Tensor& tensor = problem.tensors[t];
-    const Span end{t, tensor.count() - tensor.count() / 5, tensor.count() / 5};
-    if (!tensor.is_written() || tensor.span() <= INT32_MAX || !written.parts_of(end).empty()) continue;
-    ElementSet last;
-    last.add({t, tensor.count() - 1, 1});
-    OutputComparer comparer(problem, subject.kernel, reader, Poison::kNaN, nullptr);
-    comparer.compare_only(last);
-    comparer.check_item(problem.work.items - 1);
-    if (comparer.tally().compared == 0) continue;  // The op need not write there.
-    if (!misses_nothing || tensor.is_read())
+/// Whether the reference wants another value in the tensor's last element, which no block that ran has
+/// written.
+bool lacks_last_element(const Subject& subject, const Reader& reader, LazyTensors& tensors,
+                        std::size_t index) {
+  const cases::Tensor& tensor = subject.problem.tensors[index];
+  const Span end{index, tensor.count() - 1, 1};
+  if (!tensor.is_written() || tensor.count() == 0 || tensors.written().holds(end)) return false;
+  tensors.provide_last(tensor);
+  ElementSet last;
+  last.add(end);
+  OutputComparer comparer(subject.problem, subject.kernel, reader, Poison::kNaN, nullptr);
+  comparer.compare_only(last);
+  comparer.check_item(subject.problem.work.items - 1);
+  return comparer.tally().wrong > 0;
+}
+
+/// Blocks whose offsets wrap write right values to the wrong place, and a grid that was cut to a limit leaves
+/// some work undone. Either shows as an end of an output which no block writes.
+void require_end_reached(const cases::Tensor& tensor, std::size_t index, const LazyTensors& tensors,
+                         const kg_block_sample& sample) {
+  // A smaller one may have been written by a copy.
+  const bool is_huge_output = !tensor.is_read() && tensor.span() > INT32_MAX;
+  if (sample.blocks == 0 && is_huge_output)
+    throw fault(CheckKind::kUnwritten, "output not written",
+                "no block wrote " + tensor.element(tensor.count() - 1), tensor.name);
+  const auto& writers = tensors.writers(index);
+  const std::int64_t fifth = tensor.count() / 5;
+  const Span end{index, tensor.count() - fifth - 1, fifth + 1};
+  if (tensors.written().parts_of(end).empty()) {
+    if (sample.is_spread == 0 || writers.size() < kBlocksThatMissNothing || !is_huge_output)
       throw cannot_sample("no block that ran wrote the end of " + tensor.name);
-    throw fault(
-        CheckKind::kUnwritten, "output not written",
-        fmt::format("{} wrote anything from {} on, as happens when an offset or a size overflows 32 bits",
-                    sample.blocks == 0 ? "no block"
-                                       : fmt::format("none of {} blocks drawn from all {}", sample.blocks_run,
-                                                     sample.blocks),
-                    tensor.element(end.first)),
-        tensor.name);
+    throw fault(CheckKind::kUnwritten, "output not written",
+                fmt::format("none of {} blocks drawn from all {} wrote anything from {} on, as happens when "
+                            "an offset or a size overflows 32 bits",
+                            sample.blocks_run, sample.blocks, tensor.element(end.first)),
+                tensor.name);
   }
+  // In a loop over the tensor, the first block has as much to do as any.
+  const std::int64_t most = std::ranges::max(writers | std::views::values);
+  if (static_cast<double>(most) * static_cast<double>(sample.blocks) < static_cast<double>(tensor.count()))
+    throw cannot_sample("blocks like those that ran would be too few to write all of " + tensor.name);
 }
 
 /// Of each tensor, the written element with the highest index. An offset overflows there first.
@@ -195,7 +209,10 @@ void check_sampled_blocks(Subject& subject, const TunableValues& config) {
   const Resident data(device, problem, addresses, std::vector<std::int64_t>(addresses.size()), 1,
                       subject.seed);
   const Reader reader = data.reader(0);
-  require_ends_written(subject, reader, tensors.written(), sample);
+  for (std::size_t t = 0; t < problem.tensors.size(); ++t) {
+    if (lacks_last_element(subject, reader, tensors, t))
+      require_end_reached(problem.tensors[t], t, tensors, sample);
+  }
   subject.verified = verify_written(subject, reader, tensors);
 }
 

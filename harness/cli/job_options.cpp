@@ -28,7 +28,8 @@ table::Shard parse_shard(const std::string& text) {
 std::vector<config::KeptCase> searched_cases(const job::JobResults& found) {
   std::vector<config::KeptCase> cases;
   for (const job::CaseResult& result : found.cases) {
-    if (result.is_searched) cases.push_back({result.item.kernel->op, result.item.name});
+    if (result.is_searched && result.known == nullptr)
+      cases.push_back({result.item.kernel->op, result.item.name});
   }
   return cases;
 }

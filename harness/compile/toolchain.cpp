@@ -156,7 +156,10 @@ void trace_host_code(Toolchain& chain, bool is_nvcc) {
   for (const char* flag : {"-fsanitize-coverage=trace-pc", "-fsanitize-coverage=trace-cmp", "-O1", "-g1",
                            "-fno-optimize-sibling-calls"})
     append(chain.compile, {is_nvcc ? "-Xcompiler" : "-Xarch_host", flag});
-  if (!is_nvcc) append(chain.compile, {"-Xarch_host", "-fsanitize-coverage=bb,no-prune"});
+  // Clang would make one call, of no line, from those that end each branch.
+  if (!is_nvcc)
+    append(chain.compile, {"-Xarch_host", "-fsanitize-coverage=bb,no-prune", "-Xarch_host",
+                           "-mllvm=-simplifycfg-sink-common=false"});
   chain.support = {sdk_folder() / "kernelgate/host_trace.cpp"};
   chain.support_flags = {"-O2", "-fPIC", "-std=c++20"};
 }

@@ -30,6 +30,10 @@ std::vector<KeptCase> read_kept_cases(const fs::path& file) {
 }
 
 void keep_cases(const fs::path& file, const std::vector<KeptCase>& cases) {
+  // Shards may keep their cases at once. The file is replaced, so it cannot be its own lock.
+  const fs::path folder = fs::absolute(file).parent_path();
+  fs::create_directories(folder);
+  const FileLock lock(folder);
   std::vector<std::vector<std::string>> rows = {{"op", "case"}};
   int op = 0, name = 1;
   std::set<std::pair<std::string, std::string>> known;

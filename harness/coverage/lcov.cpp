@@ -54,7 +54,7 @@ bool read_entry(std::string_view kind, const std::string& rest, FileCoverage& fi
 }  // namespace
 
 fs::path coverage_file(const fs::path& results, std::string_view run) {
-  return results / "coverage" / fmt::format("{}.info", run);
+  return results / fmt::format("coverage-{}.info", run);
 }
 
 std::string to_lcov(const SourceCoverage& coverage) {

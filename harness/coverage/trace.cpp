@@ -47,10 +47,16 @@ void follow_plugin(const loader::Device& device, const std::string& path) {
   if (const kg_coverage_services* services = coverage_services(device)) services->add_plugin(path.c_str());
 }
 
-CodeTrace take_trace(const loader::Device& device) {
+CodeTrace trace_of(const loader::Device& device, const std::function<void()>& work) {
   TraceBuilder builder;
   const kg_coverage_sink sink{sizeof sink, 0, &builder, add_function, add_piece, add_comparison};
-  if (const kg_coverage_services* services = coverage_services(device)) services->take(&sink);
+  const kg_coverage_services* services = coverage_services(device);
+  if (services != nullptr) services->take(&sink);
+  // Of other requests only the descriptions of functions are kept, since those come once.
+  builder.trace.ran.clear();
+  builder.trace.comparisons.clear();
+  work();
+  if (services != nullptr) services->take(&sink);
   std::vector<IntegerComparison>& comparisons = builder.trace.comparisons;
   std::ranges::sort(comparisons);
   comparisons.erase(std::ranges::unique(comparisons).begin(), comparisons.end());

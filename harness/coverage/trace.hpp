@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -46,7 +47,7 @@ struct CodeTrace {
 /// Has the device follow the host code of a plugin that is loaded, if it can.
 void follow_plugin(const loader::Device& device, const std::string& path);
 
-/// What is new since the last call. It is empty on a real device.
-CodeTrace take_trace(const loader::Device& device);
+/// What ran during `work`. It is empty on a real device.
+CodeTrace trace_of(const loader::Device& device, const std::function<void()>& work);
 
 }  // namespace kg::coverage

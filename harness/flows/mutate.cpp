@@ -77,14 +77,7 @@ void keep_drawn(std::vector<Mutant>& mutants, std::int64_t count, std::uint64_t 
                            [](const Mutant& one) { return std::tie(one.file, one.mutation.offset); });
 }
 
-void try_mutant(const MutateRequest& request, const PassedCases& originally, Mutant& mutant) {
-  const ScratchFolder scratch;
-  const translate::EditedFile edit{fs::absolute(mutant.file), scratch.path() / "mutant"};
-  write_file(edit.edited, mutant.mutation.applied_to(text_of_source(mutant.file)));
-  job::JobRequest built = request.build(edit);
-  mutant.fate = MutantFate::kDoesNotCompile;
-  if (built.compiled.exit == Exit::kFailed) return;
-
+void check_mutant(job::JobRequest built, const PassedCases& originally, Mutant& mutant) try {
   mutant.fate = MutantFate::kCaught;
   const FinishedJob finished = check_quietly(std::move(built));
   if (finished.exit_code() != Exit::kPassed) {
@@ -103,6 +96,19 @@ void try_mutant(const MutateRequest& request, const PassedCases& originally, Mut
   const auto is_same = [&](const auto& one) { return now.at(one.first) == one.second; };
   mutant.fate =
       std::ranges::all_of(originally, is_same) ? MutantFate::kSameResults : MutantFate::kChangesResults;
+} catch (const Error& error) {
+  // The original had no such error, so the mutant is its cause.
+  mutant.check = "untested";
+  mutant.reason = error.what();
+}
+
+void try_mutant(const MutateRequest& request, const PassedCases& originally, Mutant& mutant) {
+  const ScratchFolder scratch;
+  const translate::EditedFile edit{fs::absolute(mutant.file), scratch.path() / "mutant"};
+  write_file(edit.edited, mutant.mutation.applied_to(text_of_source(mutant.file)));
+  job::JobRequest built = request.build(edit);
+  mutant.fate = MutantFate::kDoesNotCompile;
+  if (built.compiled.exit != Exit::kFailed) check_mutant(std::move(built), originally, mutant);
 }
 
 }  // namespace

@@ -87,7 +87,8 @@ bool newly_fails(const Catalog& catalog, const Check* before, const Check* after
 }
 
 /// A search may show an old fault with another case each time. Null unless the same kernel failed the same
-/// check in the base, at the same line or tensor.
+/// check in the base, at the same line. A tensor says less of the cause, so there a search must have found
+/// both.
 const Check* same_failure_in(const ResultSet& base, const Check& after) {
   const Catalog& catalog = *base.catalog();
   const auto identity = [&](const Check& row) {
@@ -95,8 +96,10 @@ const Check* same_failure_in(const ResultSet& base, const Check& after) {
     return std::tuple(catalog.target_of(row.series), series.op, series.variant,
                       catalog.detail(row.detail).where);
   };
+  const bool is_at_line = catalog.detail(after.detail).where.find(':') != std::string_view::npos;
   const auto found = std::ranges::find_if(base.checks(), [&](const Check& row) {
-    return is_failure(row.status) && identity(row) == identity(after) && fails_alike(catalog, row, after);
+    return is_failure(row.status) && (is_at_line || row.searched || row.series == after.series) &&
+           identity(row) == identity(after) && fails_alike(catalog, row, after);
   });
   return found != base.checks().end() ? &*found : nullptr;
 }
@@ -179,8 +182,10 @@ void compare_checks(const ResultSet& base, const ResultSet& head, const Policy& 
     const Check* after = telling(head.checks(series));
     const Check* before = counterpart(catalog, base.checks(series), after);
     if ((before == nullptr && after == nullptr) || !policy.selects(catalog.series(series))) continue;
-    const bool is_found_anew = before == nullptr && after->searched && is_failure(after->status);
-    add_finding(is_found_anew ? same_failure_in(base, *after) : before, after, outcome);
+    const bool search_failed = after != nullptr && after->searched && is_failure(after->status);
+    const Check* old_failure = search_failed ? same_failure_in(base, *after) : nullptr;
+    add_finding(old_failure != nullptr ? old_failure : before, after, outcome);
+    if (old_failure != nullptr) continue;
     if (after != nullptr && after->status == Status::kPass) {
       ++outcome.checks_passed;
       if (before != nullptr) ++outcome.checks_compared;

@@ -62,7 +62,9 @@ class KernelCheck {
     if (shortfall && kernel_.may_search && !kernel_.searches && !is_cut_short()) {
       // Another shard has the search, which may be all that finds a shape that the kernel takes.
       for (const worker::PlannedCase& planned : kernel_.cases) add_to_search(planned);
-      search();
+      run_search();
+      for (const SearchedCase* done : search_.reported())
+        coverage_.add(facts_of(done->planned, done->outcome));
       shortfall = coverage_.shortfall();
     }
     if (shortfall)
@@ -77,30 +79,45 @@ class KernelCheck {
   bool is_cut_short() const { return has_failed_ && job_.request.fail_fast; }
   Item item_named(const std::string& name) const { return {&checker_.target(), kernel_.kernel, name}; }
 
-  CaseResult& record(const TracedCase& done) {
+  CaseResult& record(const TracedCase& done, const config::KnownFailure* excuse = nullptr) {
     CaseResult& result =
         found_.cases.emplace_back(job_.judge(item_named(done.planned.name), level_, done.outcome));
     result.cost = done.planned.cost;
+    if (excuse != nullptr) {
+      result.known = excuse;
+      result.outcome.status = Status::kKnownFailure;
+    }
     coverage_.add(facts_of(done.planned, result.outcome));
     has_failed_ = has_failed_ || results::is_failure(result.outcome.status);
     return result;
   }
 
   void add_to_search(const worker::PlannedCase& planned) {
-    if (search_.is_affordable(planned))
-      search_.add_fixed(checker_.check(*kernel_.kernel, planned, check::Steps::kFirst));
+    // A known failure may show only in a later step or in another configuration.
+    const bool may_be_known = std::ranges::any_of(
+        job_.request.selection.config.known_failures,
+        [&](const config::KnownFailure& known) { return known.matches(item_named(planned.name).series()); });
+    if (may_be_known || search_.is_affordable(planned))
+      search_.add_fixed(
+          checker_.check(*kernel_.kernel, planned, may_be_known ? check::Steps::kAll : check::Steps::kFirst));
   }
 
-  /// Returns its first failure, or else a pass.
-  CaseOutcome search() {
+  void run_search() {
     for (const worker::PlannedCase& of_other_shard : kernel_.left_out) add_to_search(of_other_shard);
     explore(search_);
     retune(search_);
     harden(search_);
+  }
+
+  /// Records what it finds. Returns its first failure, or else a pass.
+  CaseOutcome search() {
+    run_search();
     found_.searched_cases += search_.probes();
+    if (!search_.suite_error().empty())
+      found_.job_caveats.push_back({results::CaveatKind::kNote, search_.suite_error()});
     CaseOutcome summary;
     for (const SearchedCase* done : search_.reported()) {
-      CaseResult& result = record(*done);
+      CaseResult& result = record(*done, done->known);
       result.is_searched = true;
       if (!results::is_failure(result.outcome.status) || results::is_failure(summary.status)) continue;
       summary = result.outcome;

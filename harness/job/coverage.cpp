@@ -16,6 +16,8 @@ class StepResults {
   StepResults(const Plans& plans, const std::vector<CaseResult>& results) {
     for (const CaseResult& result : results) {
       outcomes_[{result.item.kernel, result.item.name}] = &result.outcome;
+      if (result.is_searched && facts_of({}, result.outcome).was_exercised())
+        settled_ops_.emplace(result.item.target, result.item.kernel->op);
     }
     for (const auto& [target, plan] : plans) {
       for (const KernelPlan& kernel : plan.kernels) {

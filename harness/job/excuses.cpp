@@ -7,9 +7,11 @@ namespace kg::job {
 namespace {
 
 /// An entry has stopped failing on a target if all the cases that it names ran there, and passed.
-bool now_passes(const JobResults& found, const config::KnownFailure& known, const Target& target,
-                const TargetPlan& plan) {
+bool now_passes(const Job& job, const JobResults& found, const config::KnownFailure& known,
+                const Target& target, const TargetPlan& plan) {
   if (!includes(plan.level, known.level)) return false;
+  // It may name cases that only the search finds.
+  if (target.device.simulated && job.request.search_effort == 0) return false;
   for (const KernelPlan& kernel : plan.kernels) {
     const auto is_named = [&](const worker::PlannedCase& planned) {
       return known.matches({target.plugin.backend, target.device.name, target.device.arch, "",
@@ -31,7 +33,7 @@ void find_passing_known_failures(const Job& job, JobResults& found, const Plans&
     // One entry may name several archs and fail on only some of them.
     const bool still_fails = std::ranges::count(found.cases, &known, &CaseResult::known) > 0;
     const bool passes = std::ranges::any_of(
-        plans, [&](const auto& entry) { return now_passes(found, known, *entry.first, entry.second); });
+        plans, [&](const auto& entry) { return now_passes(job, found, known, *entry.first, entry.second); });
     if (passes && !still_fails) found.now_passing.push_back(&known);
   }
 }

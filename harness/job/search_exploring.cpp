@@ -128,7 +128,9 @@ class Explorer {
       const SearchedCase& refused = search_.cases()[i];
       if (!refused.was_refused() || !search_.may_go_on(kShareWithReplacements)) continue;
       for (const worker::PlannedCase& planned :
-           search_.vary(refused, {.how = Variation::kBlended, .donor = donor->planned.name})) {
+           search_.vary(refused, {.how = Variation::kBlended,
+                                  .constants = {divisors_.begin(), divisors_.end()},
+                                  .donor = donor->planned.name})) {
         const SearchedCase* tried = search_.probe(planned, true);
         if (tried != nullptr && !tried->was_refused()) break;
       }

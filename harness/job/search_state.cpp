@@ -20,6 +20,12 @@ constexpr double kCallsOfAllSteps = 2;
 /// One bug fails case after case, and each further one says little.
 constexpr std::int64_t kMostSearchedFailures = 16;
 
+bool has_hard_values_of(const worker::PlannedCase& planned, const worker::PlannedCase& other) {
+  return std::ranges::all_of(other.hardships, [&](const std::string& name) {
+    return !name.starts_with("values:") || std::ranges::count(planned.hardships, name) > 0;
+  });
+}
+
 }  // namespace
 
 SearchState::SearchState(TracingChecker& checker, const worker::KernelInfo& kernel, Level level,
@@ -49,15 +55,34 @@ void SearchState::add_fixed(TracedCase done) {
   SearchedCase& added = cases_.emplace_back(SearchedCase{std::move(done), true});
   note_progress(added);
   if (!results::is_failure(added.outcome.status)) return;
-  const Item item{&checker_.target(), &kernel_, added.planned.name};
-  if (checker_.job().judge(item, level_, added.outcome).known != nullptr) known_failures_.push_back(&added);
+  note_failure(added);
   // Each further hang would cost a whole timeout.
   if (added.outcome.status == Status::kHang) failures_left_ = 0;
 }
 
-bool SearchState::is_excused(const CaseOutcome& outcome) const {
-  return std::ranges::any_of(known_failures_,
-                             [&](const SearchedCase* known) { return stands_for(known->outcome, outcome); });
+void SearchState::note_failure(SearchedCase& failed) {
+  const Item item{&checker_.target(), &kernel_, failed.planned.name};
+  failed.known = checker_.job().judge(item, level_, failed.outcome).known;
+  if (failed.known != nullptr) known_failures_.push_back(&failed);
+  for (SearchedCase* other : reported_) {
+    if (other->known == nullptr && results::is_failure(other->outcome.status))
+      other->known = excuse_for(*other);
+  }
+}
+
+const config::KnownFailure* SearchState::excuse_for(const SearchedCase& failed) const {
+  const config::KnownFailure* excuse = nullptr;
+  std::set<std::uint32_t> places;
+  for (const SearchedCase* known : known_failures_) {
+    if (!stands_for(known->outcome, failed.outcome)) continue;
+    if (!failed.outcome.finding_places.empty()) return known->known;
+    // A wrong value has no line, so it must also have come from the same kind of data, and by no other code.
+    if (!has_hard_values_of(failed.planned, known->planned)) continue;
+    excuse = known->known;
+    for (const coverage::CodePoint point : known->traced.points) places.insert(code().place_of(point));
+  }
+  const auto is_known = [&](coverage::CodePoint point) { return places.contains(code().place_of(point)); };
+  return std::ranges::all_of(failed.traced.points, is_known) ? excuse : nullptr;
 }
 
 bool SearchState::is_affordable(const worker::PlannedCase& planned) const {
@@ -81,10 +106,12 @@ const SearchedCase* SearchState::probe(const worker::PlannedCase& planned, bool 
     spent_ += kCallsOfAllSteps * work;
   }
   const bool failed = results::is_failure(done.outcome.status);
-  if (failed && is_excused(done.outcome)) return &done;
-  if (failed) failures_left_ = done.outcome.status == Status::kHang ? 0 : failures_left_ - 1;
   if (failed || (is_useful && done.outcome.status == Status::kPass && planned.config.empty()))
     reported_.push_back(&done);
+  if (!failed) return &done;
+  note_failure(done);
+  failures_left_ =
+      done.outcome.status == Status::kHang ? 0 : failures_left_ - (done.known == nullptr ? 1 : 0);
   return &done;
 }
 
@@ -104,8 +131,11 @@ std::vector<worker::PlannedCase> SearchState::vary(const SearchedCase& parent, w
     }
     return near;
   } catch (const check::Stop& stop) {
-    throw Error(Exit::kFailed, fmt::format("the suite of {} failed on a case near '{}': {}", kernel_.op,
-                                           parent.planned.name, stop.outcome.reason()));
+    spent_ += kWorkOfCompiling;
+    if (suite_error_.empty())
+      suite_error_ = fmt::format("the suite of {} failed on a case near '{}', which the search left out: {}",
+                                 kernel_.op, parent.planned.name, stop.outcome.reason());
+    return {};
   }
 }
 

@@ -10,6 +10,7 @@ namespace kg::job {
 struct SearchedCase : TracedCase {
   bool is_fixed = false;
   bool is_new = false;  ///< It was the first to reach some code, or to make a comparison come out so.
+  const config::KnownFailure* known = nullptr;  ///< The entry that names it, or a case with the same cause.
 
   bool passed() const { return outcome.status == Status::kPass && !planned.has_zero_size; }
   bool was_refused() const {
@@ -38,14 +39,17 @@ class SearchState {
   const std::set<coverage::CodePoint>& reached() const { return reached_; }
   bool has_seen(std::uint64_t place, int order) const { return orders_.contains({place, order}); }
   /// The searched cases that are to be reported: the useful ones, and those that failed.
-  const std::vector<const SearchedCase*>& reported() const { return reported_; }
+  const std::vector<SearchedCase*>& reported() const { return reported_; }
   std::int64_t probes() const { return probes_; }
+  /// The first time that the suite failed on a case of the search, if it did.
+  const std::string& suite_error() const { return suite_error_; }
 
  private:
   /// Returns whether it reached new code.
   bool note_progress(SearchedCase& done);
-  /// Whether a known failure of a fixed case has the same cause.
-  bool is_excused(const CaseOutcome& outcome) const;
+  /// If an entry of the known failures names the case, that also excuses the searched cases with its cause.
+  void note_failure(SearchedCase& failed);
+  const config::KnownFailure* excuse_for(const SearchedCase& failed) const;
 
   TracingChecker& checker_;
   const worker::KernelInfo& kernel_;
@@ -57,7 +61,9 @@ class SearchState {
   std::set<std::string> names_;
   std::set<coverage::CodePoint> reached_;
   std::set<std::pair<std::uint64_t, int>> orders_;
-  std::vector<const SearchedCase*> reported_, known_failures_;
+  std::vector<SearchedCase*> reported_;
+  std::vector<const SearchedCase*> known_failures_;
+  std::string suite_error_;
 };
 
 /// -1, 0 or 1.

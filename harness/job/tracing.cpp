@@ -5,17 +5,23 @@
 #include "support/hash.hpp"
 
 namespace kg::job {
+namespace {
+
+std::string configs_for(const worker::PlannedCase& planned, const std::string& asked, bool is_probe) {
+  if (!planned.config.empty()) return planned.config;
+  if (asked != "sample") return asked;
+  // The search tries the other configurations itself.
+  if (is_probe) return "default";
+  return planned.is_kept ? "all" : asked;
+}
+
+}  // namespace
 
 TracedCase TracingChecker::check(const worker::KernelInfo& kernel, const worker::PlannedCase& planned,
                                  check::Steps steps) {
   const Item item{&target_, &kernel, planned.name};
   const bool is_probe = steps == check::Steps::kFirst;
   const std::string key = (is_probe ? "probe" : "check") + planned.config + "\n" + item.key();
-  // The search tries the other configurations itself.
-  const std::string& asked = job_.request.configs;
-  const std::string configs = !planned.config.empty()         ? planned.config
-                              : is_probe && asked == "sample" ? "default"
-                                                              : asked;
   CaseOutcome outcome;
   if (const auto kept = job_.journal.find(key)) {
     outcome = wire::decoded<CaseOutcome>(*kept);
@@ -25,7 +31,7 @@ TracedCase TracingChecker::check(const worker::KernelInfo& kernel, const worker:
     outcome = target_.worker->check({.kernel = kernel.index,
                                      .name = planned.name,
                                      .seed = static_cast<std::uint64_t>(job_.request.seed),
-                                     .configs = configs,
+                                     .configs = configs_for(planned, job_.request.configs, is_probe),
                                      .is_traced = target_.device.simulated,
                                      .steps = steps});
     job_.journal.record(key, wire::encoded(outcome));

@@ -24,9 +24,11 @@ class MutationFinder {
   MutationFinder(const Tokens& tokens, bool is_python) : tokens_(tokens), is_python_(is_python) {}
 
   std::vector<Mutation> find() {
+    int commented_line = 0;
     for (int i = 0; i < tokens_.size(); ++i) {
       const Token& token = tokens_[i];
-      if (token.directive >= 0) continue;
+      if (is_python_ && token.text.starts_with('#')) commented_line = token.line;
+      if (token.directive >= 0 || token.line == commented_line) continue;
       if (token.kind == Token::Kind::kNumber) change_number(i);
       if (token.is_name() && kNameMistakes.contains(token.text)) add(i, i, kNameMistakes.at(token.text));
       if (token.is_name() && !is_python_) drop_call(i);

@@ -220,8 +220,10 @@ CaseList Catalogue::plan(const PlanRequest& request) {
     try {
       const cases::Case listed = written_case(suite, shape.name);
       add_with_repair(listed);
-      if (shape.is_required)
-        std::ranges::find(plan.cases, listed.name(), &PlannedCase::name)->listed_at = shape.where;
+      PlannedCase& entry = *std::ranges::find(plan.cases, listed.name(), &PlannedCase::name);
+      if (shape.is_required) entry.listed_at = shape.where;
+      // For a kernel that is compiled per case, each configuration would be another build.
+      entry.is_kept = entry.is_kept || (!shape.is_required && tested.table.instance == nullptr);
     } catch (const Error& error) {
       throw bad_input("{}: {}", shape.where, error.what());
     }
@@ -268,7 +270,8 @@ std::vector<PlannedCase> Catalogue::vary(const VaryRequest& request) const {
   if (request.how == Variation::kOtherOptions) near = cases::with_each_option(parent);
   if (request.how == Variation::kRandom)
     near = cases::changed_at_random(parent, request.constants, request.key);
-  if (request.how == Variation::kBlended) near = cases::blended(parent, parse(request.kernel, request.donor));
+  if (request.how == Variation::kBlended)
+    near = cases::blended(parent, parse(request.kernel, request.donor), request.constants);
   for (const cases::SteeringGoal goal : request.goals)
     std::ranges::move(cases::steered(parent, goal, request.constants), std::back_inserter(near));
 

@@ -100,10 +100,11 @@ struct PlannedCase {
   std::string listed_at;  ///< The line of a shapes file that asks for it, if any does.
   Names hardships;        ///< See cases/hardships.hpp.
   bool has_ordinary_values = true;
-  std::string config;  ///< The one that a searched case is to run in, if not the default.
+  bool is_kept = false;  ///< A search found it, perhaps in any configuration.
+  std::string config;    ///< The one that a searched case is to run in, if not the default.
 };
 KG_WIRE(PlannedCase, m.name, m.cost, m.excluded, m.has_zero_size, m.sizes_above_one, m.listed_at, m.hardships,
-        m.config, m.has_ordinary_values)
+        m.config, m.has_ordinary_values, m.is_kept)
 
 struct ListedShape {
   std::string name, where;
@@ -225,7 +226,7 @@ struct VaryRequest {
   std::uint32_t kernel = 0;
   std::string name;
   Variation how = Variation::kHardened;
-  std::vector<std::int64_t> constants;     ///< For kSteered and kRandom.
+  std::vector<std::int64_t> constants;     ///< For kSteered, kRandom and kBlended.
   std::vector<cases::SteeringGoal> goals;  ///< For kSteered.
   std::uint64_t key = 0;                   ///< For kRandom.
   std::string donor;                       ///< For kBlended.

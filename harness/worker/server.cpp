@@ -176,10 +176,17 @@ class Server {
       kernel.table.extra_roundings = request.extra_roundings;
       kernel.table.rounding_dtype = check::kRoundingTypes.at(request.rounding_type);
     }
-    check::CaseOutcome outcome =
-        check::check_case(*context_, *arenas_, kernel, catalogue_->parse(request.kernel, request.name),
-                          request.seed, request.configs, request.steps);
-    if (request.is_traced) outcome.trace = coverage::take_trace(*device_);
+    check::CaseOutcome outcome;
+    const auto run = [&] {
+      outcome =
+          check::check_case(*context_, *arenas_, kernel, catalogue_->parse(request.kernel, request.name),
+                            request.seed, request.configs, request.steps);
+    };
+    if (request.is_traced) {
+      outcome.trace = coverage::trace_of(*device_, run);
+    } else {
+      run();
+    }
     return outcome;
   }
 

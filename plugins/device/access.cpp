@@ -72,7 +72,7 @@ void check_atomic(const Access& access, Region& region, AccessFlags flags) {
   const bool shared = region.kind == Region::Kind::Shared;
   const bool writes = (flags & kWrites) != 0;
   const bool validates_read = (flags & kCompares) != 0 && history.last_read - access.at < access.bytes;
-  if (!shared || validates_read) block.require_order();
+  if (!shared || validates_read) block.require_other_blocks();
   if (validates_read) block.launch->validated_reads.insert(history.last_read_site);
   if ((flags & kReleases) != 0) block.release(thread, flags);
   if ((flags & kNeverYields) == 0) yield_if_spinning(access);

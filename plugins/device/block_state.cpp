@@ -135,7 +135,7 @@ void BlockState::share_views(unsigned first_thread, LaneMask lanes, unsigned cou
 }
 
 void BlockState::release(ThreadState& thread, AccessFlags flags) {
-  require_order();
+  require_other_blocks();
   ThreadState::History& history = thread.history;
   WaveClocks& wave = wave_clocks_[thread.index() >> wave_shift];
   history.fence_clock = ++clock;

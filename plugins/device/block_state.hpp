@@ -143,11 +143,16 @@ class BlockState {
     if ((flags & kReleases) != 0) release(thread, flags);
     if ((flags & kAcquires) != 0) acquire(thread, flags);
   }
-  /// Before anything whose result depends on the order of blocks.
+  /// Before anything that must come in one order on every run, such as a finding.
   void require_order() {
     if (launch->speculation != nullptr) stop();
-    if (launch->is_sample) give_up_sample("its blocks depend on each other, through an atomic or a fence");
     launch->order_matters = true;
+  }
+  /// Before anything whose result depends on what other blocks do.
+  void require_other_blocks() {
+    require_order();
+    if (launch->is_sample) give_up_sample("its blocks depend on each other, through an atomic or a fence");
+    launch->needs_every_block = true;
   }
   /// Counts towards the limit past which a kernel is taken to be endless. The checks count each access.
   void count_step(ThreadState& thread, Site site) {

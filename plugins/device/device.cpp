@@ -29,11 +29,12 @@ void Device::sample_next_call(kg_visit_memory provide, void* host) {
   for (Region& region : watch()->regions) region.fill_on_first_use(call);
 }
 
-kg_block_sample Device::end_sample(kg_visit_memory written, void* host) {
+kg_block_sample Device::end_sample(kg_visit_written written, void* host) {
   std::optional<SampledCall>& call = watch()->sampled;
   if (!call) return {};
   std::ranges::sort(call->pages);
-  for (const Address page : call->pages) memory.holding(*watch(), page)->visit_written(page, written, host);
+  for (const Address page : call->pages)
+    memory.holding(*watch(), page)->visit_written(page, call->first_block, written, host);
   const kg_block_sample sample = call->sample;
   watch_ = nullptr;  // It must not call on the host again.
   watch_set_by_host_ = false;
@@ -80,8 +81,14 @@ void Device::launch_graph(const Graph& graph, void* stream) {
   }
 }
 
-void Device::throw_if_stopped() const {
-  if (is_stopped()) throw RuntimeError{ErrorCode::Faulted, "a finding stopped the work"};
+void Device::throw_if_stopped() {
+  if (!is_stopped()) return;
+  // Many launchers abort on an error, which would make a crash of what is only a limit of ours. One that
+  // waits again and again for a result still needs the error.
+  constexpr int kMostQuietWaits = 1000;
+  if (watch_set_by_host_ && findings.are_all_unsupported() && ++watch_->waits_since_stop <= kMostQuietWaits)
+    return;
+  throw RuntimeError{ErrorCode::Faulted, "a finding stopped the work"};
 }
 
 void Device::wait_for_stream(void* stream) {

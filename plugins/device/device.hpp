@@ -74,7 +74,7 @@ class Device {
   void remove_host_allocation(const void* memory);
   void set_watch(const kg_watch& call);
   void sample_next_call(kg_visit_memory provide, void* host);
-  kg_block_sample end_sample(kg_visit_memory written, void* host);
+  kg_block_sample end_sample(kg_visit_written written, void* host);
   /// Work that comes after is checked afresh, whatever was found before.
   void finish();
 
@@ -88,7 +88,7 @@ class Device {
 
  private:
   const std::shared_ptr<WatchedCall>& watch();
-  void throw_if_stopped() const;
+  void throw_if_stopped();
   /// The device's memory that holds `bytes` at `at`; null, with a finding, if none does.
   Region* transferred_region(WatchedCall& watch, Address at, std::uint64_t bytes, bool written,
                              const Trace& caller);

@@ -78,7 +78,7 @@ bool DivergentBlock::comes_before(const AccessRecord& earlier, const ThreadState
 }
 
 void DivergentBlock::prepare_release(unsigned wave, LaneMask lanes) {
-  require_order();
+  require_other_blocks();
   HappensBefore& order = launch->happens_before;
   HappensBefore::View known = 0;
   for (std::size_t agent = 0; knows_anything_ && agent < used_width(); ++agent) {

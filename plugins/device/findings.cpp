@@ -34,6 +34,12 @@ void Findings::add(const Finding& finding) {
   if (std::ranges::none_of(waiting_, same_cause)) waiting_.push_back(finding);
 }
 
+bool Findings::are_all_unsupported() const {
+  return std::ranges::all_of(waiting_, [](const Finding& one) {
+    return one.kind == FindingKind::Unsupported || one.kind == FindingKind::SameValue;
+  });
+}
+
 bool Findings::take(kg_finding& to) {
   if (waiting_.empty()) return false;
   const Finding& oldest = waiting_.front();

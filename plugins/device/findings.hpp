@@ -42,6 +42,8 @@ class Findings {
   void add(const Finding& finding);
   /// Moves the oldest finding to `to`. Returns false if there is none.
   bool take(kg_finding& to);
+  /// Whether none of those that wait is a fault.
+  bool are_all_unsupported() const;
 
  private:
   std::deque<Finding> waiting_;

@@ -97,6 +97,7 @@ class LaunchState {
   HappensBefore happens_before;
   std::unordered_map<std::uint64_t, std::shared_ptr<const Tickets>> tickets;  ///< By block.
   bool order_matters = false;
+  bool needs_every_block = false;
   bool is_sample = false;  ///< Some of its blocks do not run.
   std::vector<PendingFinding> pending;
   /// What tells findings apart: their two sites, their kind, their buffer and the calls that led to them.

@@ -27,7 +27,7 @@ void LockstepBlock::pass_arrivals() {
 }
 
 void LockstepBlock::release_before(ThreadState& wave, std::uint32_t for_block, std::uint32_t for_device) {
-  require_order();
+  require_other_blocks();
   ThreadState::History& history = wave.history;
   HappensBefore& order = launch->happens_before;
   history.fenced_for_device = order.add(fence_before(wave, for_device), history.acquired);
@@ -43,7 +43,7 @@ void LockstepBlock::note_possible_signal(const ThreadState& wave, std::uint32_t 
 }
 
 void LockstepBlock::acquire_signal(ThreadState& wave, const AccessRecord& store) {
-  require_order();
+  require_other_blocks();
   HappensBefore& order = launch->happens_before;
   HappensBefore::View& acquired = wave.history.acquired;
   if (store.block() != serial()) {

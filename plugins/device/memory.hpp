@@ -28,6 +28,7 @@ class WatchedCall {
   std::uint64_t seed = 0;
   /// A finding has left memory in no state to go on with.
   bool stopped = false;
+  int waits_since_stop = 0;
   bool is_of_triton = false;  ///< Whether Triton compiled the kernel that is running.
   std::optional<SampledCall> sampled;
   /// If set, it is asked once the first block of a launch has ended. False stops the work.

@@ -157,14 +157,18 @@ void Region::fill_on_first_use(SampledCall& call) {
   madvise(reinterpret_cast<void*>(first), begin + size - first, MADV_NOHUGEPAGE);
 }
 
-void Region::visit_written(Address at, kg_visit_memory visit, void* host) {
+void Region::visit_written(Address at, std::uint64_t first_block, kg_visit_written visit, void* host) {
   const ShadowPage& shadow = page(at);
-  const auto is_written = [](const AccessRecord& record) { return record.id > AccessRecord::kPadding; };
+  const auto is_written = [&](const AccessRecord& record) {
+    return record.id > AccessRecord::kPadding && record.block() >= first_block;
+  };
   const std::span cells(shadow.writes, shadow.cells());
   auto* const first = reinterpret_cast<char*>(at - at % ShadowPage::kBytes);
   for (auto from = cells.begin(); (from = std::find_if(from, cells.end(), is_written)) != cells.end();) {
-    const auto to = std::find_if_not(from, cells.end(), is_written);
-    visit(host, first + ((from - cells.begin()) << shadow.shift), (to - from) << shadow.shift);
+    const auto to = std::find_if(from, cells.end(), [&](const AccessRecord& record) {
+      return !is_written(record) || record.block() != from->block();
+    });
+    visit(host, first + ((from - cells.begin()) << shadow.shift), (to - from) << shadow.shift, from->block());
     from = to;
   }
 }

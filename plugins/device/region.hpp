@@ -62,7 +62,7 @@ class Region {
   /// From now on, each page is filled when it gets its shadow. So even an input has one.
   void fill_on_first_use(SampledCall& call);
   /// Between launches: visits the runs of bytes that kernels have written, in the page that holds `at`.
-  void visit_written(Address at, kg_visit_memory visit, void* host);
+  void visit_written(Address at, std::uint64_t first_block, kg_visit_written visit, void* host);
 
   /// Between launches that cannot overlap: frees the shadow of each page that is all written.
   void forget_accesses();

@@ -36,6 +36,7 @@ class SampledCall {
   std::vector<Address> pages;  ///< Where each that was provided starts.
   std::int64_t steps = 0;      ///< Of the blocks that have finished.
   kg_block_sample sample{};
+  std::uint64_t first_block = 0;  ///< The serial number at which the launch of `sample` starts.
 
  private:
   static constexpr std::size_t kMostPages = 1 << 15;

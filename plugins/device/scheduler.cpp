@@ -71,8 +71,9 @@ bool run_on_all_cores(LaunchState& launch, Executor& executor, std::uint64_t fir
 void run_grid(LaunchState& launch, Executor& executor) {
   const auto began = std::chrono::steady_clock::now();
   std::optional<SampledCall>& sampled = launch.watch.sampled;
-  const bool is_spread = sampled && launch.config.block_count() >
-                                        SampledCall::kMostThreadsOfWholeLaunch / launch.config.thread_count();
+  const bool is_spread =
+      sampled && launch.config.cluster_count() > SampledCall::kBlocks &&
+      launch.config.block_count() > SampledCall::kMostThreadsOfWholeLaunch / launch.config.thread_count();
   launch.is_sample = is_spread;
   std::uint64_t count = is_spread ? SampledCall::kBlocks : launch.config.cluster_count();
   const std::size_t most_waiting =
@@ -116,15 +117,17 @@ void run_grid(LaunchState& launch, Executor& executor) {
       launch.watch.stopped = !launch.watch.may_go_on(estimate_from(*block));
     if (sampled) {
       sampled->steps += launch.step_limit - block->steps_left;
-      if (sampled->is_spent() && !launch.order_matters) count = turn;
+      if (sampled->is_spent() && !launch.needs_every_block) count = turn;
     }
     executor.give_back(0, *block);
     worth_retrying = waiting.size();
     launch.idle_polls = 0;
   }
   for (BlockState* block : waiting) executor.give_back(0, *block);
-  if (sampled && count < launch.config.cluster_count())
+  if (sampled && count < launch.config.cluster_count()) {
     sampled->sample = {launch.config.cluster_count(), count, is_spread ? 1U : 0U};
+    sampled->first_block = launch.first_block;
+  }
 }
 
 }  // namespace kg::device

@@ -105,7 +105,7 @@ const kg_sampling_services& sampling_services() {
   static const kg_sampling_services table{
       sizeof table, 0,
       [](kg_visit_memory provide, void* host) { open_device().sample_next_call(provide, host); },
-      [](kg_visit_memory written, void* host) { return open_device().end_sample(written, host); }};
+      [](kg_visit_written written, void* host) { return open_device().end_sample(written, host); }};
   return table;
 }
 

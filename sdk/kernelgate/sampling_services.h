@@ -9,6 +9,8 @@
 #define KG_SAMPLING_SERVICES "kernelgate.sampling"
 
 typedef void (*kg_visit_memory)(void* host, char* memory, uint64_t bytes);
+/* `block` tells the blocks that wrote from each other, and has no other meaning. */
+typedef void (*kg_visit_written)(void* host, char* memory, uint64_t bytes, uint64_t block);
 
 typedef struct kg_block_sample {
   uint64_t blocks; /* of the launch that was not run whole; 0 if every launch was */
@@ -23,8 +25,10 @@ typedef struct kg_sampling_services {
    * each part just before its first use. Of a launch that is too large it runs only some blocks. Where the
    * others could have changed what those do, it makes a finding of KG_UNSUPPORTED instead. */
   void (*sample_next_call)(kg_visit_memory provide, void* host);
-  /* After that call: tells how much ran, and visits each run of bytes in the tensors that was written. */
-  kg_block_sample (*end_sample)(kg_visit_memory written, void* host);
+  /* After that call: tells how much ran, and visits each run of bytes in the tensors that was written. If
+   * some blocks of a launch did not run, it leaves out what earlier launches wrote, which those might have
+   * replaced. */
+  kg_block_sample (*end_sample)(kg_visit_written written, void* host);
 } kg_sampling_services;
 
 #endif /* KERNELGATE_SAMPLING_SERVICES_H */

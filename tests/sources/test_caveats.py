@@ -37,7 +37,7 @@ def kinds(result):
 def test_translation_and_an_unused_waiver_reach_the_gate_and_the_report(kernelgate, project, tmp_path):
     project(BINDING, BINDING + '.waive("race", "no_such_function", "*", "left over")')
     found = kinds(kernelgate("check", "k", "--plugin", "sim", "--json"))
-    assert found.keys() == {"translated", "rejected_line", "unused_waiver"}
+    assert found.keys() == {"translated", "rejected_line", "unused_waiver", "coverage"}
     assert found["rejected_line"].startswith("k/row_sum.cu:13: ")
     assert kinds(kernelgate("gate", "results", "results", *FEW[:1], "*/*cols=1", "--json")) == found
     kernelgate("report", "results", "--out", "site")

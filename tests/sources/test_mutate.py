@@ -54,7 +54,7 @@ def test_each_mutant_is_caught_or_listed_and_the_source_stays(kernelgate, projec
     )
     fates = {(one["line"], one["before"]): (one["fate"], one["check"]) for one in result.json["mutants"]}
     assert fates == {
-        (5, "threadIdx"): ("same_results", ""),
+        (5, "threadIdx"): ("caught", "unwritten"),
         (5, "<"): ("caught", "bounds"),
         (5, "+="): ("caught", "bounds"),
         (5, "blockDim"): ("same_results", ""),

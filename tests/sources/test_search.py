@@ -61,9 +61,9 @@ def test_a_pass_says_what_never_ran(check, device, line, tmp_path):
     assert "copy_rows<uint4, unsigned long>" not in coverage["never_ran"]
     (caveat,) = [one["text"] for one in result.json["caveats"] if one["kind"] == "coverage"]
     assert re.match(
-        rf"[\d.]+% of \d+ lines, .*; never ran: kernels.cu:{line('never in the kernel')}\b", caveat
+        rf"[\d.]+% of \d+ lines, .*; never ran: kernels.cu:(\d+, )?{line('never in the kernel')}\b", caveat
     )
-    assert (tmp_path / "all.info").read_text() == next(tmp_path.glob("results/coverage/*.info")).read_text()
+    assert (tmp_path / "all.info").read_text() == next(tmp_path.glob("results/coverage-*.info")).read_text()
 
 
 def test_without_the_search_the_fast_path_is_named_as_never_run(check, line, tmp_path):
@@ -103,8 +103,8 @@ def test_a_kernel_that_refuses_every_fixed_case_gets_others(check):
     passed = [case["case"] for case in searched(check("refuses_most", code=0)) if case["evidence"]]
     assert len(passed) >= 10
     assert any("offset=" in case for case in passed)
-    for index in (1, 2):
-        check("refuses_most", f"--shard={index}/2", code=0)
+    shards = [check("refuses_most", f"--shard={index}/2", code=None).json["no_verdict"] for index in (1, 2)]
+    assert sorted(shards) == [[], ["nothing ran: every case was unsupported or skipped"]]
 
 
 def test_searched_cases_are_never_lost_coverage(check, kernelgate):
@@ -123,6 +123,22 @@ def test_an_old_fault_that_another_search_finds_is_not_new(check, kernelgate, tm
     kernelgate("gate", "base", "head")
     check("unaligned", "--search=0", "--out=unsearched", code=0)
     kernelgate("gate", "unsearched", "head", code=1)
+
+
+def test_a_known_failure_that_only_the_search_finds_excuses_its_like(check, tmp_path):
+    last = [
+        case
+        for case in searched(check("unaligned", code=1))
+        if case["status"] == "fail" and "x:1" in case["case"]
+    ][-1]
+    for pattern in (last["case"], "*"):
+        entry = f'[[known_failure]]\nop = "copy"\ncase = "{pattern}"\nreason = "reported"\n'
+        (tmp_path / "kernelgate.toml").write_text(entry)
+        statuses = {
+            case["status"] for case in searched(check("unaligned", code=None)) if "x:1" in case["case"]
+        }
+        assert statuses - {"pass"} == {"known_failure"}
+        check("unaligned", "--search=0", code=0)
 
 
 def test_kept_cases_run_without_a_search_and_the_file_loses_nothing(check, tmp_path):
@@ -145,7 +161,7 @@ def test_the_frozen_file_of_kept_cases_opens(check, root):
 
 @pytest.mark.parametrize(
     ("row", "message"),
-    [("cpoy,rows=1", "did you mean 'copy'"), ("copy,depth=1", "line 2"), ("copy,", "empty")],
+    [("cpoy,rows=1", "did you mean 'copy'"), ("copy,depth=1", "line 2"), ("copy,", "line 2, column case")],
 )
 def test_a_bad_kept_case_is_named(check, tmp_path, row, message):
     (tmp_path / "kept.csv").write_text(f"op,case\n{row}\n")
@@ -164,6 +180,20 @@ def test_a_bad_kept_case_is_named(check, tmp_path, row, message):
 )
 def test_a_dense_offset_must_have_64_bits(check, device, variant, case, code):
     check(variant, "--filter", case, code=code, device=device)
+
+
+def test_a_finding_in_a_sample_is_a_failure(check, device, line):
+    (failure,) = check("signed", "--filter", PAST_SIGNED, code=1, device=device).json["failures"]
+    assert f"kernels.cu:{line('always')}" in failure["reason"]
+
+
+@pytest.mark.parametrize(("variant", "code"), [("capped", 1), ("capped_with_loop", 0)])
+def test_a_grid_that_is_cut_to_a_limit_needs_a_loop(check, variant, code):
+    check(variant, "--filter=copy/rows=4195000 cols=1", code=code)
+
+
+def test_what_an_earlier_launch_wrote_is_not_held_against_blocks_that_did_not_run(check):
+    check("clears_first", "--filter", PAST_SIGNED, code=0)
 
 
 def test_the_huge_level_passes_each_threshold(check):

@@ -37,9 +37,10 @@ def test_a_kernel_may_read_what_the_op_ignores(check):
     assert {name.split()[-1] for name in passed} >= {"kg_ignored=nan", "kg_opposed=q", "kg_opposed=k"}
 
 
-def test_a_result_that_depends_on_it_fails_only_the_added_case(check):
-    (case,) = failed(check("weighs_junk", "attend", "--json", code=1))
-    assert case["case"].endswith("kg_ignored=nan")
+def test_a_result_that_depends_on_it_fails_only_the_added_cases(check):
+    cases = failed(check("weighs_junk", "attend", "--json", code=1))
+    assert all(case["case"].endswith("kg_ignored=nan") for case in cases)
+    (case,) = (case for case in cases if not case["searched"])
     assert re.match(r"depends on input that the op ignores: with NaN in \d+ elements of v ", case["reason"])
 
 

@@ -37,7 +37,7 @@ U64 operand_of(const Wave& wave, Register reg, unsigned lane, unsigned bytes) {
 void validate_earlier_reads(Wave& wave, Space space, Address first_lane) {
   for (const auto& [at, site] : recent_reads(wave, space).all()) {
     if (at != first_lane || (space == Space::Lds && wave.block->speculating)) continue;
-    wave.block->require_order();
+    wave.block->require_other_blocks();
     wave.block->launch->validated_reads.insert(site);
   }
 }

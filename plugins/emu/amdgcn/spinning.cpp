@@ -79,7 +79,7 @@ void SpinWatch::end_turn(Wave& wave, Site site) {
     if (!block.speculating) launch.idle_polls = 0;
     return;
   }
-  block.require_order();
+  block.require_other_blocks();
   const auto resident_waves =
       static_cast<I64>(std::min(launch.started_blocks, launch.config.resident_blocks) * block.wave_count());
   if (++launch.idle_polls > kMostIdleTurns * resident_waves + (is_stuck ? 0 : kTurnsForTimeouts))

@@ -70,7 +70,7 @@ InstructionPointer build_grid_barrier(Decoding& decoding) {
     Grid& grid = block.grid();
     device::HappensBefore& order = block.launch->happens_before;
     const auto word = reinterpret_cast<Address>(&grid.arrivals);
-    block.require_order();
+    block.require_other_blocks();
     if (!wave.awaited_grid_barrier) {
       wave.awaited_grid_barrier = grid.barriers_passed;
       const U32 completed = std::min(wave.counters.completed().global, block.clock);

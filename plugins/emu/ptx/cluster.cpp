@@ -95,7 +95,7 @@ device::BlockOutcome Cluster::resume() try {
 
     if (round.polls_global != nullptr) {
       if (++vain_rounds < kVainRoundsPerTurn || live_warps == 0) continue;
-      require_order();
+      require_other_blocks();
       const auto resident = static_cast<I64>(std::min(launch->started_blocks, dispatch().resident_blocks));
       if (++launch->idle_polls > kMostIdleTurns + kIdleTurnsPerCluster * resident)
         report_endless_poll(*round.polls_global);

@@ -1,6 +1,7 @@
 // Copies, some with a path that no fixed case takes. The tests find lines by their comments.
 #include <cuda_runtime.h>
 
+#include <cstdlib>
 #include <kernelgate/kernel.hpp>
 
 namespace {
@@ -28,6 +29,16 @@ __global__ void copy_with_tickets(const Element* x, Element* y, std::int64_t col
   __syncthreads();
   for (std::int64_t i = threadIdx.x; i < cols; i += blockDim.x) y[row * cols + i] = x[row * cols + i];
 }
+
+/// `step` is 0 if each thread copies one element, or else the number of threads.
+__global__ void copy_flat(const Element* x, Element* y, std::int64_t count, std::int64_t step) {
+  for (std::int64_t i = std::int64_t{blockIdx.x} * blockDim.x + threadIdx.x; i < count; i += step) {
+    y[i] = x[i];
+    if (step == 0) break;
+  }
+}
+
+__global__ void clear_row_starts(Element* y, std::int64_t cols) { y[(1000 + threadIdx.x) * cols] = 0; }
 
 template <class Kernel>
 void run(const kg::Call& call, Kernel kernel) {
@@ -72,6 +83,24 @@ void with_tickets(const kg::Call& call) {
   cudaMemsetAsync(call.workspace(), 0, sizeof(unsigned), stream);
   copy_with_tickets<<<x.size(0), 32, 0, stream>>>(x.data<Element>(), call.tensor("y").data<Element>(),
                                                   x.size(1), call.workspace<unsigned>());
+  if (cudaStreamSynchronize(stream) != cudaSuccess) std::abort();
+}
+
+template <bool Loops>
+void with_capped_grid(const kg::Call& call) {
+  constexpr std::int64_t kThreads = 64;
+  constexpr std::int64_t kMostBlocks = 65'535;
+  const kg::Tensor x = call.tensor("x");
+  const std::int64_t blocks = std::min(x.count() / kThreads + 1, kMostBlocks);
+  copy_flat<<<blocks, kThreads, 0, static_cast<cudaStream_t>(call.stream())>>>(
+      x.data<Element>(), call.tensor("y").data<Element>(), x.count(), Loops ? blocks * kThreads : 0);
+}
+
+void clears_first(const kg::Call& call) {
+  const kg::Tensor y = call.tensor("y");
+  if (y.size(0) > 2000 && y.size(1) > 0)
+    clear_row_starts<<<1, 32, 0, static_cast<cudaStream_t>(call.stream())>>>(y.data<Element>(), y.size(1));
+  run(call, copy_rows<Element>);
 }
 
 void twice(const kg::Call& call) {
@@ -89,6 +118,9 @@ KG_KERNEL("copy", "unsigned", with_offset<std::uint32_t>).contiguous();
 KG_KERNEL("copy", "tickets", with_tickets).contiguous().workspace([](const kg::Call&) {
   return sizeof(unsigned);
 });
+KG_KERNEL("copy", "capped", with_capped_grid<false>).contiguous();
+KG_KERNEL("copy", "capped_with_loop", with_capped_grid<true>).contiguous();
+KG_KERNEL("copy", "clears_first", clears_first).contiguous();
 KG_KERNEL("copy", "twice", twice).contiguous();
 
 }  // namespace

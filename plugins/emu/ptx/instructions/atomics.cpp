@@ -41,7 +41,7 @@ void validate_earlier_loads(Warp& warp, const Places& places) {
     if ((load.lanes & places.lanes() &
          lanes_where([&](U32 lane) { return load.at[lane] == places.at[lane]; })) == 0)
       continue;
-    warp.cluster->require_order();
+    warp.cluster->require_other_blocks();
     warp.launch().validated_reads.insert(load.site);
   }
 }
