@@ -9,8 +9,8 @@ option(KERNELGATE_UNITY "Compile the host in a few large units" ON)
 
 # The busy part has the loops over elements, samples and rows. The waiting part mostly waits for compilers and
 # workers, and is not worth the time that -O2 takes.
-set(KERNELGATE_PART_busy support table results coverage cases check gate)
-set(KERNELGATE_PART_waiting config verdict import loader measure translate inspect compile worker job flows render)
+set(KERNELGATE_PART_busy support table results coverage cost cases check gate)
+set(KERNELGATE_PART_waiting config library verdict import loader measure translate inspect compile worker job flows render)
 
 # kernelgate_release_optimisation(<target> <flag>): a lower level for a target whose speed does not matter, in
 # Release and where no build type is named. The other types keep their own.

@@ -174,6 +174,14 @@ std::vector<std::string> users_lines(const SourcePath& path) {
   return lines;
 }
 
+std::vector<std::string> users_paths_and_lines(const SourcePath& path) {
+  std::vector<std::string> lines;
+  for (const SourcePosition& place : path) {
+    if (place.is_users()) lines.push_back(place.file + (":" + std::to_string(place.line)));
+  }
+  return lines;
+}
+
 Dwarf* SourceMap::debug_information() {
   if (Elf* unread = std::exchange(file_, nullptr)) dwarf_ = dwarf_begin_elf(unread, DWARF_C_READ, nullptr);
   return dwarf_;

@@ -39,6 +39,8 @@ struct SourceRange {
 
 /// The user's lines of a path, each as "file.cu:41".
 std::vector<std::string> users_lines(const SourcePath& path);
+/// The same with the files' whole paths.
+std::vector<std::string> users_paths_and_lines(const SourcePath& path);
 
 /// A clean launch seldom needs debug information, so nothing is read before the first question. Addresses are
 /// those of the file. Any thread may ask.

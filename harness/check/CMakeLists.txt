@@ -1,1 +1,1 @@
-kernelgate_module(check kg_cases kg_coverage kg_results GTest::gtest)
+kernelgate_module(check kg_cases kg_coverage kg_cost GTest::gtest)

@@ -21,27 +21,6 @@ constexpr std::int64_t kMostItemsOfEverySimulatedStep = 10'000;
 /// So many items would take minutes without a GPU, so a sample of the blocks is tried first.
 constexpr std::int64_t kLeastItemsToSample = 1 << 22;
 
-std::vector<TunableValues> configs_to_check(const Context& context, const loader::Kernel& kernel,
-                                            const cases::Problem& problem, const std::string& choice) {
-  if (choice == "all") return supported_configs(context, kernel, problem, SIZE_MAX);
-  std::vector<TunableValues> configs = supported_configs(context, kernel, problem, 1);
-  if (choice == "default") return configs;
-  if (choice == "sample") {
-    // Another configuration of a kernel that is compiled per case would be another build.
-    if (kernel.table.instance != nullptr) return configs;
-    for (const TunableValues& other :
-         supported_configs(context, kernel, problem, 2, hash(problem.source.name()))) {
-      if (configs.size() == 1 && other != configs[0]) configs.push_back(other);
-    }
-    return configs;
-  }
-  const auto named = parse_config(kernel, choice);
-  if (!named) throw Stop(unsupported(SkipCause::kDeclared, fmt::format("has no configuration '{}'", choice)));
-  const std::string refusal = Launcher(context, kernel, problem, *named).refusal();
-  if (!refusal.empty()) throw Stop(unsupported(SkipCause::kRefused, refusal));
-  return {*named};
-}
-
 /// Why a further configuration did not run; nothing if it ran and failed. A launcher may decline one, as
 /// `supports` may, and so may a device that has too few registers for its threads. The tuner never chooses
 /// such a one.
@@ -118,6 +97,27 @@ std::vector<std::uint32_t> take_used_waivers(const loader::Device& device) {
 }
 
 }  // namespace
+
+std::vector<TunableValues> configs_to_check(const Context& context, const loader::Kernel& kernel,
+                                            const cases::Problem& problem, const std::string& choice) {
+  if (choice == "all") return supported_configs(context, kernel, problem, SIZE_MAX);
+  std::vector<TunableValues> configs = supported_configs(context, kernel, problem, 1);
+  if (choice == "default") return configs;
+  if (choice == "sample") {
+    // Another configuration of a kernel that is compiled per case would be another build.
+    if (kernel.table.instance != nullptr) return configs;
+    for (const TunableValues& other :
+         supported_configs(context, kernel, problem, 2, hash(problem.source.name()))) {
+      if (configs.size() == 1 && other != configs[0]) configs.push_back(other);
+    }
+    return configs;
+  }
+  const auto named = parse_config(kernel, choice);
+  if (!named) throw Stop(unsupported(SkipCause::kDeclared, fmt::format("has no configuration '{}'", choice)));
+  const std::string refusal = Launcher(context, kernel, problem, *named).refusal();
+  if (!refusal.empty()) throw Stop(unsupported(SkipCause::kRefused, refusal));
+  return {*named};
+}
 
 double timeout_factor_for(const loader::Device& device, const cases::Problem& problem) {
   // The simulator and the emulator find an endless kernel by themselves, and may be slow on a sound one.

@@ -1,30 +1,22 @@
 #include "check/sampled_blocks.hpp"
 
 #include <fmt/core.h>
-#include <kernelgate/sampling_services.h>
 
 #include <algorithm>
 #include <cstring>
 #include <ranges>
 
-#include "check/lazy_tensors.hpp"
 #include "check/resident.hpp"
+#include "check/sampled_call.hpp"
 #include "check/tally.hpp"
 
 namespace kg::check {
 namespace {
 
-/// A smaller buffer is filled whole before the call.
-constexpr std::int64_t kLeastLazyBytes = 4 << 20;
-constexpr std::int64_t kMostWorkspaceBytes = 256 << 20;
 /// The reference may read so many elements in all.
 constexpr std::int64_t kMostElementsRead = 1 << 25;
 /// If a fifth of the blocks write some part of an output, so many all miss it once in 10^12 times.
 constexpr std::uint64_t kBlocksThatMissNothing = 128;
-
-Stop cannot_sample(const std::string& why) {
-  return not_run(Status::kSkipped, "too big to run whole: " + why);
-}
 
 /// Runs the reference on the items that the written elements belong to. A suite does not say which those are,
 /// so they are looked for at the same share of the items as an element has of its tensor.
@@ -167,39 +159,7 @@ bool can_sample_blocks(const loader::Device& device, const cases::Problem& probl
 void check_sampled_blocks(Subject& subject, const TunableValues& config) {
   const cases::Problem& problem = subject.problem;
   const loader::Device& device = subject.context.device;
-  const kg_sampling_services& sampling = *device.extension<kg_sampling_services>(KG_SAMPLING_SERVICES);
-  Launcher launcher(subject.context, subject.kernel, problem, config);
-  launcher.prepare();
-  if (launcher.workspace_bytes() > kMostWorkspaceBytes) throw cannot_sample("its workspace is too large");
-  std::vector<cases::Buffer> buffers = problem.buffers;
-  buffers.push_back({"the workspace", cases::round_up(launcher.workspace_bytes(), 2), 256});
-  Addresses addresses = starts(subject.arenas.place(buffers, Edge::kEnd));
-  char* const workspace = launcher.workspace_bytes() > 0 ? addresses.back() : nullptr;
-  addresses.pop_back();
-  if (workspace != nullptr) device.fill_words(workspace, buffers.back().bytes, poison_word(Poison::kNaN));
-  device.synchronize();
-  launcher.bind(addresses, workspace);
-
-  LazyTensors tensors(problem, addresses, subject.seed);
-  for (std::size_t b = 0; b < addresses.size(); ++b) {
-    if (problem.buffers[b].bytes < kLeastLazyBytes) tensors.provide_buffer(b);
-  }
-  launcher.watch(subject.seed);
-  sampling.sample_next_call(LazyTensors::provide, &tensors);
-  std::exception_ptr failure;
-  try {
-    launcher.run([&] { launcher.launch(); });
-  } catch (const loader::CallError& error) {
-    // Its own outputs are as large as the case's, and this device may have no room for them.
-    const bool has_own_memory = subject.kernel.table.deliver != nullptr && error.status() == KG_ERROR;
-    failure =
-        has_own_memory ? std::make_exception_ptr(cannot_sample(error.what())) : std::current_exception();
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  const kg_block_sample sample = sampling.end_sample(LazyTensors::note_written, &tensors);
-  tensors.rethrow();
-  if (failure) std::rethrow_exception(failure);
+  auto [addresses, tensors, sample] = run_sampled_call(subject, config, [] {});
   if (subject.kernel.table.deliver != nullptr)
     throw cannot_sample(
         "the blocks that ran had no finding, but their results lie in the kernel's own memory");

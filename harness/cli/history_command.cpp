@@ -1,6 +1,7 @@
 #include <iostream>
 
 #include "cli/verdict_options.hpp"
+#include "cost/files.hpp"
 #include "render/gate_output.hpp"
 
 namespace kg::cli {
@@ -22,14 +23,16 @@ struct HistoryCommand {
     const gate::Policy policy = rules.policy(config::load_for(rules.config));
     results::ResultSet set;
     set.load(fs::path(path));
-    const gate::History history = gate::find_history(set, policy);
+    gate::History history = gate::find_history(set, policy);
+    const std::vector<cost::CaseCost> costs = cost::read_costs(path);
+    history.cost_steps = gate::cost_steps(costs, policy);
     if (json) {
       render::write_json(std::cout, history);
     } else {
       std::cout << render::to_terminal(history);
     }
     if (!std::cout.flush()) throw bad_input("cannot write to standard output");
-    return history.searched > 0 ? Exit::kPassed : Exit::kNoVerdict;
+    return history.searched > 0 || (!costs.empty() && costs.front().common.run != costs.back().common.run) ? Exit::kPassed : Exit::kNoVerdict;
   }
 };
 

@@ -1,4 +1,4 @@
-// check, tune and bench, and run, which is the three in a row.
+// check, cost, tune and bench, and run, which is the four in a row.
 #include "cli/job_options.hpp"
 #include "job/steps.hpp"
 #include "render/triton_configs.hpp"
@@ -31,6 +31,21 @@ struct CheckCommand {
   }
 
   Exit run() const { return run_or_list(shared, flows::JobKind::kCheck); }
+};
+
+struct CostCommand {
+  JobOptions shared;
+
+  void declare(Options& options) {
+    shared.settings.configs = "default";
+    shared.declare_job(options);
+    options.text("--configs", "WHICH", shared.settings.configs, "default; all; or one such as 'threads=128'");
+  }
+
+  Exit run() {
+    shared.prefer_emulator();
+    return shared.conclude(flows::run_job({flows::JobKind::kCount, shared.resolved()}));
+  }
 };
 
 struct TuneCommand {
@@ -105,6 +120,8 @@ struct RunCommand {
          "kernelgate check my_op --plugin emu --device emu-gfx942",
          "kernelgate check --plugin cuda --level full --junit check.xml",
          "kernelgate check --plugin sim --device wave64 --filter 'rms_norm/dtype=bf16 rows=1 cols=9'"}),
+    register_command<CostCommand>("cost", "Count each kernel's work on the emulator, and estimate what limits it",
+        {"kernelgate cost my_op --device emu-gfx942", "kernelgate cost --filter gemm --device emu-sm_90"}),
     register_command<TuneCommand>(
         "tune", "Choose each kernel's block configuration for each timed case",
         {"kernelgate tune --plugin cuda", "kernelgate tune --filter 'rope/*' --export-header tuned.hpp"}),

@@ -129,6 +129,11 @@ void JobOptions::prefer_simulator() {
     plugins_ = {to_text(Backend::kSim)};
 }
 
+void JobOptions::prefer_emulator() {
+  emulates_ = true;
+  if (plugins_.empty()) plugins_ = {to_text(Backend::kEmu)};
+}
+
 job::JobRequest JobOptions::resolved(const translate::EditedFile& mutant) const {
   job::JobRequest all = settings;
   job::Selection& selection = all.selection;
@@ -156,8 +161,8 @@ job::JobRequest JobOptions::resolved(const translate::EditedFile& mutant) const 
   compile::BuildRequest request = request_;
   request.config = config_;
   request.mutant = mutant;
-  request.only_to_time = !checks_;
-  request.emulation = !checks_ ? EmulationDefault::kNever
+  request.only_to_time = !checks_ && !emulates_;
+  request.emulation = request.only_to_time ? EmulationDefault::kNever
                       : times_ ? EmulationDefault::kWithoutCard
                                : EmulationDefault::kAlways;
   request.devices = selection.devices;

@@ -33,6 +33,9 @@ class JobOptions {
   /// Unless the options name a plugin, a device or a Python file, only the simulator is built for.
   void prefer_simulator();
 
+  /// Unless the options name a plugin, the kernels run on the emulator.
+  void prefer_emulator();
+
   /// Prints the job's summary and returns its exit code.
   Exit conclude(const flows::FinishedJob& finished) const;
 
@@ -43,7 +46,7 @@ class JobOptions {
   std::string benchmark_out_, benchmark_format_ = "json";
   bool only_shapes_ = false;
   compile::BuildRequest request_;
-  bool builds_ = false, checks_ = false, times_ = false;
+  bool builds_ = false, checks_ = false, times_ = false, emulates_ = false;
 };
 
 }  // namespace kg::cli

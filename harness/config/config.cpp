@@ -75,7 +75,7 @@ Schedule read_schedule(const Section& section) {
 
 GateSettings read_gate(const Section& section, const fs::path& folder) {
   section.allow({"floor_pct", "floors", "accepted", "required_archs", "head_level", "max_age_days",
-                 "card_spread_pct", "schedules"});
+                 "card_spread_pct", "cost_pct", "cost_archs", "schedules"});
   GateSettings gate;
   gate.floor_pct = section.number("floor_pct", 0, 1000);
   for (const Section& floor : section.tables("floors")) {
@@ -93,6 +93,8 @@ GateSettings read_gate(const Section& section, const fs::path& folder) {
     throw section.error("head_level", "must be none, quick, full or huge");
   gate.max_age_days = section.number("max_age_days", 0, 36500).value_or(gate.max_age_days);
   gate.card_spread_pct = section.number("card_spread_pct", 0, 100).value_or(gate.card_spread_pct);
+  gate.cost_pct = section.number("cost_pct", 0, 1000).value_or(gate.cost_pct);
+  gate.cost_archs = section.texts("cost_archs");
   for (const Section& schedule : section.tables("schedules"))
     gate.schedules.push_back(read_schedule(schedule));
   return gate;

@@ -57,6 +57,9 @@ struct FloorSetting {
 /// The default for how much a case's time may differ between two cards of one model.
 constexpr double kCardSpreadPct = 3;
 
+/// The default for how much an estimated cost may rise.
+constexpr double kCostPct = 10;
+
 /// How often a model of device takes part in the nights, or runs one level of checks. The first three are
 /// patterns.
 struct Schedule {
@@ -73,6 +76,8 @@ struct GateSettings {
   Level head_level = Level::kUnstated;  ///< At which the head is meant to be checked, if not the base's.
   double max_age_days = 1.5;            ///< After this, a required arch's results are stale.
   double card_spread_pct = kCardSpreadPct;
+  double cost_pct = kCostPct;
+  std::vector<std::string> cost_archs;  ///< Patterns. On these, a dearer estimate fails.
   std::vector<Schedule> schedules;  ///< The first that matches holds.
 };
 

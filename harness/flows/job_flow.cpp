@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "cost/files.hpp"
 #include "coverage/lcov.hpp"
 #include "job/coverage.hpp"
 #include "job/result_rows.hpp"
@@ -25,6 +26,7 @@ void write_results(job::Job& job, job::JobResults& found) {
   if (!found.coverage.files.empty())
     write_file(found.files.emplace_back(coverage::coverage_file(job.request.out, job.run)),
                to_lcov(found.coverage));
+  std::ranges::move(cost::publish_costs(job.request.out, found.counted), std::back_inserter(found.files));
   // The timings last: with them there, the job is whole.
   std::ranges::move(job.publish_once("checks", check_rows(job, found)), std::back_inserter(found.files));
   std::ranges::move(job.publish_once("timings", timing_rows(found)), std::back_inserter(found.files));
@@ -40,7 +42,10 @@ FinishedJob run_job(JobOrder order) {
   const auto has_step = [&](JobKind step) { return order.kind == step || order.kind == JobKind::kRun; };
 
   start_journal(job, order.kind, order.resume);
-  if (has_step(JobKind::kCheck)) found.add(check_all(job));
+  const bool checks_and_counts = order.kind == JobKind::kCheckAndCount;
+  if (has_step(JobKind::kCheck) || checks_and_counts) found.add(check_all(job));
+  if (has_step(JobKind::kCount) || checks_and_counts) found.add(count_all(job, found));
+  if (order.kind == JobKind::kCount) review_counts(job, found);
   if (has_step(JobKind::kTune)) found.add(tune_all(job));
   if (has_step(JobKind::kBench)) found.add(bench_all(job, found));
   if (order.check_choices) finished.checked_choices = check_choices(job, found);

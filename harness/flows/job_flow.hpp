@@ -1,4 +1,4 @@
-// A whole check, tune, bench or run: its steps in order, the review of what ran, and the result files.
+// A whole check, cost, tune, bench or run: its steps in order, the review of what ran, and the result files.
 #pragma once
 
 #include <exception>
@@ -9,7 +9,7 @@
 
 namespace kg::flows {
 
-enum class JobKind { kCheck, kTune, kBench, kRun };
+enum class JobKind { kCheck, kCount, kCheckAndCount, kTune, kBench, kRun };
 
 struct JobOrder {
   JobKind kind = JobKind::kCheck;

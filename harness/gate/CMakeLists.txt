@@ -1,1 +1,1 @@
-kernelgate_module(gate kg_verdict kg_results Boost::headers)
+kernelgate_module(gate kg_verdict kg_cost Boost::headers)

@@ -43,6 +43,7 @@ void note_base(const ResultSet& base, const Policy& policy, Comparison& outcome)
 void doubt_if_nothing_compared(const ResultSet& base, const ResultSet& head, Comparison& outcome) {
   const auto compared = [](const CaseComparison& c) { return c.compared(); };
   if (std::any_of(outcome.cases.begin(), outcome.cases.end(), compared)) return;
+  if (outcome.costs.compared > 0 && base.timings().empty() && head.timings().empty()) return;
   // Checks alone can pass, but not in place of times that had nothing to be compared with.
   if (outcome.checks_compared > 0 && outcome.count(CaseVerdict::kNew) == 0) return;
   const auto is_empty = [](const ResultSet& set) { return set.timings().empty() && set.checks().empty(); };
@@ -68,8 +69,9 @@ void sort_worst_first(Comparison& outcome) {
 }
 
 Comparison complete_comparison(const ResultSet& base, const ResultSet& head,
-                               std::vector<CaseComparison> timed, const Policy& policy) {
-  Comparison outcome{.catalog = base.catalog(), .cases = std::move(timed)};
+                               std::vector<CaseComparison> timed, const Policy& policy, CostComparison costs) {
+  Comparison outcome{.catalog = base.catalog(), .cases = std::move(timed), .costs = std::move(costs)};
+  outcome.inconclusive_reasons = outcome.costs.untested;
   outcome.notes = base.notes();
   if (head.notes() != base.notes())
     outcome.notes.insert(outcome.notes.end(), head.notes().begin(), head.notes().end());
@@ -90,8 +92,8 @@ Comparison complete_comparison(const ResultSet& base, const ResultSet& head,
   return outcome;
 }
 
-Comparison compare(const ResultSet& base, const ResultSet& head, const Policy& policy) {
-  return complete_comparison(base, head, compare_timings(base, head, policy), policy);
+Comparison compare(const ResultSet& base, const ResultSet& head, const Policy& policy, CostComparison costs) {
+  return complete_comparison(base, head, compare_timings(base, head, policy), policy, std::move(costs));
 }
 
 }  // namespace kg::gate

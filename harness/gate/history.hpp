@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gate/costs.hpp"
 #include "gate/policy.hpp"
 #include "results/result_set.hpp"
 
@@ -45,6 +46,7 @@ struct History {
   std::shared_ptr<const results::Catalog> catalog;
   std::vector<TimeChange> changes;  ///< The largest slowdown first.
   std::vector<Drift> drifts;        ///< Likewise.
+  std::vector<CostChange> cost_steps;
   std::vector<SeriesSummary> series;
   std::int64_t searched = 0;  ///< The series with enough runs to show a step.
   std::vector<std::string> notes;

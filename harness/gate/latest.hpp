@@ -24,11 +24,11 @@ struct NightlyVerdict {
 /// Any failed check fails the night, and a target that missed it leaves no verdict. docs/nights.md has the
 /// rules.
 NightlyVerdict judge_nights(const results::ResultSet& all, const Policy& policy,
-                            const std::vector<results::Decision>& decisions);
+                            const std::vector<results::Decision>& decisions, const std::vector<cost::CaseCost>& costs = {});
 
 inline Comparison gate_latest(const results::ResultSet& all, const Policy& policy,
-                              const std::vector<results::Decision>& decisions = {}) {
-  return judge_nights(all, policy, decisions).outcome;
+                              const std::vector<results::Decision>& decisions = {}, const std::vector<cost::CaseCost>& costs = {}) {
+  return judge_nights(all, policy, decisions, costs).outcome;
 }
 
 /// What `retire` would record for each selected target that is still expected, without a date and a reason.

@@ -110,7 +110,7 @@ std::vector<std::string> Comparison::failure_reasons() const {
 
 Exit Comparison::exit() const {
   const bool failed = !failure_reasons().empty() || std::ranges::any_of(cases, &CaseComparison::fails) ||
-                      std::ranges::any_of(findings, &Finding::fails);
+                      std::ranges::any_of(findings, &Finding::fails) || std::ranges::any_of(costs.changes, &CostChange::fails);
   std::vector<std::string> untested = inconclusive_reasons;
   if (count(CaseVerdict::kInconclusive) > 0) untested.emplace_back("some times are inconclusive");
   return verdict::decide(failed, untested);
@@ -157,6 +157,9 @@ std::string Comparison::tally() const {
     parts.push_back(fmt::format("{} {}{}", listed, to_text(verdict),
                                 accepted > 0 ? fmt::format(" ({} accepted)", accepted) : ""));
   }
+  for (const std::string_view verdict : {"dearer", "wasteful", "cheaper"})
+    add(std::ranges::count(costs.changes, verdict, &CostChange::verdict), fmt::format("{} estimate", verdict));
+  if (costs.identical > 0) parts.push_back(counted(costs.identical, "case") + " with identical counts");
   if (checks_passed > 0) parts.push_back(counted(checks_passed, "check") + " passed");
   std::vector<std::string> sentences;
   if (!parts.empty()) sentences.push_back(join(parts, ", ") + ".");

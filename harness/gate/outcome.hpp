@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "gate/costs.hpp"
 #include "gate/rule.hpp"
 #include "results/catalog.hpp"
 #include "results/rows.hpp"
@@ -66,6 +67,7 @@ struct Comparison {
   std::shared_ptr<const results::Catalog> catalog;
   std::vector<CaseComparison> cases;  ///< Worst first.
   std::vector<Finding> findings;      ///< New ones first.
+  CostComparison costs;
   std::vector<RequiredArch> archs;
   std::vector<ShardSet> shards;
   std::int64_t checks_passed = 0;    ///< Series that pass on the head.

@@ -23,6 +23,8 @@ Policy configured_policy(const config::Config& config) {
   policy.exemptions = config.exemptions;
   policy.head_level = config.gate.head_level;
   policy.schedules = config.gate.schedules;
+  policy.cost_floor = config.gate.cost_pct / 100;
+  policy.cost_archs = config.gate.cost_archs;
   if (config.gate.floor_pct) policy.floor = *config.gate.floor_pct / 100;
   policy.card_spread = config.gate.card_spread_pct / 100;
   for (const config::FloorSetting& floor : config.gate.floors)

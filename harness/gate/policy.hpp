@@ -28,6 +28,8 @@ struct Policy {
   /// then leave the verdicts of the others as they were.
   int runs_to_share = 0;
   std::vector<Floor> floors;  ///< The first that matches holds.
+  double cost_floor = config::kCostPct / 100;  ///< A smaller change of an estimate is no change.
+  std::vector<std::string> cost_archs;  ///< On these, a larger rise fails.
   std::vector<Accepted> accepted;
   std::vector<std::string> filters;  ///< Globs on op/case; none selects every case.
   std::vector<std::string> archs;    ///< None selects every arch.

@@ -1,5 +1,9 @@
 #include "gate/wording.hpp"
 
+#include <set>
+
+#include "support/text.hpp"
+
 #include "support/text.hpp"
 
 namespace kg::gate {
@@ -50,6 +54,17 @@ std::vector<std::string> caveat_sentences(const Comparison& outcome) {
   std::vector<std::string> sentences;
   sentences.reserve(outcome.caveats.size());
   for (const verdict::SharedCaveat& caveat : outcome.caveats) sentences.push_back(caveat.sentence());
+  return sentences;
+}
+
+std::vector<std::string> cost_sentences(const Comparison& outcome) {
+  std::vector<std::string> sentences;
+  std::set<std::string> told;
+  for (const CostChange& change : outcome.costs.changes) {
+    const results::Common& of = change.after.common;
+    if (change.verdict() == "cheaper" || !told.insert(join({of.arch, of.op, of.variant}, "\n")).second) continue;
+    sentences.push_back((change.fails ? "Fails: " : "") + change.sentence());
+  }
   return sentences;
 }
 

@@ -27,4 +27,7 @@ std::string state_of(const Finding& finding);
 
 std::vector<std::string> caveat_sentences(const Comparison& outcome);
 
+/// A sentence for each kernel and arch whose estimate rose or that has new waste, about its dearest case.
+std::vector<std::string> cost_sentences(const Comparison& outcome);
+
 }  // namespace kg::gate

@@ -202,7 +202,7 @@ std::optional<std::string> why_nothing_ran(const Job& job, const JobResults& fou
   const bool checked = std::ranges::any_of(found.cases, [](const CaseResult& result) {
     return result.outcome.status != Status::kSkipped && result.outcome.status != Status::kUnsupported;
   });
-  if (checked || !found.tuned.empty() || !found.timed.empty()) return std::nullopt;
+  if (checked || !found.tuned.empty() || !found.timed.empty() || !found.counted.empty()) return std::nullopt;
   const auto& targets = job.fleet.targets;
   const bool compiled =
       std::ranges::count(job.request.compiled.rows, Status::kCompiledOnly, &results::CheckRow::status) > 0;
@@ -304,6 +304,19 @@ void review_timing(Job& job, JobResults& found, const Plans& plans, const std::v
                                     timed.item.name)));
   }
   find_ops_filtered_to_nothing(job, found, plans, step);
+}
+
+void review_counts(const Job& job, JobResults& found) {
+  if (std::ranges::none_of(job.fleet.targets, [](const Target& target) { return target.device.emulated(); }))
+    found.untested.selection.emplace_back("only the emulator counts, and none of its devices has these kernels");
+  std::map<std::string, std::string> reasons;  // By kernel. One is empty once a case has been counted.
+  for (const cost::CaseCost& row : found.counted) {
+    std::string& reason = reasons.try_emplace(fmt::format("{} ({}) on {}", row.common.op, row.common.variant, row.common.arch), row.reason).first->second;
+    if (!reason.empty()) reason = row.reason;
+  }
+  for (const auto& [kernel, reason] : reasons) {
+    if (!reason.empty()) found.untested.selection.push_back(fmt::format("{}: no case could be counted ({})", kernel, reason));
+  }
 }
 
 void review_job(const Job& job, JobResults& found) {

@@ -26,4 +26,7 @@ void review_timing(Job& job, JobResults& found, const Plans& plans,
 /// a job that did nothing.
 void review_job(const Job& job, JobResults& found);
 
+/// For a job that only counts.
+void review_counts(const Job& job, JobResults& found);
+
 }  // namespace kg::job

@@ -229,7 +229,7 @@ Fleet discover(Selection selection) {
 void for_each_target(Fleet& fleet, Purpose purpose, const std::function<void(Target&)>& work) {
   std::map<std::string, std::vector<Target*>> by_device;
   for (Target& target : fleet.targets) {
-    if (purpose == Purpose::kTiming && target.device.simulated) continue;
+    if (!serves(target, purpose)) continue;
     by_device[target.device.simulated ? target.label : target.device.id].push_back(&target);
   }
   std::vector<std::vector<Target*>> first;

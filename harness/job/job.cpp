@@ -27,11 +27,11 @@ Job::Job(JobRequest given)
 Plans Job::plan(Purpose purpose) {
   Plans plans;
   for (Target& target : fleet.targets) {
-    if (purpose == Purpose::kTiming && target.device.simulated) continue;
+    if (!serves(target, purpose)) continue;
     // With the device open, a new worker would make a context there before the device's lock is taken.
     target.worker->forget_device();
     TargetPlan& plan = plans[&target] =
-        plan_for(target, request.selection, purpose == Purpose::kTiming ? Level::kTimed : request.level);
+        plan_for(target, request.selection, purpose == Purpose::kChecking ? request.level : Level::kTimed);
     const table::Shard& shard = request.selection.shard;
     for (KernelPlan& kernel : plan.kernels) {
       kernel.may_search = kernel.may_search && search_budget(request, plan.level) > 0;

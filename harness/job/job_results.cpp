@@ -73,6 +73,7 @@ void JobResults::add(JobResults more) {
   move_onto(failures, more.failures);
   move_onto(tuned, more.tuned);
   move_onto(timed, more.timed);
+  move_onto(counted, more.counted);
   was_to_time = was_to_time || more.was_to_time;
   coverage.add(more.coverage);
   searched_cases += more.searched_cases;

@@ -90,6 +90,7 @@ struct JobResults {
   std::vector<Failure> failures;
   std::vector<TunedCase> tuned;
   std::vector<TimedCase> timed;
+  std::vector<cost::CaseCost> counted;
   bool was_to_time = false;
   coverage::SourceCoverage coverage;  ///< On the simulator and the emulator.
   std::int64_t searched_cases = 0;    ///< How many the search tried. Few of them are in `cases`.

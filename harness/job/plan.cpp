@@ -33,7 +33,7 @@ bool may_pass(const std::string& filter, const std::string& op) {
 
 worker::PlanRequest request_for(const Target& target, const worker::KernelInfo& kernel,
                                 const worker::SuiteInfo& suite, const Selection& selection, Level level) {
-  worker::PlanRequest request{kernel.index, level, target.device.gpu};
+  worker::PlanRequest request{kernel.index, level, target.device.gpu || target.device.emulated()};
   request.is_simulated = target.device.simulated;
   std::vector<config::ShapeKey> keys = suite.keys;
   for (const char* name : {"values", "pad", "offset", "alias", "fused", cases::kViewKey})

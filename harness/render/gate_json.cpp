@@ -116,6 +116,28 @@ std::string change_json(const results::Catalog& catalog, const gate::TimeChange&
       .done();
 }
 
+std::string cost_change_json(const gate::CostChange& change) {
+  std::vector<std::string> lines;
+  lines.reserve(change.lines.size());
+  for (const cost::DearerLine& line : change.lines)
+    lines.push_back(JsonLine().text("where", line.where).text("called_at", line.called_at).text("what", line.what).done());
+  return JsonLine()
+      .series(change.after.series())
+      .text("verdict", change.verdict())
+      .number("fails", change.fails)
+      .number("ratio", change.ratio())
+      .number("base_cycles", change.before.estimate)
+      .number("head_cycles", change.after.estimate)
+      .text("base_limit", change.before.limit)
+      .text("head_limit", change.after.limit)
+      .text("date", change.after.common.date)
+      .text("commit", change.after.common.commit)
+      .text("previous_commit", change.before.common.commit)
+      .text_or_null("accepted", change.accepted)
+      .raw("lines", "[" + join(lines, ", ") + "]")
+      .done();
+}
+
 }  // namespace
 
 void write_json(std::ostream& out, const gate::Comparison& outcome) {
@@ -158,6 +180,8 @@ void write_json(std::ostream& out, const gate::Comparison& outcome) {
         .raw("missing", Json(set.missing).dump())
         .done();
   });
+  out << fmt::format("  \"costs_compared\": {},\n  \"costs_identical\": {},\n", outcome.costs.compared, outcome.costs.identical);
+  write_list(out, "costs", outcome.costs.changes, cost_change_json);
   write_list(out, "findings", outcome.findings,
              [&](const gate::Finding& f) { return finding_json(catalog, f); });
   write_list(
@@ -170,6 +194,7 @@ void write_json(std::ostream& out, const gate::History& history) {
   out << "{\n";
   write_list(out, "changes", history.changes,
              [&](const gate::TimeChange& change) { return change_json(catalog, change); });
+  write_list(out, "costs", history.cost_steps, cost_change_json);
   write_list(out, "drift", history.drifts, [&](const gate::Drift& drift) {
     return JsonLine()
         .series(catalog.series(drift.series))

@@ -106,6 +106,7 @@ std::string cases_table(const gate::Comparison& outcome) {
 
 std::string to_markdown(const gate::Comparison& outcome) {
   return fmt::format("### kernelgate: {}\n\n{}\n", outcome.verdict(), escaped(outcome.tally(), 600)) +
+         list("**Dearer, by the emulator's counts**\n\n", gate::cost_sentences(outcome)) +
          list("", outcome.failure_reasons()) + list("**No verdict**\n\n", outcome.inconclusive_reasons) +
          findings_table(outcome) + cases_table(outcome) +
          list("**Caveats**\n\n", gate::caveat_sentences(outcome)) +

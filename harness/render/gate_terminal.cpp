@@ -117,7 +117,7 @@ std::string to_terminal(const gate::Comparison& outcome) {
                  [](unsigned char c) { return std::toupper(c); });
   const std::string gaps = lines("", outcome.failure_reasons());
   return gaps + (gaps.empty() ? "" : "\n") + findings_text(outcome) + cases_text(outcome) +
-         lines("", gate::caveat_sentences(outcome)) + lines("For approval: ", outcome.to_approve) +
+         lines("Cost: ", gate::cost_sentences(outcome)) + lines("", gate::caveat_sentences(outcome)) + lines("For approval: ", outcome.to_approve) +
          lines("Note: ", outcome.notes) + lines("No verdict: ", outcome.inconclusive_reasons) +
          lines("", {outcome.tally().empty() ? verdict : fmt::format("{}: {}", verdict, outcome.tally())});
 }
@@ -139,11 +139,16 @@ std::string to_terminal(const gate::History& history) {
                {"drift", gate::percent_change(drift.ratio), gate::case_title(series),
                 std::string(drift.since.run), day_of(drift.since)});
   }
+  std::vector<std::string> cost_steps;
+  for (const gate::CostChange& step : history.cost_steps) {
+    const results::Common &before = step.before.common, &after = step.after.common;
+    cost_steps.push_back(fmt::format("{} {} {}", after.date.substr(0, 10), commit_range({before.run, before.commit}, {after.run, after.commit}), step.sentence()));
+  }
   const auto beyond = [](const auto& rows) {
     return std::max<std::int64_t>(std::ssize(rows) - kMostRows, 0);
   };
   return tables.text() + left_out(beyond(history.changes) + beyond(history.drifts), "smaller change") +
-         lines("Note: ", history.notes) +
+         lines("Cost: ", cost_steps) + lines("Note: ", history.notes) +
          fmt::format("{} and {} in {}.\n", counted(std::ssize(history.changes), "step"),
                      counted(std::ssize(history.drifts), "drift"), counted(history.searched, "case"));
 }

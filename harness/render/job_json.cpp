@@ -1,6 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "job/result_rows.hpp"
+#include "render/cost_output.hpp"
 #include "render/job_summary.hpp"
 #include "support/json.hpp"
 #include "verdict/verdict.hpp"
@@ -166,6 +167,7 @@ std::string summary_json(const job::Job& job, const job::JobResults& found) {
                     {"known_failures", list(job.request.selection.config.known_failures, known_json)},
                     {"declarations", declarations},
                     {"files", list(found.files, [](const fs::path& file) { return file.string(); })},
+                    {"counted", list(found.counted, cost_json)},
                     {"tuned", list(found.tuned, tuned_json)},
                     {"timed", list(found.timed, timed_json)},
                     {"cases", cases}});

@@ -7,6 +7,7 @@
 #include "job/result_rows.hpp"
 #include "measure/stopping_rule.hpp"
 #include "render/build_output.hpp"
+#include "render/cost_output.hpp"
 #include "support/text.hpp"
 #include "support/text_table.hpp"
 
@@ -257,7 +258,8 @@ std::vector<std::string> compiled_only(const job::Job& job, const job::JobResult
     if (product.is_suite() || (!only && product.status != compile::BuildStatus::kBuilt)) continue;
     std::vector<std::string> archs = only && target.absent.empty() ? target.archs : target.absent;
     const auto emulated = std::erase_if(archs, [&](const std::string& arch) {
-      return std::ranges::any_of(found.cases, [&](const job::CaseResult& result) {
+      const auto is_its = [&](const cost::CaseCost& row) { return row.common.arch == emulated_name(arch_of_device_for(arch)); };
+      return std::ranges::any_of(found.counted, is_its) || std::ranges::any_of(found.cases, [&](const job::CaseResult& result) {
         const job::Target& ran = *result.item.target;
         return (ran.choice.path == product.library || ran.choice.path == product.twin) &&
                ran.device.arch == emulated_name(arch_of_device_for(arch));
@@ -310,6 +312,7 @@ std::string verdict_line(const job::Job& job, const job::JobResults& found) {
   add(left, "left to the emulator");
   add(counts.unsupported - left, "unsupported");
   add(counts.skipped, "skipped");
+  add(std::ranges::count(found.counted, std::string(), &cost::CaseCost::reason), "counted");
   add(std::ssize(found.tuned), "tuned");
   add(std::ssize(found.timed), "timed");
 
@@ -344,7 +347,7 @@ std::string verdict_line(const job::Job& job, const job::JobResults& found) {
 
 std::string summary_text(const job::Job& job, const job::JobResults& found) {
   std::string text =
-      check_table(job, found) + (found.timed.empty() ? tuning_table(found) : timing_table(found));
+      check_table(job, found) + (found.timed.empty() ? tuning_table(found) : timing_table(found)) + cost_table(found.counted);
   text += section("Declared", declared(job, found)) + section("Not run", not_run(job, found)) +
           section("Known failures", known_failures(job, found)) +
           section("Caveats", further_caveats(job, found));

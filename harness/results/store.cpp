@@ -148,6 +148,11 @@ bool is_named_as_results(const fs::path& file) {
   return name.starts_with(kFilePrefix<TimingRow>) || name.starts_with(kFilePrefix<CheckRow>);
 }
 
+bool is_named_as_costs(const fs::path& file) {
+  const std::string name = file.filename();
+  return (name.starts_with(kCostPrefix) || name.starts_with(kLinesPrefix)) && is_named_by_a_job(file);
+}
+
 bool is_named_by_a_job(const fs::path& file) {
   const std::string stem = plain_file_name(file).stem();
   return !time_in_label(std::string_view(stem).substr(stem.find('-') + 1)).empty();
@@ -166,10 +171,11 @@ FolderLock::FolderLock(const fs::path& folder, Use use)
 
 ResultFiles result_files(const fs::path& path, const std::vector<std::string_view>& prefixes) {
   std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) return {.read = {path}};
+  if (!fs::is_directory(path, ignored)) return is_named_as_costs(path) && fs::exists(path, ignored) ? ResultFiles{} : ResultFiles{.read = {path}};
   ResultFiles files;
   bool any_named = false;
   for (const fs::path& file : find_files(path, "")) {
+    if (is_named_as_costs(file)) continue;
     const auto names_it = [name = table::plain_name(file.filename().string())](std::string_view prefix) {
       return name.starts_with(prefix);
     };

@@ -1,7 +1,7 @@
 // Values as bytes: a worker's messages, a job's journal, and the recipe that lies beside a plugin.
 //
 // A text is its length in decimal, a colon and its bytes. A list or a map is its size as a text, and then its
-// entries. A number is its bytes in memory, so only the program that wrote one may read it.
+// entries. A number, or an array of them, is its bytes in memory, so only the program that wrote one may read it.
 #pragma once
 
 #include <charconv>
@@ -25,7 +25,7 @@ struct DamagedBytes : std::runtime_error {
 };
 
 template <class T>
-concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+concept Number = std::is_arithmetic_v<T> || std::is_enum_v<T> || requires(T array) { array.fill(0.0); };
 
 template <class T>
 concept Text = std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>;

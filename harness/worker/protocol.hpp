@@ -5,6 +5,7 @@
 #include "cases/limits.hpp"
 #include "cases/steering.hpp"
 #include "check/check_case.hpp"
+#include "check/count_case.hpp"
 #include "config/shapes.hpp"
 #include "measure/timing.hpp"
 #include "support/emulation.hpp"
@@ -31,6 +32,12 @@ KG_WIRE(CaseOutcome, m.status, m.check, m.title, m.detail, m.where, m.config, m.
         m.has_ordinary_values, m.miss, m.least_error_caught, m.narrowest_dtype, m.notes, m.result_digest,
         m.trace)
 }  // namespace kg::check
+
+namespace kg::cost {
+KG_WIRE(CountedLine, m.where, m.called_at, m.counts)
+KG_WIRE(CountedLaunch, m.kernel, m.blocks, m.blocks_run, m.resident_blocks, m.block_waves, m.wave_size, m.lines)
+KG_WIRE(CountedCall, m.reason, m.config, m.bytes, m.flops, m.is_for_matrix_cores, m.launches)
+}  // namespace kg::cost
 
 namespace kg::config {
 KG_WIRE(ShapeKey, m.name, m.kind, m.options)
@@ -135,7 +142,8 @@ enum class Verb : std::uint8_t {
   kTime,
   kProbe,
   kFingerprint,
-  kVary
+  kVary,
+  kCount
 };
 
 /// Where the kernels of a Python file run. PyTorch must know that before the file is imported.
@@ -240,6 +248,14 @@ struct ConfigsRequest {
   std::string name;
 };
 KG_WIRE(ConfigsRequest, m.kernel, m.name)
+
+struct CountRequest {
+  static constexpr Verb kVerb = Verb::kCount;
+  using Reply = cost::CountedCall;
+  std::uint32_t kernel = 0;
+  std::string name, config;
+};
+KG_WIRE(CountRequest, m.kernel, m.name, m.config)
 
 struct TimeRequest {
   static constexpr Verb kVerb = Verb::kTime;

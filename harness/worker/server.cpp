@@ -86,6 +86,8 @@ class Server {
         return reply<FingerprintRequest>(message);
       case Verb::kVary:
         return reply<VaryRequest>(message);
+      case Verb::kCount:
+        return reply<CountRequest>(message);
     }
     throw wire::DamagedBytes();
   }
@@ -230,6 +232,10 @@ class Server {
       found.outcome = check::outcome_of_exception();
     }
     return found;
+  }
+
+  cost::CountedCall answer(const CountRequest& request) const {
+    return check::count_case(*context_, *arenas_, catalogue_->kernel(request.kernel), catalogue_->parse(request.kernel, request.name), request.config);
   }
 
   measure::Timing answer(const TimeRequest& request) {

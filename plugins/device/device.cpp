@@ -29,6 +29,11 @@ void Device::sample_next_call(kg_visit_memory provide, void* host) {
   for (Region& region : watch()->regions) region.fill_on_first_use(call);
 }
 
+void Device::count_next_call(const CountedCall& call) {
+  watch()->counted = call;
+  TracedProgram::forget_runs();
+}
+
 kg_block_sample Device::end_sample(kg_visit_written written, void* host) {
   std::optional<SampledCall>& call = watch()->sampled;
   if (!call) return {};
@@ -163,7 +168,10 @@ void Device::run(const LaunchConfig& config, WatchedCall& watch, Executor& execu
   admit_to_sample(watch, 0);
   if (watch.stopped) return;
   LaunchState launch(config, watch, memory, wave_size);
+  CostCounter counter;
+  if (watch.counted) launch.counter = &counter;
   run_grid(launch, executor);
+  if (watch.counted && !watch.stopped) counter.report(launch, *watch.counted);
   notes_comparisons = 1;
   memory.end_launch();
   launch.publish(findings);

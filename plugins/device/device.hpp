@@ -74,6 +74,7 @@ class Device {
   void remove_host_allocation(const void* memory);
   void set_watch(const kg_watch& call);
   void sample_next_call(kg_visit_memory provide, void* host);
+  void count_next_call(const CountedCall& call);
   kg_block_sample end_sample(kg_visit_written written, void* host);
   /// Work that comes after is checked afresh, whatever was found before.
   void finish();

@@ -94,6 +94,7 @@ class LaunchState {
   Speculation* speculation = nullptr;  ///< Set while blocks run on several cores.
 
   // Only blocks that run one at a time touch the rest.
+  CostCounter* counter = nullptr;  ///< Set if the call is counted.
   HappensBefore happens_before;
   std::unordered_map<std::uint64_t, std::shared_ptr<const Tickets>> tickets;  ///< By block.
   bool order_matters = false;

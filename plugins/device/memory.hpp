@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 
+#include "device/cost_counter.hpp"
 #include "device/region.hpp"
 #include "device/waivers.hpp"
 
@@ -31,6 +32,7 @@ class WatchedCall {
   int waits_since_stop = 0;
   bool is_of_triton = false;  ///< Whether Triton compiled the kernel that is running.
   std::optional<SampledCall> sampled;
+  std::optional<CountedCall> counted;  ///< Only with `sampled`.
   /// If set, it is asked once the first block of a launch has ended. False stops the work.
   std::function<bool(const LaunchEstimate&)> may_go_on;
 };

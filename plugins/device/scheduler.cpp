@@ -3,6 +3,8 @@
 #include <chrono>
 #include <kernelgate/generator.hpp>
 #include <kernelgate/parallel.hpp>
+#include <numbers>
+#include <numeric>
 
 #include "device/traced_program.hpp"
 
@@ -24,8 +26,23 @@ std::uint64_t block_at(const LaunchState& launch, std::uint64_t turn) {
   return first + (step + (bits >> 1) % kWindow) % count;
 }
 
+bool is_too_large_to_run(const LaunchState& launch) {
+  const LaunchConfig& config = launch.config;
+  if (const auto& counted = launch.watch.counted) return !counted->is_whole && config.cluster_count() > CostCounter::kLeastBlocks;
+  return launch.watch.sampled && config.cluster_count() > SampledCall::kBlocks && config.block_count() > SampledCall::kMostThreadsOfWholeLaunch / config.thread_count();
+}
+
+/// Steps of about the golden ratio, so that however early they end, the blocks lie evenly over the grid.
+std::uint64_t counted_block_at(const LaunchState& launch, std::uint64_t turn) {
+  const std::uint64_t count = launch.config.cluster_count();
+  auto step = static_cast<std::uint64_t>(static_cast<double>(count) / std::numbers::phi);
+  while (std::gcd(step, count) != 1) ++step;
+  return (count / 2 + turn * step) % count;
+}
+
 /// Of a sample: the last block and the first, by turns with their neighbours, and then any others.
 std::uint64_t sampled_block_at(const LaunchState& launch, std::uint64_t turn) {
+  if (launch.counter != nullptr) return counted_block_at(launch, turn);
   constexpr std::uint64_t kAtEachEnd = 4;
   const std::uint64_t count = launch.config.cluster_count();
   if (turn < 2 * kAtEachEnd) return turn % 2 == 0 ? count - 1 - turn / 2 : turn / 2;
@@ -71,11 +88,9 @@ bool run_on_all_cores(LaunchState& launch, Executor& executor, std::uint64_t fir
 void run_grid(LaunchState& launch, Executor& executor) {
   const auto began = std::chrono::steady_clock::now();
   std::optional<SampledCall>& sampled = launch.watch.sampled;
-  const bool is_spread =
-      sampled && launch.config.cluster_count() > SampledCall::kBlocks &&
-      launch.config.block_count() > SampledCall::kMostThreadsOfWholeLaunch / launch.config.thread_count();
-  launch.is_sample = is_spread;
-  std::uint64_t count = is_spread ? SampledCall::kBlocks : launch.config.cluster_count();
+  const bool is_spread = launch.is_sample = is_too_large_to_run(launch);
+  const std::uint64_t sample_size = launch.counter != nullptr ? CostCounter::kMostBlocks : SampledCall::kBlocks;
+  std::uint64_t count = is_spread ? std::min(sample_size, launch.config.cluster_count()) : launch.config.cluster_count();
   const std::size_t most_waiting =
       launch.config.resident_blocks != 0
           ? launch.config.resident_blocks
@@ -117,7 +132,8 @@ void run_grid(LaunchState& launch, Executor& executor) {
       launch.watch.stopped = !launch.watch.may_go_on(estimate_from(*block));
     if (sampled) {
       sampled->steps += launch.step_limit - block->steps_left;
-      if (sampled->is_spent() && !launch.needs_every_block) count = turn;
+      const bool has_enough = launch.counter == nullptr ? sampled->is_spent() : is_spread && launch.counter->has_enough(turn);
+      if (has_enough && !launch.needs_every_block) count = turn;
     }
     executor.give_back(0, *block);
     worth_retrying = waiting.size();

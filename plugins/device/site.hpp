@@ -23,6 +23,8 @@ class Program {
 
   /// The user's source lines at a site, each as "file.cu:41". Inlining gives several, outermost first.
   virtual std::vector<std::string> lines_at(Site site) = 0;
+  /// The same with the files' whole paths, where a front end counts costs.
+  virtual std::vector<std::string> paths_and_lines_at(Site /*site*/) { return {}; }
   /// The user's functions at a site, with their namespaces. A waiver may name any of them.
   virtual std::vector<std::string> functions_at(Site site) = 0;
   /// The name of a launch's kernel, with its namespaces, or empty if it is not known. Where `kernel` is

@@ -31,6 +31,13 @@ void TracedProgram::note_run(bool& has_run, Site site) {
   executed_.emplace_back(site, &has_run);
 }
 
+void TracedProgram::forget_runs() {
+  const std::scoped_lock lock(executed_programs().mutex);
+  for (TracedProgram* program : std::exchange(executed_programs().all, {})) {
+    for (const auto& [site, has_run] : std::exchange(program->executed_, {})) *has_run = false;
+  }
+}
+
 void TracedProgram::report_all(const kg_coverage_sink& sink) {
   const std::scoped_lock lock(executed_programs().mutex);
   for (TracedProgram* program : std::exchange(executed_programs().all, {})) {

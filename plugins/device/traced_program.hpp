@@ -25,6 +25,8 @@ class TracedProgram : public Program {
 
   /// Reports what has run of every program, and clears those flags.
   static void report_all(const kg_coverage_sink& sink);
+  /// Clears the flags with no report. A front end counts costs where it finds a flag clear, and leaves it so.
+  static void forget_runs();
 
  protected:
   /// `sites` are in ascending order.

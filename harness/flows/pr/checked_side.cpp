@@ -41,7 +41,7 @@ void add_suite_fingerprints(const job::Target& target, const job::Selection& sel
 }  // namespace
 
 CheckedSide check_side(job::JobRequest request) {
-  FinishedJob finished = run_job({JobKind::kCheck, std::move(request)});
+  FinishedJob finished = run_job({JobKind::kCheckAndCount, std::move(request)});
   if (finished.write_error) std::rethrow_exception(finished.write_error);
   const job::Job& job = *finished.job;
   finished.found.untested.cases.clear();  // The gate finds them in the rows, and applies the exemptions.

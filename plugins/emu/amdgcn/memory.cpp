@@ -2,6 +2,7 @@
 
 #include "device/finding_builder.hpp"
 #include "device/text.hpp"
+#include "emu/amdgcn/costs.hpp"
 #include "emu/amdgcn/undefined_values.hpp"
 #include "emu/common/bits.hpp"
 
@@ -230,6 +231,7 @@ void mark_copy(Wave& wave, const InFlight& copy, const Address* at, Site in_flig
 void transfer(Wave& wave, const Instruction& instruction, const DataTransfer& what, Space space,
               LaneMask lanes, const Address* at) {
   if (lanes == 0) return;
+  if (wave.block->launch->counter != nullptr) count_access(wave, {instruction.site, lanes, at, what.bytes}, space, what.direction);
   if (space == Space::Scratch) return transfer_scratch(wave, instruction, what, lanes, at);
   if (what.direction == Direction::Load) return load(wave, instruction, what, space, lanes, at);
   if (what.direction == Direction::Store) return store(wave, instruction, what, space, lanes, at);
@@ -254,6 +256,10 @@ void copy_to_lds(Wave& wave, const Instruction& instruction, const DataTransfer&
                       wave.exec()};
   Address to[kRow];
   lds_addresses_of_copy(wave, copy, to);
+  if (block.launch->counter != nullptr) {
+    count_access(wave, {instruction.site, copy.lanes & ~zeroed, at, what.bytes}, Space::Global, Direction::Load);
+    count_access(wave, {instruction.site, copy.lanes, to, copy.bytes}, Space::Lds, Direction::Store);
+  }
   block.check_lanes(wave,
                     {copy.lanes & ~zeroed, at, what.bytes, AccessKind::Read, instruction.site, nullptr});
   check_copy(wave, copy, at, what.bytes, zeroed, to);

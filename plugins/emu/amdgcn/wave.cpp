@@ -3,6 +3,7 @@
 #include "device/finding_builder.hpp"
 #include "device/text.hpp"
 #include "emu/amdgcn/block.hpp"
+#include "emu/amdgcn/costs.hpp"
 #include "emu/amdgcn/hazards.hpp"
 #include "emu/amdgcn/undefined_values.hpp"
 
@@ -29,6 +30,11 @@ namespace {
   instruction.execute(wave);
 }
 
+[[gnu::noinline]] void note_first_execution(const Wave& wave, const Instruction& instruction) {
+  if (wave.block->launch->counter != nullptr) return count_instruction(wave, instruction);
+  wave.owner().dispatch().traced->note_run(instruction.has_run, instruction.site);
+}
+
 /// Not 0 if any of four registers is busy, or undefined in one of the lanes.
 [[gnu::always_inline]] inline U64 needs_checks(const Wave& wave, const Register* four, LaneMask lanes) {
   const RegisterState &a = wave.states[four[0]], &b = wave.states[four[1]], &c = wave.states[four[2]],
@@ -48,7 +54,7 @@ void Wave::run() {
     const LaneMask lanes = exec() | instruction.extra_lanes;
     const Register* const watched = instruction.watched.data();
     if (!device::TracedProgram::is_set(instruction.has_run) && exec() != 0) [[unlikely]] {
-      owner().dispatch().traced->note_run(instruction.has_run, instruction.site);
+      note_first_execution(*this, instruction);
     }
     // With no lane active, it may still define a scalar register.
     if (lanes == 0 || needs_checks(*this, watched, lanes) != 0 ||

@@ -57,6 +57,9 @@ kg_status copy_late(void* to, const void* from, std::uint64_t bytes, void* strea
   return device::common_services().copy(to, from, bytes, KG_COPY_ON_DEVICE, stream, why);
 }
 
+const kg_counting_services kCountingServices{sizeof kCountingServices, 0,
+    [](std::int32_t is_whole, void (*visit)(void*, const kg_launch_counts*), void* host) { open_device().count_next_call({is_whole != 0, visit, host}); }};
+
 kg_services make_services() {
   kg_services services = device::common_services();
   services.device_count = [](std::int32_t* count, kg_message*) -> kg_status {
@@ -69,6 +72,7 @@ kg_services make_services() {
   services.finish = finish_with_last_error;
   services.extension = [](const char* name) -> const void* {
     if (std::strcmp(name, KG_COVERAGE_SERVICES) == 0) return &coverage::services();
+    if (std::strcmp(name, KG_COUNTING_SERVICES) == 0) return &kCountingServices;
     return std::strcmp(name, KG_SAMPLING_SERVICES) == 0 ? &device::sampling_services() : nullptr;
   };
   return services;

@@ -173,6 +173,10 @@ std::vector<std::string> CodeObject::lines_at(device::Site site) {
   return {binary::unqualified_name(function->symbol) + device::text("+0x%x", offset - function->range.begin)};
 }
 
+std::vector<std::string> CodeObject::paths_and_lines_at(device::Site site) {
+  return dwarf::users_paths_and_lines(parts_->source.path(static_cast<std::uint32_t>(site)));
+}
+
 std::vector<std::string> CodeObject::functions_at(device::Site site) {
   std::vector<std::string> names =
       parts_->source.users_functions(parts_->source.path(static_cast<std::uint32_t>(site)));

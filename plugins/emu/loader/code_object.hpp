@@ -64,6 +64,7 @@ class CodeObject final : public device::TracedProgram {
 
   /// Where the code has no source lines, the one place is like "my_kernel+0x1a4".
   std::vector<std::string> lines_at(device::Site site) override;
+  std::vector<std::string> paths_and_lines_at(device::Site site) override;
   std::vector<std::string> functions_at(device::Site site) override;
   std::string kernel_name(device::Site kernel, const device::Trace& trace) override;
   /// It also finds the variables of other code objects, whose addresses a program may pass to a kernel, and

@@ -2,6 +2,7 @@
 
 #include "device/text.hpp"
 #include "emu/ptx/cluster.hpp"
+#include "emu/ptx/costs.hpp"
 #include "emu/ptx/undefined_values.hpp"
 
 namespace kg::ptx {
@@ -89,6 +90,7 @@ void check_proxy_fence(Warp& warp, const Access& access, const Places& places, L
 }
 
 void check(Warp& warp, const Access& access, const Places& places, AccessKind kind) {
+  if (warp.cluster->launch->counter != nullptr) count_access(warp, access, places);
   if (!warp.cluster->late_writes.empty()) {
     for_lanes(places.global, [&](unsigned lane) {
       warp.cluster->check_late_writes(thread_of(warp, access, lane), places.at[lane], access, kind);

@@ -44,6 +44,15 @@ bool is_in_memory(const Declaration& declared) {
   return (declared.space == Space::Global || declared.space == Space::Constant) && !declared.is_extern;
 }
 
+dwarf::SourcePath path_of(const Tree& tree, const std::vector<SourceLine>& lines) {
+  dwarf::SourcePath path;
+  for (const SourceLine& line : lines) {
+    const auto file = tree.files.find(line.file);
+    if (file != tree.files.end()) path.push_back({file->second.c_str(), static_cast<int>(line.line)});
+  }
+  return path;
+}
+
 }  // namespace
 
 std::string variable_name(std::string_view symbol) {
@@ -174,15 +183,15 @@ std::vector<SourceLine> Module::source_lines_at(Site site) const {
 }
 
 std::vector<std::string> Module::lines_at(Site site) {
-  dwarf::SourcePath path;
-  for (const SourceLine& line : source_lines_at(site)) {
-    const auto file = tree.files.find(line.file);
-    if (file != tree.files.end()) path.push_back({file->second.c_str(), static_cast<int>(line.line)});
-  }
+  const dwarf::SourcePath path = path_of(tree, source_lines_at(site));
   if (std::vector<std::string> lines = dwarf::users_lines(path); !lines.empty()) return lines;
   if (!path.empty()) return {path.front().file_and_line(), path.back().file_and_line()};
   const auto [function, statement] = place_of(site);
   return {binary::unqualified_name(function->name) + ", PTX line " + std::to_string(statement->line)};
+}
+
+std::vector<std::string> Module::paths_and_lines_at(Site site) {
+  return dwarf::users_paths_and_lines(path_of(tree, source_lines_at(site)));
 }
 
 std::vector<std::string> Module::functions_at(Site site) try {

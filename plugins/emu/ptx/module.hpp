@@ -38,6 +38,7 @@ class Module final : public device::TracedProgram {
 
   /// Where the PTX has no source lines, the one place is like "my_kernel, PTX line 120".
   std::vector<std::string> lines_at(Site site) override;
+  std::vector<std::string> paths_and_lines_at(Site site) override;
   std::vector<std::string> functions_at(Site site) override;
   std::string kernel_name(Site kernel, const device::Trace& trace) override;
   device::Region* variable_near(Address at) override { return any_variable_near(at); }

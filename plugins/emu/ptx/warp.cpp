@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "emu/ptx/cluster.hpp"
+#include "emu/ptx/costs.hpp"
 #include "emu/ptx/undefined_values.hpp"
 
 namespace kg::ptx {
@@ -15,6 +16,11 @@ constexpr unsigned kDeepestCall = 4096;
 
 bool is_behind(const Path& one, const Path& other) {
   return one.frame->depth != other.frame->depth ? one.frame->depth > other.frame->depth : one.pc < other.pc;
+}
+
+[[gnu::noinline]] void note_first_run(const Warp& warp, const Instruction& instruction) {
+  if (warp.launch().counter != nullptr) return count_instruction(warp, instruction);
+  warp.module().note_run(instruction.has_run, instruction.site);
 }
 
 }  // namespace
@@ -91,7 +97,7 @@ void Warp::run_path() {
       if (lanes == 0) continue;
     }
     if (!Module::is_set(instruction.has_run)) [[unlikely]] {
-      kernel_->module.note_run(instruction.has_run, instruction.site);
+      note_first_run(*this, instruction);
     }
     if (frame->undefined_count != 0 || progress.products_issued != progress.products_done) {
       execute_with_checks(*this, instruction);

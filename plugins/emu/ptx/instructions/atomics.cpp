@@ -1,6 +1,7 @@
 #include "emu/ptx/instructions/atomics.hpp"
 
 #include "emu/ptx/cluster.hpp"
+#include "emu/ptx/costs.hpp"
 #include "emu/ptx/instructions/float_formats.hpp"
 #include "emu/ptx/undefined_values.hpp"
 
@@ -58,6 +59,7 @@ void execute_atomic(Warp& warp, const Instruction& instruction) {
   const Access access{instruction.site, count * size, instruction.modifiers.value};
   Places places;
   locate(warp, access, device::AccessKind::Write, instruction, places);
+  if (warp.launch().counter != nullptr) count_access(warp, access, places);
   UndefinedBits undefined;
   for (unsigned i = 0; i < count && warp.frame->undefined_count != 0; ++i)
     add_stored(warp, instruction.site, instruction.source(1 + i), undefined, i * size, size);

@@ -1,0 +1,1 @@
+kernelgate_module(cost kg_results kernelgate_sdk)
