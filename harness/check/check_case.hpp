@@ -24,6 +24,7 @@ double timeout_factor_for(const loader::Device& device, const cases::Problem& pr
 void require_memory(const loader::Device& device, double bytes);
 
 /// `choice` is as for `check_case`. Throws Stop, as unsupported, if the kernel does not take the case.
-std::vector<TunableValues> configs_to_check(const Context& context, const loader::Kernel& kernel, const cases::Problem& problem, const std::string& choice);
+std::vector<TunableValues> configs_to_check(const Context& context, const loader::Kernel& kernel,
+                                            const cases::Problem& problem, const std::string& choice);
 
 }  // namespace kg::check

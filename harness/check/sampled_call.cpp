@@ -13,7 +13,8 @@ Stop cannot_sample(const std::string& why) {
   return not_run(Status::kSkipped, "too big to run whole: " + why);
 }
 
-SampledRun run_sampled_call(Subject& subject, const TunableValues& config, const std::function<void()>& before_launch) {
+SampledRun run_sampled_call(Subject& subject, const TunableValues& config,
+                            const std::function<void()>& before_launch) {
   const cases::Problem& problem = subject.problem;
   const loader::Device& device = subject.context.device;
   const kg_sampling_services& sampling = *device.extension<kg_sampling_services>(KG_SAMPLING_SERVICES);

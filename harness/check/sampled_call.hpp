@@ -17,6 +17,7 @@ struct SampledRun {
 Stop cannot_sample(const std::string& why);
 
 /// The device must have kg_sampling_services. Throws Stop or loader::CallError if the call fails.
-SampledRun run_sampled_call(Subject& subject, const TunableValues& config, const std::function<void()>& before_launch);
+SampledRun run_sampled_call(Subject& subject, const TunableValues& config,
+                            const std::function<void()>& before_launch);
 
 }  // namespace kg::check

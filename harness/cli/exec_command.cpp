@@ -1,24 +1,10 @@
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
 
 #include "cli/command.hpp"
+#include "cli/option_values.hpp"
 #include "render/exec_output.hpp"
 
 namespace kg::cli {
 namespace {
-
-/// The command may run for hours, so a folder that cannot take its results is refused first.
-void require_room_for_results(const std::string& out) {
-  if (out.empty()) throw bad_input("--out '' is not a folder");
-  fs::path existing = fs::absolute(out);
-  for (std::error_code ignored; !fs::exists(existing, ignored) && existing.has_relative_path();)
-    existing = existing.parent_path();
-  if (!fs::is_directory(existing)) throw bad_input("--out '{}': {} is not a folder", out, existing.string());
-  if (access(existing.c_str(), W_OK | X_OK) != 0)
-    throw bad_input("--out '{}': cannot write in {}: {}", out, existing.string(), std::strerror(errno));
-}
 
 struct ExecCommand {
   std::string device, out = "results", config;

@@ -32,7 +32,9 @@ struct GateCommand {
     gate::Policy policy = rules.policy(config::load_for(rules.config));
     results::ResultSet before;
     before.load(fs::path(base));
-    if (latest) return output.write(gate::gate_latest(before, policy, results::read_decisions(base), cost::read_costs(base)));
+    if (latest)
+      return output.write(
+          gate::gate_latest(before, policy, results::read_decisions(base), cost::read_costs(base)));
     results::ResultSet after(before.catalog());
     after.load(fs::path(head));
     // Whoever names one file of timings asks about timings. A folder that lacks its checks has lost them.
@@ -43,7 +45,8 @@ struct GateCommand {
     after = results::without_targets_left_behind(results::newest_builds(std::move(after), policy.now));
     // Last, when each side holds only the runs that will be compared.
     results::use_common_timer(before, after, results::BaseAndHead::kSeparate);
-    return output.write(gate::compare(before, after, policy, gate::compare_costs(cost::read_costs(base), cost::read_costs(head), policy)));
+    return output.write(gate::compare(
+        before, after, policy, gate::compare_costs(cost::read_costs(base), cost::read_costs(head), policy)));
   }
 };
 

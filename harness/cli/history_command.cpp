@@ -32,7 +32,9 @@ struct HistoryCommand {
       std::cout << render::to_terminal(history);
     }
     if (!std::cout.flush()) throw bad_input("cannot write to standard output");
-    return history.searched > 0 || (!costs.empty() && costs.front().common.run != costs.back().common.run) ? Exit::kPassed : Exit::kNoVerdict;
+    return history.searched > 0 || (!costs.empty() && costs.front().common.run != costs.back().common.run)
+               ? Exit::kPassed
+               : Exit::kNoVerdict;
   }
 };
 

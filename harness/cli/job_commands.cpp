@@ -120,7 +120,8 @@ struct RunCommand {
          "kernelgate check my_op --plugin emu --device emu-gfx942",
          "kernelgate check --plugin cuda --level full --junit check.xml",
          "kernelgate check --plugin sim --device wave64 --filter 'rms_norm/dtype=bf16 rows=1 cols=9'"}),
-    register_command<CostCommand>("cost", "Count each kernel's work on the emulator, and estimate what limits it",
+    register_command<CostCommand>(
+        "cost", "Count each kernel's work on the emulator, and estimate what limits it",
         {"kernelgate cost my_op --device emu-gfx942", "kernelgate cost --filter gemm --device emu-sm_90"}),
     register_command<TuneCommand>(
         "tune", "Choose each kernel's block configuration for each timed case",

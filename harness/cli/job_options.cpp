@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/build_options.hpp"
+#include "cli/option_values.hpp"
 #include "config/kept_cases.hpp"
 #include "coverage/lcov.hpp"
 #include "flows/source_build.hpp"
@@ -13,17 +14,6 @@
 
 namespace kg::cli {
 namespace {
-
-table::Shard parse_shard(const std::string& text) {
-  if (text.empty()) return {};
-  const std::vector<std::string> parts = split(text, '/');
-  const std::int64_t index = parse_integer(parts.front()).value_or(0);
-  const std::int64_t count = parse_integer(parts.back()).value_or(0);
-  if (parts.size() != 2 || index < 1 || index > count || count > 100'000) {
-    throw bad_input("--shard takes I/N with I from 1 to N, such as 2/4, not '{}'", text);
-  }
-  return {static_cast<int>(index), static_cast<int>(count)};
-}
 
 std::vector<config::KeptCase> searched_cases(const job::JobResults& found) {
   std::vector<config::KeptCase> cases;
@@ -163,8 +153,8 @@ job::JobRequest JobOptions::resolved(const translate::EditedFile& mutant) const 
   request.mutant = mutant;
   request.only_to_time = !checks_ && !emulates_;
   request.emulation = request.only_to_time ? EmulationDefault::kNever
-                      : times_ ? EmulationDefault::kWithoutCard
-                               : EmulationDefault::kAlways;
+                      : times_             ? EmulationDefault::kWithoutCard
+                                           : EmulationDefault::kAlways;
   request.devices = selection.devices;
   std::vector<std::string> files;
   for (const std::string& word : plugins_) {

@@ -11,7 +11,7 @@ struct Pr {
   Level level = Level::kQuick;
   std::int64_t seed = 1;
   bool approved = false;
-  bool uses_pytest = false;
+  bool uses_pytest = false, checks_all = false;
   std::vector<std::string> pytest_words;
   compile::BuildRequest request;
   ExperimentOptions timing;
@@ -34,6 +34,8 @@ struct Pr {
     rules.declare(options);
     rules.declare_accepted(options);
     output.declare(options);
+    options.text("--sarif", "FILE", output.sarif, "Also write annotations for the lines, as SARIF");
+    options.flag("--all", checks_all, "Also check and time the kernels that are as in the base");
     options.command_line(pytest_words, "With --pytest, its arguments");
   }
 
@@ -49,7 +51,8 @@ struct Pr {
                                 timing.request(),
                                 timing.experiment(scratch.path()),
                                 [&](const config::Config& config) { return rules.policy(config); },
-                                approved};
+                                approved,
+                                checks_all};
     review.job.level = level;
     review.job.seed = seed;
     review.request.devices = review.job.selection.devices;

@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "render/gate_output.hpp"
+#include "render/sarif.hpp"
 
 namespace kg::cli {
 
@@ -54,6 +55,7 @@ Exit VerdictOutput::write(const gate::Comparison& outcome) const {
   if (!std::cout.flush()) throw bad_input("cannot write to standard output");
   if (!junit.empty()) write_file(junit, render::to_junit(outcome));
   if (!markdown.empty()) write_file(markdown, render::to_markdown(outcome));
+  if (!sarif.empty()) write_file(sarif, render::to_sarif(outcome.annotations));
   return outcome.exit();
 }
 

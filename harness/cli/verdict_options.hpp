@@ -28,7 +28,7 @@ struct PolicyOptions {
 
 struct VerdictOutput {
   bool json = false;
-  std::string junit, markdown;
+  std::string junit, markdown, sarif;
 
   void declare(Options& options);
   Exit write(const gate::Comparison& outcome) const;

@@ -78,7 +78,7 @@ struct GateSettings {
   double card_spread_pct = kCardSpreadPct;
   double cost_pct = kCostPct;
   std::vector<std::string> cost_archs;  ///< Patterns. On these, a dearer estimate fails.
-  std::vector<Schedule> schedules;  ///< The first that matches holds.
+  std::vector<Schedule> schedules;      ///< The first that matches holds.
 };
 
 /// Whether a pattern names a variant. "mine" also names the simulator's "mine@cuda" and "mine@amd".

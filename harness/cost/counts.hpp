@@ -17,7 +17,8 @@ using Counts = std::array<double, KG_COUNT_KINDS>;
 
 /// Their columns in result files.
 inline constexpr std::array<const char*, KG_COUNT_KINDS> kCountNames = {
-    "vector", "scalar", "special", "matrix", "memory", "matrix_cycles", "idle_lanes", "needed_bytes", "transactions", "shared_passes", "bank_conflicts", "spill_bytes"};
+    "vector",     "scalar",       "special",      "matrix",        "memory",         "matrix_cycles",
+    "idle_lanes", "needed_bytes", "transactions", "shared_passes", "bank_conflicts", "spill_bytes"};
 
 inline void add_counts(Counts& sum, const Counts& more, double factor = 1) {
   for (std::size_t i = 0; i < sum.size(); ++i) sum[i] += factor * more[i];
@@ -50,7 +51,7 @@ struct CountedCall {
 struct CaseCost {
   results::Common common;
   std::string config;
-  std::string reason;  ///< If it is not empty, nothing was counted.
+  std::string reason;   ///< If it is not empty, nothing was counted.
   double estimate = 0;  ///< In cycles of the arch's clock.
   std::string limit;
   double roofline_pct = 0, occupancy_pct = 0;

@@ -33,20 +33,30 @@ Counts sum_of_those_not_in(const LinesByText& lines, const LinesByText& others) 
 }
 
 std::string with_earlier(double now, double before) {
-  return before > 0 ? fmt::format("{:.0f}, up from {:.0f}", now, before) : fmt::format("{:.0f}, up from none", now);
+  return before > 0 ? fmt::format("{:.0f}, up from {:.0f}", now, before)
+                    : fmt::format("{:.0f}, up from none", now);
 }
 
 std::string describe_rise(Part part, const Counts& before, const Counts& after, std::string_view arch) {
-  const auto of = [&](const char* what, int kind) { return fmt::format("has more {}: {}", what, with_earlier(after[kind], before[kind])); };
+  const auto of = [&](const char* what, int kind) {
+    return fmt::format("has more {}: {}", what, with_earlier(after[kind], before[kind]));
+  };
   const auto rise = [&](int kind) { return after[kind] - before[kind]; };
-  const auto waste = [&](const Counts& counts) { return moved_bytes(counts, arch) / std::max(counts[KG_COUNT_NEEDED_BYTES], 1.0); };
+  const auto waste = [&](const Counts& counts) {
+    return moved_bytes(counts, arch) / std::max(counts[KG_COUNT_NEEDED_BYTES], 1.0);
+  };
   switch (part) {
     case Part::kCache:
-      if (rise(KG_COUNT_SPILL_BYTES) > moved_bytes(after, arch) - moved_bytes(before, arch)) return of("bytes of spills and local arrays", KG_COUNT_SPILL_BYTES);
-      if (waste(after) < 1.25 * std::max(waste(before), 1.0)) return of("memory transactions", KG_COUNT_TRANSACTIONS);
-      return fmt::format("is uncoalesced: it moves {:.3g} times the bytes that it needs{}", waste(after), waste(before) > 0 ? fmt::format(", up from {:.3g}", waste(before)) : "");
+      if (rise(KG_COUNT_SPILL_BYTES) > moved_bytes(after, arch) - moved_bytes(before, arch))
+        return of("bytes of spills and local arrays", KG_COUNT_SPILL_BYTES);
+      if (waste(after) < 1.25 * std::max(waste(before), 1.0))
+        return of("memory transactions", KG_COUNT_TRANSACTIONS);
+      return fmt::format("is uncoalesced: it moves {:.3g} times the bytes that it needs{}", waste(after),
+                         waste(before) > 0 ? fmt::format(", up from {:.3g}", waste(before)) : "");
     case Part::kShared:
-      return 2 * rise(KG_COUNT_BANK_CONFLICTS) >= rise(KG_COUNT_SHARED_PASSES) ? of("bank conflicts", KG_COUNT_BANK_CONFLICTS) : of("passes through shared memory", KG_COUNT_SHARED_PASSES);
+      return 2 * rise(KG_COUNT_BANK_CONFLICTS) >= rise(KG_COUNT_SHARED_PASSES)
+                 ? of("bank conflicts", KG_COUNT_BANK_CONFLICTS)
+                 : of("passes through shared memory", KG_COUNT_SHARED_PASSES);
     case Part::kScalar:
       return of("scalar instructions", KG_COUNT_SCALAR);
     case Part::kSpecial:
@@ -56,7 +66,8 @@ std::string describe_rise(Part part, const Counts& before, const Counts& after, 
     case Part::kVector:
       break;
   }
-  return rise(KG_COUNT_MEMORY) > rise(KG_COUNT_VECTOR) ? of("memory instructions", KG_COUNT_MEMORY) : of("vector instructions", KG_COUNT_VECTOR);
+  return rise(KG_COUNT_MEMORY) > rise(KG_COUNT_VECTOR) ? of("memory instructions", KG_COUNT_MEMORY)
+                                                       : of("vector instructions", KG_COUNT_VECTOR);
 }
 
 DearerLine rise_of(const CountedLine& line, const Counts& before, std::string_view arch) {
@@ -64,7 +75,8 @@ DearerLine rise_of(const CountedLine& line, const Counts& before, std::string_vi
   PartCycles added = cycles_of(line.counts, arch);
   for (std::size_t part = 0; part < added.size(); ++part) added[part] -= was[part];
   const auto* most = std::ranges::max_element(added);
-  return {line.where, line.called_at, describe_rise(static_cast<Part>(most - added.begin()), before, line.counts, arch), *most};
+  return {line.where, line.called_at,
+          describe_rise(static_cast<Part>(most - added.begin()), before, line.counts, arch), *most};
 }
 
 bool has_lost_matrix_cores(const CaseCost& before, const CaseCost& after) {
@@ -74,18 +86,21 @@ bool has_lost_matrix_cores(const CaseCost& before, const CaseCost& after) {
 }  // namespace
 
 std::string DearerLine::sentence() const {
-  return fmt::format("{}{} {}", where, called_at.empty() ? "" : fmt::format(", called at {},", called_at), what);
+  return fmt::format("{}{} {}", where, called_at.empty() ? "" : fmt::format(", called at {},", called_at),
+                     what);
 }
 
 std::vector<DearerLine> dearer_lines(const CaseCost& before, const CaseCost& after) {
   const LinesByText earlier = by_text(lines_of(before)), later = by_text(lines_of(after));
   if (earlier.empty()) return {};
-  // The lines that were edited are taken to have shared the work of those that they replace as they now share their own.
+  // The lines that were edited are taken to have shared the work of those that they replace as they now share
+  // their own.
   const Counts removed = sum_of_those_not_in(earlier, later), added = sum_of_those_not_in(later, earlier);
   std::vector<DearerLine> lines;
   for (const auto& [key, line] : later) {
     Counts was = earlier.contains(key) ? earlier.at(key).counts : Counts{};
-    for (std::size_t i = 0; i < was.size() && !earlier.contains(key); ++i) was[i] = removed[i] * line.counts[i] / std::max(added[i], 1.0);
+    for (std::size_t i = 0; i < was.size() && !earlier.contains(key); ++i)
+      was[i] = removed[i] * line.counts[i] / std::max(added[i], 1.0);
     if (!line.where.empty()) lines.push_back(rise_of(line, was, after.common.arch));
   }
   std::ranges::stable_sort(lines, std::greater(), &DearerLine::added_cycles);
@@ -93,20 +108,28 @@ std::vector<DearerLine> dearer_lines(const CaseCost& before, const CaseCost& aft
   std::erase_if(lines, [&](const DearerLine& line) { return line.added_cycles <= std::max(least, 0.0); });
   lines.resize(std::min(lines.size(), kMostDearerLines));
   if (!lines.empty() && has_lost_matrix_cores(before, after)) {
-    const auto busiest = std::ranges::max_element(earlier, {}, [](const auto& entry) { return entry.second.counts[KG_COUNT_MATRIX]; });
+    const auto busiest = std::ranges::max_element(
+        earlier, {}, [](const auto& entry) { return entry.second.counts[KG_COUNT_MATRIX]; });
     const std::string was_at = fs::path(busiest->second.where).filename();
-    lines.front().what += fmt::format("; the matrix cores{} are no longer used", was_at.empty() ? "" : ", which ran at " + was_at + ",");
+    lines.front().what += fmt::format("; the matrix cores{} are no longer used",
+                                      was_at.empty() ? "" : ", which ran at " + was_at + ",");
   }
   return lines;
 }
 
 bool has_new_waste(const CaseCost& before, const CaseCost& after) {
   const std::string& arch = after.common.arch;
-  const auto adds_half = [](double waste, double earlier_waste, double earlier_whole) { return waste - earlier_waste > std::max(earlier_whole / 2, 0.0); };
-  const auto unneeded = [&](const CaseCost& cost) { return moved_bytes(cost.counts, arch) - cost.counts[KG_COUNT_NEEDED_BYTES] + cost.counts[KG_COUNT_SPILL_BYTES]; };
+  const auto adds_half = [](double waste, double earlier_waste, double earlier_whole) {
+    return waste - earlier_waste > std::max(earlier_whole / 2, 0.0);
+  };
+  const auto unneeded = [&](const CaseCost& cost) {
+    return moved_bytes(cost.counts, arch) - cost.counts[KG_COUNT_NEEDED_BYTES] +
+           cost.counts[KG_COUNT_SPILL_BYTES];
+  };
   return has_lost_matrix_cores(before, after) ||
          adds_half(unneeded(after), unneeded(before), moved_bytes(before.counts, arch)) ||
-         adds_half(after.counts[KG_COUNT_BANK_CONFLICTS], before.counts[KG_COUNT_BANK_CONFLICTS], before.counts[KG_COUNT_SHARED_PASSES]);
+         adds_half(after.counts[KG_COUNT_BANK_CONFLICTS], before.counts[KG_COUNT_BANK_CONFLICTS],
+                   before.counts[KG_COUNT_SHARED_PASSES]);
 }
 
 }  // namespace kg::cost

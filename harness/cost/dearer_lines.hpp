@@ -17,7 +17,8 @@ struct DearerLine {
 /// The few lines of `after` that added most, the dearest first.
 std::vector<DearerLine> dearer_lines(const CaseCost& before, const CaseCost& after);
 
-/// Whether the counts grew by so much waste that it is worth telling, even if something else limits the kernel.
+/// Whether the counts grew by so much waste that it is worth telling, even if something else limits the
+/// kernel.
 bool has_new_waste(const CaseCost& before, const CaseCost& after);
 
 }  // namespace kg::cost

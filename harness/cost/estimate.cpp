@@ -10,7 +10,8 @@
 namespace kg::cost {
 namespace {
 
-/// Of the card that the emulator shows, from its vendor's data sheet and white paper. The rates are for one cycle of one processor, which on RDNA is a pair of compute units.
+/// Of the card that the emulator shows, from its vendor's data sheet and white paper. The rates are for one
+/// cycle of one processor, which on RDNA is a pair of compute units.
 struct ArchRates {
   std::string_view arch;
   double processors, clock_ghz, memory_gb_per_s, most_waves;
@@ -41,7 +42,8 @@ const ArchRates& rates_of(std::string_view arch) {
 }
 
 double instructions_in(const Counts& counts) {
-  return counts[KG_COUNT_VECTOR] + counts[KG_COUNT_SCALAR] + counts[KG_COUNT_SPECIAL] + counts[KG_COUNT_MATRIX] + counts[KG_COUNT_MEMORY];
+  return counts[KG_COUNT_VECTOR] + counts[KG_COUNT_SCALAR] + counts[KG_COUNT_SPECIAL] +
+         counts[KG_COUNT_MATRIX] + counts[KG_COUNT_MEMORY];
 }
 
 /// The parts work side by side, but never quite hide each other. So this is a little more than the largest.
@@ -64,8 +66,10 @@ void add_launch(const CountedLaunch& launch, CaseCost& cost, std::map<std::strin
   // The busiest processor decides, and in a small grid some have nothing to do.
   const double unevenness = std::ceil(blocks / rates.processors) * rates.processors / blocks;
   const PartCycles parts = cycles_of(sum, cost.common.arch);
-  for (std::size_t part = 0; part < parts.size(); ++part) cycles[kPartNames[part]] += unevenness * parts[part];
-  cycles["latency"] += std::ceil(blocks / resident) * kCyclesBetweenInstructions * instructions_in(sum) / (blocks * waves);
+  for (std::size_t part = 0; part < parts.size(); ++part)
+    cycles[kPartNames[part]] += unevenness * parts[part];
+  cycles["latency"] +=
+      std::ceil(blocks / resident) * kCyclesBetweenInstructions * instructions_in(sum) / (blocks * waves);
 
   if (instructions_in(sum) > instructions_in(cost.counts))
     cost.occupancy_pct = std::round(100 * resident / rates.processors * waves / rates.most_waves);
@@ -83,7 +87,8 @@ double moved_bytes(const Counts& counts, std::string_view arch) {
 PartCycles cycles_of(const Counts& counts, std::string_view arch) {
   const ArchRates& rates = rates_of(arch);
   // NVIDIA's schedulers issue every kind of instruction in the same slots.
-  const double vector = backend_of_arch(arch) == Backend::kCuda ? instructions_in(counts) : counts[KG_COUNT_VECTOR];
+  const double vector =
+      backend_of_arch(arch) == Backend::kCuda ? instructions_in(counts) : counts[KG_COUNT_VECTOR];
   PartCycles cycles = {(moved_bytes(counts, arch) + counts[KG_COUNT_SPILL_BYTES]) / rates.cache_bytes,
                        counts[KG_COUNT_SHARED_PASSES] / rates.shared_passes,
                        vector / rates.vector,
@@ -105,7 +110,8 @@ CaseCost estimate_cost(results::Common common, const CountedCall& call) {
   cost.estimate = std::round(launching + overlapped(cycles));
   cycles["launch"] = launching;
   cost.limit = std::ranges::max_element(cycles, {}, [](const auto& part) { return part.second; })->first;
-  const double arithmetic = call.flops / rates.processors / (call.is_for_matrix_cores ? rates.matrix_flops : rates.vector_flops);
+  const double arithmetic =
+      call.flops / rates.processors / (call.is_for_matrix_cores ? rates.matrix_flops : rates.vector_flops);
   cost.roofline_pct = std::round(10'000 * std::max(memory, arithmetic) / cost.estimate) / 100;
   return cost;
 }

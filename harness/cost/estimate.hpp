@@ -7,7 +7,8 @@ namespace kg::cost {
 
 /// The parts of a GPU that counts keep busy.
 enum class Part : std::uint8_t { kCache, kShared, kVector, kScalar, kSpecial, kMatrix };
-inline constexpr std::array<const char*, 6> kPartNames = {"cache", "shared", "vector", "scalar", "special", "matrix"};
+inline constexpr std::array<const char*, 6> kPartNames = {"cache",  "shared",  "vector",
+                                                          "scalar", "special", "matrix"};
 
 using PartCycles = std::array<double, kPartNames.size()>;
 

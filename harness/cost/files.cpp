@@ -35,7 +35,8 @@ struct CostColumns {
   void read(table::TableReader& table) const {
     const int format = table.column("format");
     if (table.integer(format).value_or(1) > results::kFormat)
-      throw table.error(format, fmt::format("this kernelgate reads format {}; use a later release", results::kFormat));
+      throw table.error(
+          format, fmt::format("this kernelgate reads format {}; use a later release", results::kFormat));
     for (const auto& [name, text] : texts) *text = table.text(table.column(name));
     for (const auto& [name, number] : numbers) {
       const int column = table.column(name);
@@ -47,22 +48,46 @@ struct CostColumns {
 
 CostColumns columns_of(CaseCost& row) {
   results::Common& of = row.common;
-  return CostColumns{{{"run", &of.run}, {"date", &of.date}, {"commit", &of.commit}, {"backend", &of.backend}, {"device", &of.device}, {"arch", &of.arch}, {"op", &of.op}, {"variant", &of.variant}, {"case", &of.case_name}, {"config", &row.config}, {"reason", &row.reason}, {"limit", &row.limit}},
-                     {{"estimate_cycles", &row.estimate}, {"roofline_pct", &row.roofline_pct}, {"occupancy_pct", &row.occupancy_pct}, {"blocks", &row.blocks}, {"blocks_run", &row.blocks_run}}}
+  return CostColumns{{{"run", &of.run},
+                      {"date", &of.date},
+                      {"commit", &of.commit},
+                      {"backend", &of.backend},
+                      {"device", &of.device},
+                      {"arch", &of.arch},
+                      {"op", &of.op},
+                      {"variant", &of.variant},
+                      {"case", &of.case_name},
+                      {"config", &row.config},
+                      {"reason", &row.reason},
+                      {"limit", &row.limit}},
+                     {{"estimate_cycles", &row.estimate},
+                      {"roofline_pct", &row.roofline_pct},
+                      {"occupancy_pct", &row.occupancy_pct},
+                      {"blocks", &row.blocks},
+                      {"blocks_run", &row.blocks_run}}}
       .with(row.counts);
 }
 
 CostColumns columns_of(CaseCost& of, CountedLine& line) {
-  return CostColumns{{{"op", &of.common.op}, {"variant", &of.common.variant}, {"case", &of.common.case_name}, {"config", &of.config}, {"kernel", &line.kernel}, {"where", &line.where}, {"called_at", &line.called_at}, {"digest", &line.digest}}}
+  return CostColumns{{{"op", &of.common.op},
+                      {"variant", &of.common.variant},
+                      {"case", &of.common.case_name},
+                      {"config", &of.config},
+                      {"kernel", &line.kernel},
+                      {"where", &line.where},
+                      {"called_at", &line.called_at},
+                      {"digest", &line.digest}}}
       .with(line.counts);
 }
 
 fs::path lines_file(const fs::path& costs) {
-  return costs.parent_path() / std::string(results::kLinesPrefix).append(costs.filename().string(), results::kCostPrefix.size());
+  return costs.parent_path() /
+         std::string(results::kLinesPrefix).append(costs.filename().string(), results::kCostPrefix.size());
 }
 
 void read_cost_file(const fs::path& file, std::vector<CaseCost>& costs) {
-  table::TableReader table(table::Source(file), {.required = {"run", "arch", "op", "case", "estimate_cycles"}});
+  table::TableReader table(table::Source(file),
+                           {.required = {"run", "arch", "op", "case", "estimate_cycles"}});
   while (table.next()) {
     CaseCost& row = costs.emplace_back(CaseCost{.file = file});
     columns_of(row).read(table);
@@ -89,7 +114,8 @@ std::vector<fs::path> publish_costs(const fs::path& out, const std::vector<CaseC
     fs::path file;
     do {
       file = out / folder / fmt::format("{}{}.csv", results::kCostPrefix, results::new_run_label());
-    } while (!results::publish_bytes(lines_file(file), text.second) || !results::publish_bytes(file, text.first));
+    } while (!results::publish_bytes(lines_file(file), text.second) ||
+             !results::publish_bytes(file, text.first));
     files.insert(files.end(), {file, lines_file(file)});
   }
   return files;
@@ -98,10 +124,12 @@ std::vector<fs::path> publish_costs(const fs::path& out, const std::vector<CaseC
 std::vector<CaseCost> read_costs(const fs::path& path) {
   std::vector<CaseCost> costs;
   std::error_code ignored;
-  for (const fs::path& file : fs::is_directory(path, ignored) ? results::find_files(path, "cost") : std::vector{path}) {
-    if (results::is_named_as_costs(file) && file.filename().string().starts_with(results::kCostPrefix)) read_cost_file(file, costs);
+  for (const fs::path& file :
+       fs::is_directory(path, ignored) ? results::find_files(path, "cost") : std::vector{path}) {
+    if (results::is_named_as_extra(file, results::kCostPrefix)) read_cost_file(file, costs);
   }
-  std::ranges::stable_sort(costs, {}, [](const CaseCost& row) -> const std::string& { return row.common.run; });
+  std::ranges::stable_sort(costs, {},
+                           [](const CaseCost& row) -> const std::string& { return row.common.run; });
   return costs;
 }
 
@@ -115,7 +143,9 @@ std::vector<CountedLine> lines_of(const CaseCost& cost) {
     CaseCost of;
     CountedLine line;
     columns_of(of, line).read(table);
-    if (of.common.variant == cost.common.variant && of.common.case_name == cost.common.case_name && of.config == cost.config) lines.push_back(std::move(line));
+    if (of.common.variant == cost.common.variant && of.common.case_name == cost.common.case_name &&
+        of.config == cost.config)
+      lines.push_back(std::move(line));
   }
   return lines;
 }

@@ -63,6 +63,13 @@ std::set<std::string> CodeMap::files_of(const std::set<CodePoint>& points) const
   return files;
 }
 
+std::map<std::string, std::set<int>> CodeMap::lines_of(const std::vector<CodePoint>& points) const {
+  std::map<std::string, std::set<int>> lines;
+  for (const CodePoint point : points)
+    lines[places_[place_of(point)].file].insert(places_[place_of(point)].line);
+  return lines;
+}
+
 SourceCoverage CodeMap::coverage(bool has_every_file) const {
   SourceCoverage all;
   for (const Place& place : places_) {

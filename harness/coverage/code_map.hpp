@@ -28,6 +28,9 @@ class CodeMap {
   /// The files that hold these points.
   std::set<std::string> files_of(const std::set<CodePoint>& points) const;
 
+  /// By file.
+  std::map<std::string, std::set<int>> lines_of(const std::vector<CodePoint>& points) const;
+
   /// Unless `has_every_file`, it leaves out the files of which nothing ran.
   SourceCoverage coverage(bool has_every_file) const;
 

@@ -1,1 +1,1 @@
-kernelgate_module(flows kg_job kg_gate)
+kernelgate_module(flows kg_job kg_gate kg_library)

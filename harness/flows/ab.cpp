@@ -50,7 +50,9 @@ gate::Comparison compare_runs(const fs::path& folder, const gate::Policy& policy
   base.load(folder / "base");
   head.load(folder / "head");
   results::use_common_timer(base, head, results::BaseAndHead::kInterleaved);
-  return gate::compare(base, head, policy, gate::compare_costs(cost::read_costs(folder / "base"), cost::read_costs(folder / "head"), policy));
+  return gate::compare(
+      base, head, policy,
+      gate::compare_costs(cost::read_costs(folder / "base"), cost::read_costs(folder / "head"), policy));
 }
 
 gate::Comparison run_ab(const Experiment& experiment, gate::Policy policy) {

@@ -69,7 +69,8 @@ void sort_worst_first(Comparison& outcome) {
 }
 
 Comparison complete_comparison(const ResultSet& base, const ResultSet& head,
-                               std::vector<CaseComparison> timed, const Policy& policy, CostComparison costs) {
+                               std::vector<CaseComparison> timed, const Policy& policy,
+                               CostComparison costs) {
   Comparison outcome{.catalog = base.catalog(), .cases = std::move(timed), .costs = std::move(costs)};
   outcome.inconclusive_reasons = outcome.costs.untested;
   outcome.notes = base.notes();

@@ -25,11 +25,25 @@ CostsByCase by_case(const std::vector<CaseCost>& rows, const Policy& policy) {
   return cases;
 }
 
-bool must_hold(const Policy& policy, const std::string& arch) {
-  return std::ranges::any_of(policy.cost_archs, [&](const std::string& pattern) { return arch_matches(plain_arch(pattern), plain_arch(arch)); });
+CostsByCase current_cases(const std::vector<CaseCost>& rows, const Policy& policy) {
+  std::map<std::string, std::string> newest_commits;
+  for (const CaseCost& row : rows) newest_commits[row.common.arch] = row.common.commit;
+  CostsByCase cases = by_case(rows, policy);
+  std::erase_if(cases, [&](const auto& entry) {
+    const results::Common& newest = entry.second.back()->common;
+    return newest.commit != newest_commits.at(newest.arch);
+  });
+  return cases;
 }
 
-std::optional<CostChange> change_between(const CaseCost& before, const CaseCost& after, const Policy& policy) {
+bool must_hold(const Policy& policy, const std::string& arch) {
+  return std::ranges::any_of(policy.cost_archs, [&](const std::string& pattern) {
+    return arch_matches(plain_arch(pattern), plain_arch(arch));
+  });
+}
+
+std::optional<CostChange> change_between(const CaseCost& before, const CaseCost& after,
+                                         const Policy& policy) {
   if (!before.reason.empty() || !after.reason.empty()) return std::nullopt;
   const double ratio = after.estimate / before.estimate;
   const bool is_dearer = ratio > 1 + policy.cost_floor;
@@ -50,7 +64,9 @@ void add_pair(const CaseCost& before, const CaseCost* after, const Policy& polic
   if (after == nullptr || !after->reason.empty()) {
     const auto drops_it = [&](const Accepted& row) { return !row.slower_by && row.matches(before.series()); };
     if (!must_hold(policy, before.common.arch) || std::ranges::any_of(policy.accepted, drops_it)) return;
-    found.untested.push_back(fmt::format("The cost of {} on {} was not counted in the head{}.", before.series().name(), before.common.arch, after != nullptr ? ": " + after->reason : ""));
+    found.untested.push_back(fmt::format("The cost of {} on {} was not counted in the head{}.",
+                                         before.series().name(), before.common.arch,
+                                         after != nullptr ? ": " + after->reason : ""));
     return;
   }
   ++found.compared;
@@ -59,32 +75,47 @@ void add_pair(const CaseCost& before, const CaseCost* after, const Policy& polic
 }
 
 CostComparison dearest_first(CostComparison found) {
-  std::ranges::stable_sort(found.changes, std::greater(), [](const CostChange& change) { return std::pair(change.fails, change.ratio()); });
+  std::ranges::stable_sort(found.changes, std::greater(),
+                           [](const CostChange& change) { return std::pair(change.fails, change.ratio()); });
   return found;
 }
 
 }  // namespace
 
 std::string CostChange::sentence() const {
-  std::string text = fmt::format("{} ({}) on {}: the estimate changes by {:+.0f}%, and its limit is {}", after.series().name(), after.common.variant, after.common.arch, 100 * (ratio() - 1), after.limit);
+  std::string text = fmt::format("{} ({}) on {}: the estimate changes by {:+.0f}%, and its limit is {}",
+                                 after.series().name(), after.common.variant, after.common.arch,
+                                 100 * (ratio() - 1), after.limit);
   if (before.limit != after.limit) text += ", no longer " + before.limit;
-  if (before.occupancy_pct > after.occupancy_pct) text += fmt::format("; occupancy falls from {:.0f}% to {:.0f}%", before.occupancy_pct, after.occupancy_pct);
+  if (before.occupancy_pct > after.occupancy_pct)
+    text +=
+        fmt::format("; occupancy falls from {:.0f}% to {:.0f}%", before.occupancy_pct, after.occupancy_pct);
   for (const cost::DearerLine& line : lines) text += ". " + line.sentence();
   return text + (accepted.empty() ? "." : fmt::format(". Accepted: {}.", accepted));
 }
 
-CostComparison compare_costs(const std::vector<CaseCost>& base, const std::vector<CaseCost>& head, const Policy& policy) {
+CostComparison compare_costs(const std::vector<CaseCost>& base, const std::vector<CaseCost>& head,
+                             const Policy& policy) {
   CostComparison found;
   const CostsByCase later = by_case(head, policy);
-  for (const auto& [name, rows] : by_case(base, policy)) add_pair(*rows.back(), later.contains(name) ? later.at(name).back() : nullptr, policy, found);
+  for (const auto& [name, rows] : by_case(base, policy))
+    add_pair(*rows.back(), later.contains(name) ? later.at(name).back() : nullptr, policy, found);
   return dearest_first(std::move(found));
+}
+
+std::vector<CaseCost> latest_costs(const std::vector<CaseCost>& all, const Policy& policy) {
+  std::vector<CaseCost> latest;
+  for (const auto& [name, rows] : current_cases(all, policy)) latest.push_back(*rows.back());
+  return latest;
 }
 
 CostComparison compare_latest_costs(const std::vector<CaseCost>& all, const Policy& policy) {
   CostComparison found;
-  for (const auto& [name, rows] : by_case(all, policy)) {
+  for (const auto& [name, rows] : current_cases(all, policy)) {
     const std::string& commit = rows.back()->common.commit;
-    const auto before = std::find_if(rows.rbegin() + 1, rows.rend(), [&](const CaseCost* row) { return commit.empty() || row->common.commit != commit; });
+    const auto before = std::find_if(rows.rbegin() + 1, rows.rend(), [&](const CaseCost* row) {
+      return commit.empty() || row->common.commit != commit;
+    });
     if (before != rows.rend()) add_pair(**before, rows.back(), policy, found);
   }
   return dearest_first(std::move(found));

@@ -226,7 +226,9 @@ void apply_accepted(const Policy& policy, Comparison& outcome) {
       result.accepted = reason_for(result.series, result.judgement.ratio - 1);
   }
   for (const Accepted& row : policy.accepted) {
-    if (used.contains(&row) || std::ranges::count(outcome.costs.changes, row.reason, &CostChange::accepted) > 0) continue;
+    if (used.contains(&row) ||
+        std::ranges::count(outcome.costs.changes, row.reason, &CostChange::accepted) > 0)
+      continue;
     outcome.notes.push_back(fmt::format("The accepted change at {} was not needed.", row.where));
   }
 }

@@ -144,7 +144,8 @@ std::vector<Decision> acceptable_changes(const Calendar& calendar, const HeldTim
 }  // namespace
 
 NightlyVerdict judge_nights(const ResultSet& all, const Policy& policy,
-                            const std::vector<Decision>& decisions, const std::vector<cost::CaseCost>& costs) {
+                            const std::vector<Decision>& decisions,
+                            const std::vector<cost::CaseCost>& costs) {
   const Calendar calendar(all, decisions, policy);
   const HeldTimes times = held_times(calendar, policy);
   const HeldChecks checks = held_checks(calendar, policy);
@@ -157,7 +158,8 @@ NightlyVerdict judge_nights(const ResultSet& all, const Policy& policy,
   // An accepted loss can leave nothing to compare the night's checks with.
   Policy nightly = policy;
   nightly.needs_base = policy.needs_base && checks.decisions.empty();
-  NightlyVerdict verdict{complete_comparison(base, head, std::move(timed), nightly, compare_latest_costs(costs, policy))};
+  NightlyVerdict verdict{
+      complete_comparison(base, head, std::move(timed), nightly, compare_latest_costs(costs, policy))};
   Comparison& outcome = verdict.outcome;
   for (CaseComparison& result : outcome.cases) {
     if (result.head_runs == 0) continue;

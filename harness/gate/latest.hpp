@@ -24,10 +24,12 @@ struct NightlyVerdict {
 /// Any failed check fails the night, and a target that missed it leaves no verdict. docs/nights.md has the
 /// rules.
 NightlyVerdict judge_nights(const results::ResultSet& all, const Policy& policy,
-                            const std::vector<results::Decision>& decisions, const std::vector<cost::CaseCost>& costs = {});
+                            const std::vector<results::Decision>& decisions,
+                            const std::vector<cost::CaseCost>& costs = {});
 
 inline Comparison gate_latest(const results::ResultSet& all, const Policy& policy,
-                              const std::vector<results::Decision>& decisions = {}, const std::vector<cost::CaseCost>& costs = {}) {
+                              const std::vector<results::Decision>& decisions = {},
+                              const std::vector<cost::CaseCost>& costs = {}) {
   return judge_nights(all, policy, decisions, costs).outcome;
 }
 

@@ -63,6 +63,11 @@ std::string_view to_text(Finding::State state) {
   return kNames.at(static_cast<std::size_t>(state));
 }
 
+std::string_view to_text(KernelVerdict::State state) {
+  constexpr std::array kNames = {"agrees", "differs", "blocked", "never_ran", "exempt", "unchanged"};
+  return kNames.at(static_cast<std::size_t>(state));
+}
+
 std::string_view to_text(RequiredArch::State state) {
   constexpr std::array kNames = {"ok", "absent", "stale"};
   return kNames.at(static_cast<std::size_t>(state));
@@ -110,7 +115,8 @@ std::vector<std::string> Comparison::failure_reasons() const {
 
 Exit Comparison::exit() const {
   const bool failed = !failure_reasons().empty() || std::ranges::any_of(cases, &CaseComparison::fails) ||
-                      std::ranges::any_of(findings, &Finding::fails) || std::ranges::any_of(costs.changes, &CostChange::fails);
+                      std::ranges::any_of(findings, &Finding::fails) ||
+                      std::ranges::any_of(costs.changes, &CostChange::fails);
   std::vector<std::string> untested = inconclusive_reasons;
   if (count(CaseVerdict::kInconclusive) > 0) untested.emplace_back("some times are inconclusive");
   return verdict::decide(failed, untested);
@@ -158,7 +164,8 @@ std::string Comparison::tally() const {
                                 accepted > 0 ? fmt::format(" ({} accepted)", accepted) : ""));
   }
   for (const std::string_view verdict : {"dearer", "wasteful", "cheaper"})
-    add(std::ranges::count(costs.changes, verdict, &CostChange::verdict), fmt::format("{} estimate", verdict));
+    add(std::ranges::count(costs.changes, verdict, &CostChange::verdict),
+        fmt::format("{} estimate", verdict));
   if (costs.identical > 0) parts.push_back(counted(costs.identical, "case") + " with identical counts");
   if (checks_passed > 0) parts.push_back(counted(checks_passed, "check") + " passed");
   std::vector<std::string> sentences;

@@ -62,12 +62,34 @@ struct ShardSet {
   std::vector<int> missing;  ///< The first thousand.
 };
 
+/// Something to say at a line of the head's source.
+struct Annotation {
+  std::string file;  ///< From the top of the repository.
+  int line = 0;
+  std::string rule, message;
+  bool is_error = false;
+
+  auto operator<=>(const Annotation&) const = default;
+};
+
+/// A __global__ function or a Triton kernel of a pull request's head.
+struct KernelVerdict {
+  enum class State : std::uint8_t { kAgrees, kDiffers, kBlocked, kChangedAndUnrun, kExempt, kUnchanged };
+
+  std::string kernel, file;
+  int line = 0;
+  State state = State::kUnchanged;
+  std::string reason;
+};
+
 /// All that a comparison found.
 struct Comparison {
   std::shared_ptr<const results::Catalog> catalog;
   std::vector<CaseComparison> cases;  ///< Worst first.
   std::vector<Finding> findings;      ///< New ones first.
   CostComparison costs;
+  std::vector<KernelVerdict> kernels;  ///< Only `pr` has these two.
+  std::vector<Annotation> annotations;
   std::vector<RequiredArch> archs;
   std::vector<ShardSet> shards;
   std::int64_t checks_passed = 0;    ///< Series that pass on the head.
@@ -97,6 +119,7 @@ Comparison stopped_by(const Error& error);
 
 std::string_view to_text(CaseVerdict verdict);
 std::string_view to_text(Finding::State state);
+std::string_view to_text(KernelVerdict::State state);
 std::string_view to_text(RequiredArch::State state);
 
 }  // namespace kg::gate

@@ -27,9 +27,9 @@ struct Policy {
   /// If not 0, only this many first runs on each card tell other cases about the noise. More runs of one case
   /// then leave the verdicts of the others as they were.
   int runs_to_share = 0;
-  std::vector<Floor> floors;  ///< The first that matches holds.
+  std::vector<Floor> floors;                   ///< The first that matches holds.
   double cost_floor = config::kCostPct / 100;  ///< A smaller change of an estimate is no change.
-  std::vector<std::string> cost_archs;  ///< On these, a larger rise fails.
+  std::vector<std::string> cost_archs;         ///< On these, a larger rise fails.
   std::vector<Accepted> accepted;
   std::vector<std::string> filters;  ///< Globs on op/case; none selects every case.
   std::vector<std::string> archs;    ///< None selects every arch.

@@ -1,5 +1,7 @@
 #include "gate/wording.hpp"
 
+#include <algorithm>
+#include <map>
 #include <set>
 
 #include "support/text.hpp"
@@ -62,9 +64,43 @@ std::vector<std::string> cost_sentences(const Comparison& outcome) {
   std::set<std::string> told;
   for (const CostChange& change : outcome.costs.changes) {
     const results::Common& of = change.after.common;
-    if (change.verdict() == "cheaper" || !told.insert(join({of.arch, of.op, of.variant}, "\n")).second) continue;
+    if (change.verdict() == "cheaper" || !told.insert(join({of.arch, of.op, of.variant}, "\n")).second)
+      continue;
     sentences.push_back((change.fails ? "Fails: " : "") + change.sentence());
   }
+  return sentences;
+}
+
+std::string kernel_tally(const Comparison& outcome) {
+  // By state, for one kernel and for several.
+  constexpr std::pair<const char*, const char*> kVerbs[] = {
+      {"agrees", "agree"},
+      {"differs", "differ"},
+      {"is blocked", "are blocked"},
+      {"changed and never ran", "changed and never ran"},
+      {"is exempt", "are exempt"},
+      {"is as in the base and was not run", "are as in the base and were not run"}};
+  std::vector<std::string> parts;
+  for (std::size_t state = 0; state < std::size(kVerbs); ++state) {
+    const auto count =
+        std::ranges::count(outcome.kernels, static_cast<KernelVerdict::State>(state), &KernelVerdict::state);
+    if (count == 0) continue;
+    parts.push_back(fmt::format("{} {}", parts.empty() ? counted(count, "kernel") : std::to_string(count),
+                                count == 1 ? kVerbs[state].first : kVerbs[state].second));
+  }
+  return parts.empty() ? "" : join(parts, ", ") + ".";
+}
+
+std::vector<std::string> kernel_sentences(const Comparison& outcome) {
+  std::vector<std::string> sentences;
+  std::map<std::string, std::int64_t> blocked;
+  for (const KernelVerdict& one : outcome.kernels) {
+    if (one.state == KernelVerdict::State::kDiffers)
+      sentences.push_back(fmt::format("{} at {}:{} differs {}", one.kernel, one.file, one.line, one.reason));
+    if (one.state == KernelVerdict::State::kBlocked) ++blocked[one.reason];
+  }
+  for (const auto& [reason, count] : blocked)
+    sentences.push_back(fmt::format("{} blocked {}", counted(count, "kernel"), reason));
   return sentences;
 }
 

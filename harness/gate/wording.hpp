@@ -30,4 +30,10 @@ std::vector<std::string> caveat_sentences(const Comparison& outcome);
 /// A sentence for each kernel and arch whose estimate rose or that has new waste, about its dearest case.
 std::vector<std::string> cost_sentences(const Comparison& outcome);
 
+/// "87 kernels agree, 3 differ, 13 are blocked." It is empty if the comparison lists no kernels.
+std::string kernel_tally(const Comparison& outcome);
+
+/// A sentence for each kernel that differs, and for each line that blocks some.
+std::vector<std::string> kernel_sentences(const Comparison& outcome);
+
 }  // namespace kg::gate

@@ -58,6 +58,8 @@ class KernelCheck {
     }
     if (kernel_.searches)
       listener({item_named(kSearchTest), level_, is_cut_short() ? after_failure() : search()});
+    found_.lines_of_passes[kernel_.kernel] =
+        checker_.code().lines_of({points_of_passes_.begin(), points_of_passes_.end()});
     std::optional<std::string> shortfall = find_shortfall(checker_, kernel_, coverage_);
     if (shortfall && kernel_.may_search && !kernel_.searches && !is_cut_short()) {
       // Another shard has the search, which may be all that finds a shape that the kernel takes.
@@ -83,6 +85,10 @@ class KernelCheck {
     CaseResult& result =
         found_.cases.emplace_back(job_.judge(item_named(done.planned.name), level_, done.outcome));
     result.cost = done.planned.cost;
+    if (done.outcome.status == Status::kPass)
+      points_of_passes_.insert(done.traced.points.begin(), done.traced.points.end());
+    if (results::is_failure(done.outcome.status))
+      result.lines_run = checker_.code().lines_of(done.traced.points);
     if (excuse != nullptr) {
       result.known = excuse;
       result.outcome.status = Status::kKnownFailure;
@@ -133,6 +139,7 @@ class KernelCheck {
   JobResults& found_;
   SearchState search_;
   verdict::KernelCoverage coverage_;
+  std::set<coverage::CodePoint> points_of_passes_;
   bool has_failed_ = false;
 };
 

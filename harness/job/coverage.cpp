@@ -125,6 +125,7 @@ void find_suites_with_no_kernel(const Job& job, JobResults& found, const Plans& 
   for (const auto& [target, plan] : plans) {
     for (const KernelPlan& kernel : plan.kernels) unserved.erase(kernel.kernel->op);
   }
+  for (const std::string& binding : selection.left_out) unserved.erase(binding.substr(0, binding.find('/')));
   for (const std::string& op : unserved) {
     const auto& exemptions = selection.config.exemptions;
     const auto exemption =
@@ -308,14 +309,20 @@ void review_timing(Job& job, JobResults& found, const Plans& plans, const std::v
 
 void review_counts(const Job& job, JobResults& found) {
   if (std::ranges::none_of(job.fleet.targets, [](const Target& target) { return target.device.emulated(); }))
-    found.untested.selection.emplace_back("only the emulator counts, and none of its devices has these kernels");
+    found.untested.selection.emplace_back(
+        "only the emulator counts, and none of its devices has these kernels");
   std::map<std::string, std::string> reasons;  // By kernel. One is empty once a case has been counted.
   for (const cost::CaseCost& row : found.counted) {
-    std::string& reason = reasons.try_emplace(fmt::format("{} ({}) on {}", row.common.op, row.common.variant, row.common.arch), row.reason).first->second;
+    std::string& reason =
+        reasons
+            .try_emplace(fmt::format("{} ({}) on {}", row.common.op, row.common.variant, row.common.arch),
+                         row.reason)
+            .first->second;
     if (!reason.empty()) reason = row.reason;
   }
   for (const auto& [kernel, reason] : reasons) {
-    if (!reason.empty()) found.untested.selection.push_back(fmt::format("{}: no case could be counted ({})", kernel, reason));
+    if (!reason.empty())
+      found.untested.selection.push_back(fmt::format("{}: no case could be counted ({})", kernel, reason));
   }
 }
 

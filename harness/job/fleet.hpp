@@ -54,11 +54,13 @@ enum class Purpose { kChecking, kTiming, kCounting };
 
 /// Only a real device is timed, and only an emulated one counts.
 inline bool serves(const Target& target, Purpose purpose) {
-  return purpose == Purpose::kTiming ? !target.device.simulated : purpose == Purpose::kChecking || target.device.emulated();
+  return purpose == Purpose::kTiming ? !target.device.simulated
+                                     : purpose == Purpose::kChecking || target.device.emulated();
 }
 
-/// Calls `work` for each target that serves: those on different devices at once, and those on one device in turn,
-/// holding its lock against other jobs. For timing, the host's own cores wait for the GPUs. A target's worker is stopped after its turn.
+/// Calls `work` for each target that serves: those on different devices at once, and those on one device in
+/// turn, holding its lock against other jobs. For timing, the host's own cores wait for the GPUs. A target's
+/// worker is stopped after its turn.
 void for_each_target(Fleet& fleet, Purpose purpose, const std::function<void(Target&)>& work);
 
 }  // namespace kg::job

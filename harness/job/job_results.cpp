@@ -76,6 +76,7 @@ void JobResults::add(JobResults more) {
   move_onto(counted, more.counted);
   was_to_time = was_to_time || more.was_to_time;
   coverage.add(more.coverage);
+  lines_of_passes.merge(more.lines_of_passes);
   searched_cases += more.searched_cases;
   add_new(untested.of_job, more.untested.of_job);
   add_new(untested.kernels, more.untested.kernels, &UntestedKernel::text);

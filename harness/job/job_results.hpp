@@ -31,8 +31,9 @@ struct CaseResult {
   double cost = 0;
   const config::KnownFailure* known = nullptr;  ///< The entry that excuses it.
   std::optional<results::Caveat> exemption;
-  bool left_to_emulator = false;  ///< The simulator could not run it, and the emulator did.
-  bool is_searched = false;       ///< The search found it.
+  bool left_to_emulator = false;                   ///< The simulator could not run it, and the emulator did.
+  bool is_searched = false;                        ///< The search found it.
+  std::map<std::string, std::set<int>> lines_run;  ///< By file. Only a failure has them.
 
   SkipCause cause() const {
     return left_to_emulator ? SkipCause::kEmulated : exemption ? SkipCause::kExempt : outcome.cause;
@@ -93,7 +94,9 @@ struct JobResults {
   std::vector<cost::CaseCost> counted;
   bool was_to_time = false;
   coverage::SourceCoverage coverage;  ///< On the simulator and the emulator.
-  std::int64_t searched_cases = 0;    ///< How many the search tried. Few of them are in `cases`.
+  /// For each kernel, the lines that ran in the cases that passed, by file.
+  std::map<const worker::KernelInfo*, std::map<std::string, std::set<int>>> lines_of_passes;
+  std::int64_t searched_cases = 0;  ///< How many the search tried. Few of them are in `cases`.
 
   Untested untested;
   std::set<std::string> matched_filters, matched_variants;

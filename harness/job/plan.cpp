@@ -133,6 +133,8 @@ bool may_select(const Selection& selection, const worker::KernelInfo& kernel) {
     return config::variant_matches(pattern, kernel.variant);
   };
   return may_select(selection, kernel.op) &&
+         !selection.left_out.contains(
+             fmt::format("{}/{}", kernel.op, config::without_branch(kernel.variant))) &&
          (selection.variants.empty() || std::ranges::any_of(selection.variants, selects));
 }
 

@@ -59,6 +59,7 @@ struct Selection {
   std::vector<std::string> devices;   ///< Each an index, an id, or a pattern on the arch or the model.
   std::vector<std::string> filters;   ///< Patterns on op/case. One with no wildcard names a case or an op.
   std::vector<std::string> variants;  ///< Patterns.
+  std::set<std::string> left_out;     ///< Kernels, as "OP/VARIANT", that are not to run.
   table::Shard shard;
   config::Config config;
   double timeout = 30;  ///< Seconds for an ordinary case.

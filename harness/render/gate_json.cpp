@@ -120,7 +120,11 @@ std::string cost_change_json(const gate::CostChange& change) {
   std::vector<std::string> lines;
   lines.reserve(change.lines.size());
   for (const cost::DearerLine& line : change.lines)
-    lines.push_back(JsonLine().text("where", line.where).text("called_at", line.called_at).text("what", line.what).done());
+    lines.push_back(JsonLine()
+                        .text("where", line.where)
+                        .text("called_at", line.called_at)
+                        .text("what", line.what)
+                        .done());
   return JsonLine()
       .series(change.after.series())
       .text("verdict", change.verdict())
@@ -180,8 +184,18 @@ void write_json(std::ostream& out, const gate::Comparison& outcome) {
         .raw("missing", Json(set.missing).dump())
         .done();
   });
-  out << fmt::format("  \"costs_compared\": {},\n  \"costs_identical\": {},\n", outcome.costs.compared, outcome.costs.identical);
+  out << fmt::format("  \"costs_compared\": {},\n  \"costs_identical\": {},\n", outcome.costs.compared,
+                     outcome.costs.identical);
   write_list(out, "costs", outcome.costs.changes, cost_change_json);
+  write_list(out, "kernels", outcome.kernels, [](const gate::KernelVerdict& one) {
+    return JsonLine()
+        .text("kernel", one.kernel)
+        .text("file", one.file)
+        .number("line", one.line)
+        .text("state", to_text(one.state))
+        .text("reason", one.reason)
+        .done();
+  });
   write_list(out, "findings", outcome.findings,
              [&](const gate::Finding& f) { return finding_json(catalog, f); });
   write_list(

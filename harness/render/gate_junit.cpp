@@ -74,7 +74,9 @@ std::string to_junit(const gate::Comparison& outcome) {
                           join(split(detail.reason, '\n'), "; "),
                           detail.replay.empty() ? "" : "; replay: ", detail.replay));
   }
-  for (const gate::CostChange& change : outcome.costs.changes) suite.add("cost on " + change.after.common.arch, gate::case_title(change.after.series()), change.fails ? Result::kFailure : Result::kPassed, change.sentence());
+  for (const gate::CostChange& change : outcome.costs.changes)
+    suite.add("cost on " + change.after.common.arch, gate::case_title(change.after.series()),
+              change.fails ? Result::kFailure : Result::kPassed, change.sentence());
   for (const gate::CaseComparison& result : outcome.cases) {
     if (result.is_finding) continue;
     const gate::CaseCells c = gate::cells_of(outcome, result);

@@ -105,11 +105,12 @@ std::string cases_table(const gate::Comparison& outcome) {
 }  // namespace
 
 std::string to_markdown(const gate::Comparison& outcome) {
-  return fmt::format("### kernelgate: {}\n\n{}\n", outcome.verdict(), escaped(outcome.tally(), 600)) +
+  const std::string tallies(trim(gate::kernel_tally(outcome) + " " + outcome.tally()));
+  return fmt::format("### kernelgate: {}\n\n{}\n", outcome.verdict(), escaped(tallies, 800)) +
          list("**Dearer, by the emulator's counts**\n\n", gate::cost_sentences(outcome)) +
-         list("", outcome.failure_reasons()) + list("**No verdict**\n\n", outcome.inconclusive_reasons) +
-         findings_table(outcome) + cases_table(outcome) +
-         list("**Caveats**\n\n", gate::caveat_sentences(outcome)) +
+         list("**Kernels**\n\n", gate::kernel_sentences(outcome)) + list("", outcome.failure_reasons()) +
+         list("**No verdict**\n\n", outcome.inconclusive_reasons) + findings_table(outcome) +
+         cases_table(outcome) + list("**Caveats**\n\n", gate::caveat_sentences(outcome)) +
          list("**For approval**\n\n", outcome.to_approve) + list("**Notes**\n\n", outcome.notes);
 }
 

@@ -117,8 +117,10 @@ std::string to_terminal(const gate::Comparison& outcome) {
                  [](unsigned char c) { return std::toupper(c); });
   const std::string gaps = lines("", outcome.failure_reasons());
   return gaps + (gaps.empty() ? "" : "\n") + findings_text(outcome) + cases_text(outcome) +
-         lines("Cost: ", gate::cost_sentences(outcome)) + lines("", gate::caveat_sentences(outcome)) + lines("For approval: ", outcome.to_approve) +
+         lines("", gate::kernel_sentences(outcome)) + lines("Cost: ", gate::cost_sentences(outcome)) +
+         lines("", gate::caveat_sentences(outcome)) + lines("For approval: ", outcome.to_approve) +
          lines("Note: ", outcome.notes) + lines("No verdict: ", outcome.inconclusive_reasons) +
+         (outcome.kernels.empty() ? "" : gate::kernel_tally(outcome) + '\n') +
          lines("", {outcome.tally().empty() ? verdict : fmt::format("{}: {}", verdict, outcome.tally())});
 }
 
@@ -142,7 +144,9 @@ std::string to_terminal(const gate::History& history) {
   std::vector<std::string> cost_steps;
   for (const gate::CostChange& step : history.cost_steps) {
     const results::Common &before = step.before.common, &after = step.after.common;
-    cost_steps.push_back(fmt::format("{} {} {}", after.date.substr(0, 10), commit_range({before.run, before.commit}, {after.run, after.commit}), step.sentence()));
+    cost_steps.push_back(fmt::format("{} {} {}", after.date.substr(0, 10),
+                                     commit_range({before.run, before.commit}, {after.run, after.commit}),
+                                     step.sentence()));
   }
   const auto beyond = [](const auto& rows) {
     return std::max<std::int64_t>(std::ssize(rows) - kMostRows, 0);

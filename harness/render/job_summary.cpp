@@ -194,7 +194,10 @@ void for_each_used_kernel(const job::Job& job, const job::JobResults& found, Vis
   for (const job::TimedCase& timed : found.timed) used.insert(timed.item.kernel);
   for (const job::TunedCase& tuned : found.tuned) used.insert(tuned.item.kernel);
   for_each_kernel(job, [&](const job::Target& target, const worker::KernelInfo& kernel) {
-    if (used.contains(&kernel)) visit(target, kernel);
+    const auto is_its = [&](const cost::CaseCost& row) {
+      return row.common.arch == target.device.arch && row.common.op == kernel.op;
+    };
+    if (used.contains(&kernel) || std::ranges::any_of(found.counted, is_its)) visit(target, kernel);
   });
 }
 
@@ -258,12 +261,15 @@ std::vector<std::string> compiled_only(const job::Job& job, const job::JobResult
     if (product.is_suite() || (!only && product.status != compile::BuildStatus::kBuilt)) continue;
     std::vector<std::string> archs = only && target.absent.empty() ? target.archs : target.absent;
     const auto emulated = std::erase_if(archs, [&](const std::string& arch) {
-      const auto is_its = [&](const cost::CaseCost& row) { return row.common.arch == emulated_name(arch_of_device_for(arch)); };
-      return std::ranges::any_of(found.counted, is_its) || std::ranges::any_of(found.cases, [&](const job::CaseResult& result) {
-        const job::Target& ran = *result.item.target;
-        return (ran.choice.path == product.library || ran.choice.path == product.twin) &&
-               ran.device.arch == emulated_name(arch_of_device_for(arch));
-      });
+      const auto is_its = [&](const cost::CaseCost& row) {
+        return row.common.arch == emulated_name(arch_of_device_for(arch));
+      };
+      return std::ranges::any_of(found.counted, is_its) ||
+             std::ranges::any_of(found.cases, [&](const job::CaseResult& result) {
+               const job::Target& ran = *result.item.target;
+               return (ran.choice.path == product.library || ran.choice.path == product.twin) &&
+                      ran.device.arch == emulated_name(arch_of_device_for(arch));
+             });
     });
     if (archs.empty() && (emulated > 0 || !only)) continue;
     lines.push_back(fmt::format("{} {}{}", target.title(), join(archs, " "),
@@ -346,8 +352,9 @@ std::string verdict_line(const job::Job& job, const job::JobResults& found) {
 }  // namespace
 
 std::string summary_text(const job::Job& job, const job::JobResults& found) {
-  std::string text =
-      check_table(job, found) + (found.timed.empty() ? tuning_table(found) : timing_table(found)) + cost_table(found.counted);
+  std::string text = check_table(job, found) +
+                     (found.timed.empty() ? tuning_table(found) : timing_table(found)) +
+                     cost_table(found.counted);
   text += section("Declared", declared(job, found)) + section("Not run", not_run(job, found)) +
           section("Known failures", known_failures(job, found)) +
           section("Caveats", further_caveats(job, found));

@@ -7,8 +7,10 @@
 #include <set>
 #include <sstream>
 
+#include "cost/files.hpp"
 #include "gate/latest.hpp"
 #include "render/gate_output.hpp"
+#include "render/report_archs.hpp"
 #include "render/report_coverage.hpp"
 #include "render/report_nights.hpp"
 #include "results/store.hpp"
@@ -287,17 +289,24 @@ void write_report_input(const fs::path& results, const gate::Policy& policy, boo
   // Some files are read twice, and must not be compacted in between.
   const results::FolderLock lock(results, results::FolderLock::Use::kRead);
   results::ResultSet all = load_all(results);
-  const gate::NightlyVerdict verdict = gate::judge_nights(all, policy, results::read_decisions(results));
+  const std::vector<cost::CaseCost> costs = cost::read_costs(results);
+  const gate::NightlyVerdict verdict =
+      gate::judge_nights(all, policy, results::read_decisions(results), costs);
   const results::ResultSet set = rows_to_show(std::move(all), policy, verdict.runs_left_out);
-  Json document = {{"candidates", describe_tuning(results, policy, *set.catalog())}, {"runs", Json::array()}};
+  Json document = {{"candidates", describe_tuning(results, policy, *set.catalog())},
+                   {"costs", describe_costs(costs, policy)},
+                   {"kernel_states", describe_kernel_states(results, policy)},
+                   {"runs", Json::array()}};
   // With a required arch, no results at all is the very thing to report.
-  if (set.timings().empty() && set.checks().empty() && document["candidates"].empty() &&
+  if (set.timings().empty() && set.checks().empty() && std::ranges::all_of(document, &Json::empty) &&
       policy.required_archs.empty()) {
     throw no_verdict("{} holds no results{}", results.string(), selects_some(policy) ? " that match" : "");
   }
   const gate::Comparison& outcome = verdict.outcome;
   write_document(folder / "gate.json", outcome);
-  write_document(folder / "history.json", gate::find_history(set, policy));
+  gate::History history = gate::find_history(set, policy);
+  history.cost_steps = gate::cost_steps(costs, policy);
+  write_document(folder / "history.json", history);
   document["gaps"] = outcome.failure_reasons();
 
   const ReportNights nights(set, verdict.targets_not_judged);

@@ -82,6 +82,11 @@ std::string sort_key(const std::string& path) {
   return key + '\0' + path;
 }
 
+bool is_extra(const fs::path& file) {
+  return std::ranges::any_of(std::array{kCostPrefix, kLinesPrefix, kPortPrefix},
+                             [&](std::string_view prefix) { return is_named_as_extra(file, prefix); });
+}
+
 }  // namespace
 
 bool publish_bytes(const fs::path& path, std::string_view bytes) {
@@ -148,9 +153,8 @@ bool is_named_as_results(const fs::path& file) {
   return name.starts_with(kFilePrefix<TimingRow>) || name.starts_with(kFilePrefix<CheckRow>);
 }
 
-bool is_named_as_costs(const fs::path& file) {
-  const std::string name = file.filename();
-  return (name.starts_with(kCostPrefix) || name.starts_with(kLinesPrefix)) && is_named_by_a_job(file);
+bool is_named_as_extra(const fs::path& file, std::string_view prefix) {
+  return file.filename().string().starts_with(prefix) && is_named_by_a_job(file);
 }
 
 bool is_named_by_a_job(const fs::path& file) {
@@ -171,11 +175,12 @@ FolderLock::FolderLock(const fs::path& folder, Use use)
 
 ResultFiles result_files(const fs::path& path, const std::vector<std::string_view>& prefixes) {
   std::error_code ignored;
-  if (!fs::is_directory(path, ignored)) return is_named_as_costs(path) && fs::exists(path, ignored) ? ResultFiles{} : ResultFiles{.read = {path}};
+  if (!fs::is_directory(path, ignored))
+    return is_extra(path) && fs::exists(path, ignored) ? ResultFiles{} : ResultFiles{.read = {path}};
   ResultFiles files;
   bool any_named = false;
   for (const fs::path& file : find_files(path, "")) {
-    if (is_named_as_costs(file)) continue;
+    if (is_extra(file)) continue;
     const auto names_it = [name = table::plain_name(file.filename().string())](std::string_view prefix) {
       return name.starts_with(prefix);
     };

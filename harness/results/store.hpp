@@ -20,8 +20,8 @@ inline constexpr std::string_view kFilePrefix<TuningRow> = "tuning";
 /// The files in which `accept` and `retire` record what was decided.
 inline constexpr std::string_view kDecisionPrefix = "decision";
 
-/// With a run label, these name the two files of the emulator's counts.
-inline constexpr std::string_view kCostPrefix = "cost-", kLinesPrefix = "lines-";
+/// With a run label, these name the two files of the emulator's counts, and that of `port`.
+inline constexpr std::string_view kCostPrefix = "cost-", kLinesPrefix = "lines-", kPortPrefix = "port-";
 
 /// With a run label, this names a folder of the runs of `ab` or `pr`. They are of two builds under one
 /// commit, so they must never count among the nights of the folder above.
@@ -47,8 +47,8 @@ std::vector<fs::path> find_files(const fs::path& folder, std::string_view prefix
 /// Whether the name starts with "bench" or "check".
 bool is_named_as_results(const fs::path& file);
 
-/// Whether a job wrote it for the emulator's counts.
-bool is_named_as_costs(const fs::path& file);
+/// Whether its name is one of those three prefixes and a run label.
+bool is_named_as_extra(const fs::path& file, std::string_view prefix);
 
 /// Whether the name is one that publish() gives, so that the file is the work of one job.
 bool is_named_by_a_job(const fs::path& file);

@@ -1,7 +1,8 @@
 // Values as bytes: a worker's messages, a job's journal, and the recipe that lies beside a plugin.
 //
 // A text is its length in decimal, a colon and its bytes. A list or a map is its size as a text, and then its
-// entries. A number, or an array of them, is its bytes in memory, so only the program that wrote one may read it.
+// entries. A number, or an array of them, is its bytes in memory, so only the program that wrote one may read
+// it.
 #pragma once
 
 #include <charconv>

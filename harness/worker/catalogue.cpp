@@ -5,7 +5,6 @@
 #include <set>
 
 #include "cases/hardships.hpp"
-#include "cases/shapes.hpp"
 #include "cases/limits.hpp"
 #include "cases/pairwise.hpp"
 #include "cases/shapes.hpp"
@@ -219,7 +218,8 @@ CaseList Catalogue::plan(const PlanRequest& request) {
     std::ranges::for_each(cases::sampled_huge_cases(suite), add_with_repair);
   if (request.is_simulated && request.level == Level::kTimed && !request.shapes_only && !own.empty()) {
     const auto cost_of = [](const cases::Case& c) { return cases::describe(c).cost(); };
-    if (const auto small = cases::fitted(std::ranges::max(own, {}, cost_of), check::kCostOfWholeCount)) add_with_repair(small->source);
+    if (const auto small = cases::fitted(std::ranges::max(own, {}, cost_of), check::kCostOfWholeCount))
+      add_with_repair(small->source);
   }
   for (const ListedShape& shape : request.shapes) {
     try {

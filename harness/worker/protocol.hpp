@@ -35,7 +35,8 @@ KG_WIRE(CaseOutcome, m.status, m.check, m.title, m.detail, m.where, m.config, m.
 
 namespace kg::cost {
 KG_WIRE(CountedLine, m.where, m.called_at, m.counts)
-KG_WIRE(CountedLaunch, m.kernel, m.blocks, m.blocks_run, m.resident_blocks, m.block_waves, m.wave_size, m.lines)
+KG_WIRE(CountedLaunch, m.kernel, m.blocks, m.blocks_run, m.resident_blocks, m.block_waves, m.wave_size,
+        m.lines)
 KG_WIRE(CountedCall, m.reason, m.config, m.bytes, m.flops, m.is_for_matrix_cores, m.launches)
 }  // namespace kg::cost
 

@@ -235,7 +235,8 @@ class Server {
   }
 
   cost::CountedCall answer(const CountRequest& request) const {
-    return check::count_case(*context_, *arenas_, catalogue_->kernel(request.kernel), catalogue_->parse(request.kernel, request.name), request.config);
+    return check::count_case(*context_, *arenas_, catalogue_->kernel(request.kernel),
+                             catalogue_->parse(request.kernel, request.name), request.config);
   }
 
   measure::Timing answer(const TimeRequest& request) {

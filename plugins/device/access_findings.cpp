@@ -152,6 +152,10 @@ void report_race(const Access& access, AccessKind kind, const Region& region, co
   const bool is_replica = kind == AccessKind::Write && earlier.kind() == kind && earlier.site == access.site;
   if (shared && is_replica && block.launch->watch.is_of_triton) return;
   const MissingSync missing = missing_between(block.completed(earlier), access.thread, shared);
+  // Triton's branches are uniform, so a warp never splits, and its accesses keep their order.
+  if (!shared && missing == MissingSync::WaveSync && earlier.site != access.site &&
+      block.launch->watch.is_of_triton)
+    return;
   const AccessRecord now{access.thread.id | static_cast<std::uint64_t>(kind), block.clock, access.site};
   const auto& [read, write] = kind == AccessKind::Read ? std::tie(now, earlier) : std::tie(earlier, now);
   const bool is_plain = read.kind() == AccessKind::Read && write.kind() == AccessKind::Write;

@@ -34,7 +34,8 @@ struct CountedAccess {
   unsigned bytes;
 };
 
-/// How shared memory serves one instruction. Its lanes take turns in groups, and only those of a group can conflict.
+/// How shared memory serves one instruction. Its lanes take turns in groups, and only those of a group can
+/// conflict.
 struct BankLayout {
   /// Groups of neighbours, each of which could fill every bank.
   static BankLayout of_neighbours(unsigned banks, unsigned bytes, unsigned widening = 1);

@@ -28,8 +28,10 @@ std::uint64_t block_at(const LaunchState& launch, std::uint64_t turn) {
 
 bool is_too_large_to_run(const LaunchState& launch) {
   const LaunchConfig& config = launch.config;
-  if (const auto& counted = launch.watch.counted) return !counted->is_whole && config.cluster_count() > CostCounter::kLeastBlocks;
-  return launch.watch.sampled && config.cluster_count() > SampledCall::kBlocks && config.block_count() > SampledCall::kMostThreadsOfWholeLaunch / config.thread_count();
+  if (const auto& counted = launch.watch.counted)
+    return !counted->is_whole && config.cluster_count() > CostCounter::kLeastBlocks;
+  return launch.watch.sampled && config.cluster_count() > SampledCall::kBlocks &&
+         config.block_count() > SampledCall::kMostThreadsOfWholeLaunch / config.thread_count();
 }
 
 /// Steps of about the golden ratio, so that however early they end, the blocks lie evenly over the grid.
@@ -89,8 +91,10 @@ void run_grid(LaunchState& launch, Executor& executor) {
   const auto began = std::chrono::steady_clock::now();
   std::optional<SampledCall>& sampled = launch.watch.sampled;
   const bool is_spread = launch.is_sample = is_too_large_to_run(launch);
-  const std::uint64_t sample_size = launch.counter != nullptr ? CostCounter::kMostBlocks : SampledCall::kBlocks;
-  std::uint64_t count = is_spread ? std::min(sample_size, launch.config.cluster_count()) : launch.config.cluster_count();
+  const std::uint64_t sample_size =
+      launch.counter != nullptr ? CostCounter::kMostBlocks : SampledCall::kBlocks;
+  std::uint64_t count =
+      is_spread ? std::min(sample_size, launch.config.cluster_count()) : launch.config.cluster_count();
   const std::size_t most_waiting =
       launch.config.resident_blocks != 0
           ? launch.config.resident_blocks
@@ -132,7 +136,8 @@ void run_grid(LaunchState& launch, Executor& executor) {
       launch.watch.stopped = !launch.watch.may_go_on(estimate_from(*block));
     if (sampled) {
       sampled->steps += launch.step_limit - block->steps_left;
-      const bool has_enough = launch.counter == nullptr ? sampled->is_spent() : is_spread && launch.counter->has_enough(turn);
+      const bool has_enough =
+          launch.counter == nullptr ? sampled->is_spent() : is_spread && launch.counter->has_enough(turn);
       if (has_enough && !launch.needs_every_block) count = turn;
     }
     executor.give_back(0, *block);

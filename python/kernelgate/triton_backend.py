@@ -35,6 +35,9 @@ def adapt_loading(compiled_kernel: Any) -> None:
     def load_both(self: Any) -> None:
         if self.module is None:
             LOADED_NAMES.add(self.name)
+            # Kernels in several files may share a name.
+            if function := getattr(self.src, "fn", None):
+                emulator.note(emulator.Record.SOURCE, function.fn.__code__.co_filename)
             emulator.library().kernelgate_note_kernel_of_triton(self.name.encode())
         if self.module is None and "ptx" in self.asm:
             self.kernel = fat_binary(self.asm["ptx"], self.asm["cubin"], self.metadata.target.arch)

@@ -202,6 +202,41 @@ class Change(Row):
 
 
 @dataclass(kw_only=True)
+class Estimate(Row):
+    """From the emulator's counts. It is no time."""
+
+    estimate_cycles: float
+    limit: str
+    roofline_pct: float
+
+
+@dataclass(kw_only=True)
+class CostChange(Row):
+    verdict: str  # dearer, wasteful or cheaper
+    fails: bool
+    ratio: float
+    head_limit: str
+    lines: list[dict[str, str]]
+    date: str = ""
+    commit: str = ""
+    previous_commit: str = ""
+    accepted: str = ""
+
+
+@dataclass(kw_only=True)
+class KernelState:
+    """A row that `port` wrote."""
+
+    arch: str
+    kernel: str
+    file: str
+    line: int
+    state: str
+    reason: str
+    flags: str  # One on each line.
+
+
+@dataclass(kw_only=True)
 class RequiredArch:
     arch: str
     state: str  # ok, absent or stale
@@ -218,6 +253,10 @@ class Results:
     candidates: list[Candidate]
     machines: list[Machine]
     sources: list[SourceFile]
+    estimates: list[Estimate]
+    cost_changes: list[CostChange]  # Of the newest commit.
+    cost_steps: list[CostChange]
+    kernel_states: list[KernelState]
     gate_verdict: str
     comparisons: list[Comparison]
     steps: list[Change]
@@ -231,14 +270,17 @@ class Results:
     history_notes: list[str]
 
     @cached_property
+    def rows(self) -> list[Row]:
+        costs: list[Row] = [*self.estimates, *self.cost_steps]
+        return [*self.series, *self.tallies, *self.candidates, *self.comparisons, *costs]
+
+    @cached_property
     def targets(self) -> list[Target]:
-        rows: list[Row] = [*self.series, *self.tallies, *self.candidates, *self.comparisons]
-        return sorted({row.target for row in rows}, key=Target.order)
+        return sorted({row.target for row in self.rows}, key=Target.order)
 
     @cached_property
     def ops(self) -> list[str]:
-        rows: list[Row] = [*self.series, *self.tallies, *self.candidates, *self.comparisons]
-        return sorted({row.op for row in rows}, key=natural)
+        return sorted({row.op for row in self.rows}, key=natural)
 
     @cached_property
     def labels(self) -> dict[Target, str]:
@@ -281,6 +323,10 @@ def load(folder: Path, version: str) -> Results:
         candidates=records(Candidate, own["candidates"]),
         machines=records(Machine, own["machines"]),
         sources=records(SourceFile, own["sources"]),
+        estimates=records(Estimate, own["costs"]),
+        cost_changes=records(CostChange, gate["costs"]),
+        cost_steps=records(CostChange, history["costs"]),
+        kernel_states=records(KernelState, own["kernel_states"]),
         gate_verdict=gate["verdict"],
         comparisons=records(Comparison, gate["cases"]),
         steps=records(Change, history["changes"]),

@@ -11,7 +11,7 @@ import jinja2
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
-from . import coverage, sources, text, tuning
+from . import archs, coverage, sources, text, tuning
 from .data import Change, Results, Series, Target, grouped
 from .plots import landscape, roofline, timeline
 from .plots.style import Job, draw_all
@@ -148,7 +148,10 @@ def write_site(results: Results, folder: Path) -> Verdict:
 
     environment = make_environment(results)
     latest = max(results.machines, key=lambda machine: machine.date, default=None)
-    environment.globals.update(verdict=verdict, latest=latest, timed={h.series.key: h for h in timed})
+    across = archs.compare(results)
+    environment.globals.update(
+        verdict=verdict, latest=latest, archs=across, timed={h.series.key: h for h in timed}
+    )
 
     def page(template: str, name: str = "", **values: object) -> None:
         rendered = environment.get_template(template).render(page=template, **values)
@@ -157,6 +160,8 @@ def write_site(results: Results, folder: Path) -> Verdict:
     shares = share_plots(results, by_target, figures)
     page("index.html", matrix=matrix, shares=shares)
     page("summary.md")
+    if across:
+        page("archs.html", state_marks=archs.STATE_MARKS)
     page(
         "speed.html",
         tables=side_by_side(current),

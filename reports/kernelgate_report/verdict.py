@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from itertools import accumulate
 from operator import mul
 
-from .data import FAILING, Change, Comparison, Failure, Results, grouped
+from .data import FAILING, Change, Comparison, CostChange, Failure, Results, grouped
 from .text import counted
 
 
@@ -16,6 +16,7 @@ class Verdict:
     failures: list[list[Failure]]  # Each list has one cause.
     known_failures: list[Failure]
     slower: list[Comparison]
+    dearer: list[CostChange]
     lost: list[Comparison]
     undecided: list[Comparison]
     faster: list[Comparison]
@@ -55,6 +56,7 @@ def judge(results: Results) -> Verdict:
     lost = [c for c in by_verdict.get("missing", []) if (c.op, c.variant, c.case, c.target) not in failing]
     accepted = by_verdict.get("accepted", [])
     standing = standing_slowdowns(results, slower + accepted)
+    dearer = [change for change in results.cost_changes if change.verdict != "cheaper"]
     passed = sum(tally.count for tally in results.tallies if tally.status == "pass")
     compared = sum(len(by_verdict.get(verdict, [])) for verdict in ("same", "faster", "slower"))
 
@@ -66,6 +68,7 @@ def judge(results: Results) -> Verdict:
     for cases, noun, what in (
         (failed, "check", "failed"),
         (slower, "case", "slowed"),
+        ([change for change in dearer if change.fails], "case", "got dearer"),
         (lost, "case", "lost coverage"),
     ):
         if cases:
@@ -91,6 +94,10 @@ def judge(results: Results) -> Verdict:
     for backend, name in (("emu", "emulator"), ("sim", "simulator")):
         if count := sum(t.count for t in results.tallies if t.status == "pass" and t.backend == backend):
             remarks.append(f"{count:,} of the passes ran on the {name}, not on a GPU")
+    if count := sum(not change.fails and not change.accepted for change in dearer):
+        remarks.append(f"the emulator counts more work in {counted(count, 'case')}")
+    if count := sum(one.state in ("blocked", "fails") for one in results.kernel_states):
+        remarks.append(f"the port has {counted(count, 'blocked or failing kernel')}")
     if not results.tallies:
         remarks.append("there are no check results, so nothing here says that a kernel is right")
     elif unchecked:
@@ -118,6 +125,7 @@ def judge(results: Results) -> Verdict:
         failures=sorted(causes.values(), key=lambda group: -len(group)),
         known_failures=known,
         slower=slower,
+        dearer=dearer,
         lost=lost,
         undecided=undecided,
         faster=sorted(by_verdict.get("faster", []), key=lambda case: case.ratio or 0),

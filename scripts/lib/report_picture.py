@@ -1,4 +1,4 @@
-"""Makes docs/images/report.png: the overview and the speed page of a site, side by side.
+"""Makes docs/images/report.png: the overview and the page on archs of a site, side by side.
 
 Usage: build/venv/bin/python scripts/lib/report_picture.py SITE docs/images/report.png
 """
@@ -19,7 +19,7 @@ def main(site: Path, out: Path) -> None:
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium-headless-shell"))
         page = browser.new_page(viewport={"width": WIDTH, "height": HEIGHT})
-        for place, name in enumerate(("index.html", "speed.html")):
+        for place, name in enumerate(("index.html", "archs.html")):
             page.goto((site.resolve() / name).as_uri(), wait_until="networkidle")
             picture.paste(Image.open(io.BytesIO(page.screenshot())), (place * (WIDTH + GAP), 0))
     out.parent.mkdir(parents=True, exist_ok=True)

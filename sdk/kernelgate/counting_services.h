@@ -45,7 +45,8 @@ typedef struct kg_counting_services {
   uint32_t reserved;
   /* After `sample_next_call`, and for that call alone. `visit` is called as each launch ends, and must not
    * throw. Unless `is_whole`, a few blocks stand for any launch that has more. */
-  void (*count_next_call)(int32_t is_whole, void (*visit)(void* host, const kg_launch_counts* launch), void* host);
+  void (*count_next_call)(int32_t is_whole, void (*visit)(void* host, const kg_launch_counts* launch),
+                          void* host);
 } kg_counting_services;
 
 #endif /* KERNELGATE_COUNTING_SERVICES_H */

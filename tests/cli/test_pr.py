@@ -1,10 +1,10 @@
 """pr and ab on a small cpu project in a scratch git repository."""
 
-import os
 import shutil
-import subprocess
 
 import pytest
+
+from ..repository import Repository
 
 KERNEL = "row_sum_cpu.cpp"
 WRONG = ("0.0F)", "x.size(1) == 512 ? 1e6F : 0.0F)")
@@ -12,32 +12,17 @@ UNTIMED = ("--filter", "row_sum/*cols=1", "--filter", "row_sum/*cols=512")
 SLOW = ("kDuration(100)", "kDuration(150)")
 
 
-class Project:
+class Project(Repository):
     """The rehearsal's op, whose cpu kernel waits out a fixed time, so that a busy machine hardly matters."""
 
     def __init__(self, root, repository, kernelgate, cache):
-        self.repository, self.folder = repository, repository / "my kernels"
-        self.folder.mkdir(parents=True)
+        (repository / "my kernels").mkdir(parents=True)
+        super().__init__(repository, repository / "my kernels")
         for name in ("suite.cpp", KERNEL):
             shutil.copy(root / "scripts/ci/rehearsal" / name, self.folder)
         (self.folder / "kernelgate.toml").write_text("[gate]\nfloor_pct = 20\n")
-        self.git("init", "-q")
         environment = {"KERNELGATE_CACHE": str(cache), "KERNELGATE_LOCK_DIR": str(repository.parent)}
         self.run = lambda *words, code=0: kernelgate(*words, code=code, cwd=repository, env=environment)
-
-    def git(self, *words):
-        identity = ["-c", "user.name=test", "-c", "user.email=test@localhost"]
-        environment = {**os.environ, "GIT_CONFIG_GLOBAL": "/dev/null"}
-        return subprocess.check_output(["git", *identity, *words], cwd=self.repository, env=environment)
-
-    def commit(self):
-        self.git("add", "--all")
-        self.git("commit", "-q", "--allow-empty", "-m", "A change")
-
-    def edit(self, name, old, new):
-        text = (self.folder / name).read_text()
-        assert old in text
-        (self.folder / name).write_text(text.replace(old, new))
 
     def pr(self, *words, code):
         return self.run("pr", "HEAD", self.folder.name, "--json", *words, code=code).json
@@ -81,6 +66,16 @@ def test_a_wrong_change_cannot_excuse_itself(project):
         "Changes the suite's file suite.cpp.",
         "Adds the known failure row_sum/* (trust me).",
     ]
+
+
+def test_nor_can_it_by_adding_the_first_rules_in_the_working_folder(project):
+    (project.folder / "kernelgate.toml").unlink()
+    project.commit()
+    project.edit(KERNEL, *WRONG)
+    (project.repository / "kernelgate.toml").write_text(
+        '[[known_failure]]\nop = "row_sum"\nreason = "trust me"\n'
+    )
+    assert states(project.pr(*UNTIMED, code=1)) == {"new"}
 
 
 def test_a_suite_beside_its_kernel_cannot_be_changed_through_another_file(project):

@@ -64,6 +64,11 @@ def test_splitting_a_sum_does_not_multiply_the_roundings_of_its_terms(checked):
     assert checked.passes("column_squares", "right") and checked.failures("column_squares", "drops_rows")
 
 
+def test_a_gradient_of_zero_may_hold_rounding_and_no_more(checked):
+    assert checked.passes("later_columns_backward", "rounding_residue")
+    assert checked.failures("later_columns_backward", "large_residue")
+
+
 def test_any_case_may_be_declined(checked):
     assert checked.passes("double", "declines")
     assert {case["reason"] for case in checked.by_status("double", "declines")["unsupported"]} == {

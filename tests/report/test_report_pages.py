@@ -26,7 +26,7 @@ def plot_text(path):
 @pytest.mark.parametrize("width", [1280, 360])
 def test_every_page_loads_whole_and_fits(visit, site, width):
     pages = sorted(site.glob("*.html"))
-    assert len(pages) == 8
+    assert len(pages) == 9
     for path in pages:
         page = visit(path, width)
         page.evaluate(LOAD_IMAGES)

@@ -79,3 +79,18 @@ def test_a_cards_failure_is_replayed_to_name_its_line(kernelgate, tmp_path):
     said = kernelgate("check", "k.cu", "--plugin", "cuda", *CASE, code=1).stderr
     assert "replayed on emu-sm_" in said
     assert "k.cu:8" in said
+
+
+def test_an_error_of_the_driver_that_the_launcher_handles_is_no_failure(kernelgate, tmp_path):
+    probe = """#include <cuda.h>
+void probe(const kg::Call& call) {
+  void* entry = nullptr;
+  cudaGetDriverEntryPointByVersion("cuDeviceGet", &entry, 12000, 0);
+  CUdevice device;
+  if (reinterpret_cast<decltype(&cuDeviceGet)>(entry)(&device, 99) != CUDA_SUCCESS) launch<true>(call);
+}
+KG_KERNEL("silu_mul", "probes", probe);
+"""
+    (tmp_path / "k.cu").write_text(SOURCE + probe)
+    found = kernelgate("check", "k.cu", "--device", "emu-sm_90", "--variant", "probes", *CASE).json
+    assert [case["status"] for case in found["cases"] if case["arch"] == "emu-sm_90"] == ["pass"]

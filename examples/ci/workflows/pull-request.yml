@@ -22,6 +22,9 @@ jobs:
   simulate:
     runs-on: ubuntu-24.04
     timeout-minutes: 45
+    permissions:
+      contents: read
+      security-events: write
     steps:
       - uses: actions/checkout@v6
         with:
@@ -31,9 +34,15 @@ jobs:
         with:
           job: pr
           approved: ${{ env.APPROVED }}
-          options: --plugin sim --plugin emu
+          options: --plugin sim --plugin emu --sarif kernelgate.sarif
           setup: hip
           inspect: emu
+      # This puts each finding at its line. A private repository may lack code scanning, which is no reason to fail.
+      - if: always() && hashFiles('kernelgate.sarif') != ''
+        continue-on-error: true
+        uses: github/codeql-action/upload-sarif@v4
+        with:
+          sarif_file: kernelgate.sarif
 
   # Only for branches of this repository: a fork's code must not run on your machines.
   time:

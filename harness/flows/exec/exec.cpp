@@ -14,6 +14,7 @@
 #include "support/emulated_environment.hpp"
 #include "support/emulation.hpp"
 #include "support/process.hpp"
+#include "support/python.hpp"
 #include "support/text.hpp"
 #include "translate/gpu_syntax.hpp"
 #include "translate/source_file.hpp"
@@ -67,7 +68,7 @@ std::vector<std::string> never_launched(const ProgramRecord& program) {
   std::set<std::string> names = program.defined;
   for (const std::string& path : program.sources) {
     // One that the program wrote may be gone by now.
-    if (!fs::exists(path)) continue;
+    if (!fs::exists(path) || is_python_file(path)) continue;
     for (const translate::KernelDefinition& kernel :
          translate::find_kernels(translate::SourceFile(path).tokens()))
       names.insert(kernel.name);
@@ -117,6 +118,20 @@ Exit ExecResults::exit_code() const {
   return verdict::decide(
       program.has_findings() || command_failed() || std::ranges::any_of(program.tests, has_failed),
       untested());
+}
+
+ExecRequest pytest_in(const fs::path& folder, const std::string& arch,
+                      const std::vector<std::string>& arguments) {
+  // A pytest that lacks the plugin refuses `--kernelgate`.
+  const std::string device = emulated_name(arch_of_device_for(std::string(plain_arch(arch))));
+  ExecRequest request{
+      .device = device,
+      .command = {python_program(), "-m", "pytest", "-p", "no:cacheprovider", "--kernelgate=" + device},
+      .keeps_stdout_free = true,
+      .folder = folder,
+      .python_path = {folder, folder / "src"}};
+  request.command.insert(request.command.end(), arguments.begin(), arguments.end());
+  return request;
 }
 
 ExecResults run_exec(const ExecRequest& request) {

@@ -42,6 +42,11 @@ struct ExecResults {
   std::vector<fs::path> files;
 };
 
+/// The tests of the project in a folder. That comes first on Python's path, so that an installed copy of the
+/// library is passed over.
+ExecRequest pytest_in(const fs::path& folder, const std::string& arch,
+                      const std::vector<std::string>& arguments);
+
 ExecResults run_exec(const ExecRequest& request);
 
 }  // namespace kg::flows

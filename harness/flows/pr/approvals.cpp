@@ -29,6 +29,8 @@ std::set<std::string> rules_of(const config::Config& config) {
     rules.insert(fmt::format("max_age_days = {}", gate.max_age_days));
   if (gate.card_spread_pct != config::kCardSpreadPct)
     rules.insert(fmt::format("card_spread_pct = {}", gate.card_spread_pct));
+  if (gate.cost_pct != config::kCostPct) rules.insert(fmt::format("cost_pct = {}", gate.cost_pct));
+  for (const std::string& arch : gate.cost_archs) rules.insert("the gate on costs for " + arch);
   if (!config.translate) rules.insert("translate = false");
   for (const Backend backend : config.backends) rules.insert("the backend " + to_text(backend));
   for (const config::KnownFailure& known : config.known_failures) {

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "compile/cache.hpp"
 #include "support/process.hpp"
 #include "support/text.hpp"
 
@@ -58,10 +59,21 @@ void redirect_config(const fs::path& file, const Revision& revision) {
 
 }  // namespace
 
+fs::path empty_rules_file() {
+  fs::path empty = compile::cache_folder() / "revisions/no-rules.toml";
+  write_file(empty, "");
+  return empty;
+}
+
 compile::BuildRequest request_for_base(compile::BuildRequest request, const Revision& revision) {
   for (std::string& include : request.includes) include = in_base(include, revision);
   redirect_flags(request.flags, revision);
   request.own_tree = revision.copy;
+  // A project with no kernelgate.toml takes the working folder's, and that one is the head's.
+  if (const fs::path heads = config::find(fs::current_path());
+      request.config.empty() && !heads.empty() && revision.holds(heads))
+    request.config =
+        fs::exists(revision.counterpart(heads)) ? revision.counterpart(heads) : empty_rules_file();
   return request;
 }
 

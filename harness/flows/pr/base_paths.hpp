@@ -9,6 +9,9 @@
 
 namespace kg::flows {
 
+/// A kernelgate.toml that says nothing, for a base that has none.
+fs::path empty_rules_file();
+
 /// The request with the paths of its includes and flags turned to the base's copy.
 compile::BuildRequest request_for_base(compile::BuildRequest request, const Revision& revision);
 

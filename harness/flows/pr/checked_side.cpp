@@ -40,12 +40,12 @@ void add_suite_fingerprints(const job::Target& target, const job::Selection& sel
 
 }  // namespace
 
-CheckedSide check_side(job::JobRequest request) {
+CheckedSide check_side(job::JobRequest request, const library::SourceIndex& index) {
   FinishedJob finished = run_job({JobKind::kCheckAndCount, std::move(request)});
   if (finished.write_error) std::rethrow_exception(finished.write_error);
   const job::Job& job = *finished.job;
   finished.found.untested.cases.clear();  // The gate finds them in the rows, and applies the exemptions.
-  CheckedSide checked{.untested = finished.found.untested.all()};
+  CheckedSide checked{.untested = finished.found.untested.all(), .runs = kernel_runs(index, finished)};
   for (const job::Target& target : job.fleet.targets) {
     for (const worker::KernelInfo& kernel : target.plugin.kernels) {
       if (may_select(job.request.selection, kernel)) add_declarations(target, kernel, checked);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "job/request.hpp"
+#include "flows/kernel_runs.hpp"
 #include "verdict/approval.hpp"
 
 namespace kg::flows {
@@ -20,8 +20,9 @@ struct CheckedSide {
   std::vector<std::string> untested;  ///< Why there is no verdict, less the cases that no device could run.
   std::string trouble;                ///< Why a plugin failed as it loaded, which leaves no row.
   bool is_broken = false;             ///< That is its own doing, and no lack of this machine's.
+  std::vector<KernelRun> runs;
 };
 
-CheckedSide check_side(job::JobRequest request);
+CheckedSide check_side(job::JobRequest request, const library::SourceIndex& index);
 
 }  // namespace kg::flows

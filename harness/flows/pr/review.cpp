@@ -6,6 +6,7 @@
 #include "flows/pr/approvals.hpp"
 #include "flows/pr/base_paths.hpp"
 #include "flows/pr/builds.hpp"
+#include "flows/pr/changed_kernels.hpp"
 #include "flows/pr/checked_side.hpp"
 #include "flows/pr/revision.hpp"
 #include "flows/source_build.hpp"
@@ -45,10 +46,7 @@ fs::path rules_file(const ReviewRequest& review, const Base& base, const Project
   if (!review.config.empty()) return fs::absolute(review.config);
   const bool has_no_base = base.version.source.empty();
   fs::path own = review.approved && has_no_base ? head.build.config.file : base.version.build.config.file;
-  if (!own.empty()) return own;
-  fs::path empty = compile::cache_folder() / "revisions/no-rules.toml";
-  write_file(empty, "");
-  return empty;
+  return own.empty() ? empty_rules_file() : own;
 }
 
 /// The working tree's files that the base was compiled with, although it has other versions of them.
@@ -138,7 +136,7 @@ gate::Comparison run_review(const ReviewRequest& review) {
   const ProjectVersion& base = built.version;
 
   const fs::path config = rules_file(review, built, head);
-  const job::JobRequest ruled = under_base_rules(review.job, base, head, config::load(config));
+  job::JobRequest ruled = under_base_rules(review.job, base, head, config::load(config));
   gate::Policy policy = review.policy(ruled.selection.config);
   policy.required_archs.clear();
   policy.head_level = Level::kUnstated;
@@ -146,7 +144,13 @@ gate::Comparison run_review(const ReviewRequest& review) {
   if (review.approved) std::ranges::copy(head.build.config.exemptions, std::back_inserter(policy.exemptions));
   const std::vector<std::string> changes = changed_rules(base, head);
 
-  const auto check = [&](const char* side, const ProjectVersion& version, compile::BuildRequest sources) {
+  const ChangedKernels kernels(revision, review.project, base, head);
+  const bool picks_its_own = review.checks_all || !policy.filters.empty() || !review.config.empty();
+  if (!picks_its_own) ruled.selection.left_out = kernels.identical_bindings();
+  const std::set<std::string>& identical = ruled.selection.left_out;
+
+  const auto check = [&](const char* side, const ProjectVersion& version, compile::BuildRequest sources,
+                         const library::SourceIndex& index) {
     const fs::path out = review.experiment.folder / side;
     fs::create_directories(out);
     if (version.source.empty()) return CheckedSide();
@@ -156,20 +160,25 @@ gate::Comparison run_review(const ReviewRequest& review) {
     job::JobRequest request = needs_rules ? ruled : review.job;
     request.out = out;
     request.selection.filters = policy.filters;
+    request.selection.left_out = identical;
     // A replay command must not take the source for an option.
     sources.sources = {version.source.string().starts_with('-') ? "." / version.source : version.source};
     if (needs_rules) sources.config = config;
     add_sources(sources, request);
-    return check_side(request);
+    return check_side(request, index);
   };
-  const CheckedSide before = check("base", base, base_request);
+  const CheckedSide before = check("base", base, base_request, kernels.base_index());
   base_environment.reset();
-  const CheckedSide after = check("head", head, head_request);
+  const CheckedSide after = check("head", head, head_request, kernels.head_index());
 
   gate::Comparison outcome = time_and_gate(review.experiment, base, head, ruled, policy);
   if (base.source.empty() && built.trouble.empty())
     outcome.notes.emplace_back("The project is not in the base, so it was only checked.");
   compare_builds(base, head, outcome);
+  kernels.judge(after.runs, policy.exemptions, outcome);
+  if (!identical.empty())
+    outcome.notes.push_back(fmt::format("Left out {} that the change cannot affect; --all checks those too.",
+                                        counted(std::ssize(identical), "bound kernel")));
   if (after.is_broken) outcome.errors.push_back(after.trouble);
   for (const std::string& gap : after.untested) {
     if (std::ranges::count(outcome.inconclusive_reasons, gap + '.') == 0)

@@ -17,6 +17,7 @@ struct ReviewRequest {
   std::function<gate::Policy(const config::Config&)> policy;
   /// A maintainer has agreed to the change's concessions, and to doing without a base that does not build.
   bool approved = false;
+  bool checks_all = false;  ///< Even the kernels that are as in the base.
 };
 
 /// Builds, checks and times the project at `ref` and as it stands, both by the base's suites and settings.

@@ -56,6 +56,19 @@ fs::path Revision::counterpart(const fs::path& path) const {
   return inside == "." ? copy : copy / inside;
 }
 
+std::vector<fs::path> changed_files(const Revision& revision) {
+  const Finished listed = git(revision.repository, {"diff-index", "--name-only", "-z", revision.commit});
+  std::vector<fs::path> files;
+  for (const std::string& name : split(output_of(listed, "list the changes"), '\0')) {
+    // Git lists a file whose time alone has changed.
+    const fs::path now = revision.repository / name, before = revision.copy / name;
+    const bool is_same =
+        fs::is_regular_file(now) && fs::is_regular_file(before) && read_file(now) == read_file(before);
+    if (!name.empty() && !is_same) files.push_back(now);
+  }
+  return files;
+}
+
 Revision export_revision(const std::string& ref, const fs::path& project, const fs::path& cache) {
   if (!fs::exists(project)) throw bad_input("there is no file or folder {}", project.string());
   const fs::path full = fs::canonical(project);

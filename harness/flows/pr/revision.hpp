@@ -22,6 +22,10 @@ struct Revision {
   fs::path counterpart(const fs::path& path) const;
 };
 
+/// The files that git tracks and that differ between the revision and the working tree, by their places in
+/// that.
+std::vector<fs::path> changed_files(const Revision& revision);
+
 /// Writes the files of `ref`, in the repository that holds `project`, under `cache`. Submodules come too
 /// where the working tree has them. The repository, its index and its working tree stay as they are.
 /// A repository's copy is always in one place, so that what was compiled from it serves again.

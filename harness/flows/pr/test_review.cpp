@@ -5,29 +5,14 @@
 #include "compile/cache.hpp"
 #include "flows/exec/exec.hpp"
 #include "flows/pr/approvals.hpp"
+#include "flows/pr/changed_kernels.hpp"
 #include "flows/pr/revision.hpp"
 #include "support/emulation.hpp"
 #include "support/progress.hpp"
-#include "support/python.hpp"
 #include "support/text.hpp"
 
 namespace kg::flows {
 namespace {
-
-/// The side's own folders come first, so that an installed copy of the library is passed over. A pytest that
-/// lacks the plugin refuses `--kernelgate`.
-ExecRequest pytest_in(const fs::path& folder, const std::string& arch,
-                      const std::vector<std::string>& arguments) {
-  const std::string device = emulated_name(arch_of_device_for(std::string(plain_arch(arch))));
-  ExecRequest request{
-      .device = device,
-      .command = {python_program(), "-m", "pytest", "-p", "no:cacheprovider", "--kernelgate=" + device},
-      .keeps_stdout_free = true,
-      .folder = folder,
-      .python_path = {folder, folder / "src"}};
-  request.command.insert(request.command.end(), arguments.begin(), arguments.end());
-  return request;
-}
 
 /// Each line of Python that is not indented, with the indented ones below it.
 std::vector<std::string> top_level_blocks(const fs::path& file) {
@@ -84,6 +69,8 @@ gate::Comparison run_test_review(const ReviewRequest& review, const std::vector<
     std::ranges::copy(head.build.config.exemptions, std::back_inserter(rules.exemptions));
     std::ranges::copy(head.build.config.waivers, std::back_inserter(rules.waivers));
   }
+  const ChangedKernels kernels(revision, review.project, base, head);
+  std::vector<KernelRun> runs;
   std::set<std::string> edits;
   std::vector<std::string> untested = revision.missing;
   const auto run = [&](const char* side, ExecRequest request) {
@@ -107,6 +94,7 @@ gate::Comparison run_test_review(const ReviewRequest& review, const std::vector<
     // A failure that the base has too is not held against the change, but pytest must have got as far as the
     // tests.
     const ExecResults after = run("head", pytest_in(head_folder, arch, arguments));
+    std::ranges::move(kernel_runs(kernels.head_index(), after), std::back_inserter(runs));
     if (after.command_failed())
       untested.push_back(fmt::format("On {}, {}.", after.device, after.command_ending()));
   }
@@ -116,6 +104,7 @@ gate::Comparison run_test_review(const ReviewRequest& review, const std::vector<
   policy.head_level = Level::kUnstated;
   policy.needs_base = false;
   gate::Comparison outcome = compare_runs(review.experiment.folder, policy);
+  kernels.judge(runs, policy.exemptions, outcome);
   outcome.to_approve = changed_rules(base, head);
   outcome.to_approve.insert(outcome.to_approve.end(), edits.begin(), edits.end());
   const std::optional<std::string> waiting =

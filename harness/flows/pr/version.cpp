@@ -1,5 +1,6 @@
 #include "flows/pr/version.hpp"
 
+#include "flows/kernel_runs.hpp"
 #include "flows/source_build.hpp"
 
 namespace kg::flows {
@@ -39,7 +40,7 @@ std::vector<job::PluginChoice> plugins_to_time(const compile::Build& build, comp
 ProjectVersion build_version(const fs::path& source, compile::BuildRequest request) {
   request.sources = {source.string()};
   const compile::Project project(request);
-  ProjectVersion version{source, compile::build_project(project, request)};
+  ProjectVersion version{source, compile::build_project(project, request), units_of(project)};
   version.timed_plugins = plugins_to_time(version.build, request);
   fs::path emulated_suites;
   for (const compile::Product& product : version.build.products) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "job/request.hpp"
+#include "library/source_index.hpp"
 
 namespace kg::flows {
 
@@ -13,6 +14,7 @@ namespace kg::flows {
 struct ProjectVersion {
   fs::path source;
   compile::Build build;
+  std::vector<library::SourceUnit> units;
   /// What it would be judged by: the text of each suite's own files, by their paths within the project.
   std::map<std::string, std::string> suite_files;
   std::set<std::string> suite_defines;

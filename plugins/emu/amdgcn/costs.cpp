@@ -19,7 +19,8 @@ device::InstructionUnit unit_of(const Instruction& instruction, const Arch& arch
 device::BankLayout bank_layout(const Arch& arch, unsigned bytes, Direction direction) {
   const bool reads = direction == Direction::Load;
   const bool has_more_banks = arch.generation == Generation::Cdna4 && reads && bytes > 4;
-  if (!arch.is_cdna() || !reads || bytes != 16) return device::BankLayout::of_neighbours(has_more_banks ? 64 : 32, bytes);
+  if (!arch.is_cdna() || !reads || bytes != 16)
+    return device::BankLayout::of_neighbours(has_more_banks ? 64 : 32, bytes);
   // CDNA's widest read pairs lanes 0 to 3 with 20 to 23, 4 to 7 with 16 to 19, and so on.
   constexpr LaneMask kA = 0x00F0000F, kB = 0x000F00F0, kC = 0xF0000F00, kD = 0x0F00F000;
   if (has_more_banks) return {64, {kA | kD, kB | kC, (kA | kD) << 32, (kB | kC) << 32}};
@@ -29,7 +30,8 @@ device::BankLayout bank_layout(const Arch& arch, unsigned bytes, Direction direc
 }  // namespace
 
 void count_instruction(const Wave& wave, const Instruction& instruction) {
-  wave.block->launch->counter->add_instruction(instruction.site, wave.size - std::popcount(wave.exec()), [&] { return unit_of(instruction, wave.arch()); });
+  wave.block->launch->counter->add_instruction(instruction.site, wave.size - std::popcount(wave.exec()),
+                                               [&] { return unit_of(instruction, wave.arch()); });
 }
 
 void count_access(const Wave& wave, const device::CountedAccess& access, Space space, Direction direction) {

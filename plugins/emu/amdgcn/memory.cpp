@@ -231,7 +231,8 @@ void mark_copy(Wave& wave, const InFlight& copy, const Address* at, Site in_flig
 void transfer(Wave& wave, const Instruction& instruction, const DataTransfer& what, Space space,
               LaneMask lanes, const Address* at) {
   if (lanes == 0) return;
-  if (wave.block->launch->counter != nullptr) count_access(wave, {instruction.site, lanes, at, what.bytes}, space, what.direction);
+  if (wave.block->launch->counter != nullptr)
+    count_access(wave, {instruction.site, lanes, at, what.bytes}, space, what.direction);
   if (space == Space::Scratch) return transfer_scratch(wave, instruction, what, lanes, at);
   if (what.direction == Direction::Load) return load(wave, instruction, what, space, lanes, at);
   if (what.direction == Direction::Store) return store(wave, instruction, what, space, lanes, at);
@@ -257,7 +258,8 @@ void copy_to_lds(Wave& wave, const Instruction& instruction, const DataTransfer&
   Address to[kRow];
   lds_addresses_of_copy(wave, copy, to);
   if (block.launch->counter != nullptr) {
-    count_access(wave, {instruction.site, copy.lanes & ~zeroed, at, what.bytes}, Space::Global, Direction::Load);
+    count_access(wave, {instruction.site, copy.lanes & ~zeroed, at, what.bytes}, Space::Global,
+                 Direction::Load);
     count_access(wave, {instruction.site, copy.lanes, to, copy.bytes}, Space::Lds, Direction::Store);
   }
   block.check_lanes(wave,

@@ -79,7 +79,7 @@ ErrorCode call(const char* own_name, const std::function<void()>& body) {
   const char* const name = CalledAs::current_name != nullptr ? CalledAs::current_name : own_name;
   const bool is_cudas = std::strncmp(name + std::strspn(name, "_"), "cu", 2) == 0;
   const bool is_drivers = is_cudas && std::strstr(name, "cuda") == nullptr;
-  // The driver's errors are not the runtime's last one.
+  // The driver's errors are not the runtime's last one. The harness still wants those of a launch.
   const ErrorCode last = runtime::Session::errors().last.code;
   const ErrorCode error = session().call(name, [&] {
     require((card().vendor == Vendor::Nvidia) == is_cudas, "the emulated device is of another vendor",
@@ -87,7 +87,8 @@ ErrorCode call(const char* own_name, const std::function<void()>& body) {
     session().success_clears_error = !is_cudas && rocm_major() < 7;
     body();
   });
-  if (is_drivers && !session().opened_by_harness) runtime::Session::errors().last.code = last;
+  const bool is_kept = session().opened_by_harness && std::strstr(name, "Launch") != nullptr;
+  if (is_drivers && !is_kept) runtime::Session::errors().last.code = last;
   return is_drivers ? as_driver_error(error) : error;
 }
 

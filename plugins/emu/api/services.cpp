@@ -57,8 +57,11 @@ kg_status copy_late(void* to, const void* from, std::uint64_t bytes, void* strea
   return device::common_services().copy(to, from, bytes, KG_COPY_ON_DEVICE, stream, why);
 }
 
-const kg_counting_services kCountingServices{sizeof kCountingServices, 0,
-    [](std::int32_t is_whole, void (*visit)(void*, const kg_launch_counts*), void* host) { open_device().count_next_call({is_whole != 0, visit, host}); }};
+const kg_counting_services kCountingServices{
+    sizeof kCountingServices, 0,
+    [](std::int32_t is_whole, void (*visit)(void*, const kg_launch_counts*), void* host) {
+      open_device().count_next_call({is_whole != 0, visit, host});
+    }};
 
 kg_services make_services() {
   kg_services services = device::common_services();

@@ -13,13 +13,15 @@ class Opcode {
     return std::ranges::any_of(names, [&](const char* name) { return text_.starts_with(dotted(name)); });
   }
   bool has_one_of(std::initializer_list<const char*> modifiers) const {
-    return std::ranges::any_of(modifiers, [&](const char* name) { return text_.find(dotted(name)) != text_.npos; });
+    return std::ranges::any_of(modifiers,
+                               [&](const char* name) { return text_.find(dotted(name)) != text_.npos; });
   }
   /// Of a shape such as m16n8k16, or 0.
   U32 products() const {
     for (std::size_t at = 0; (at = text_.find(".m", at + 1)) != text_.npos;) {
       unsigned m = 0, n = 0, k = 0;
-      // NOLINTNEXTLINE(cert-err34-c,bugprone-unchecked-string-to-number-conversion): the decoder has taken the shape.
+      // NOLINTNEXTLINE(cert-err34-c,bugprone-unchecked-string-to-number-conversion): the decoder has taken
+      // the shape.
       if (std::sscanf(text_.c_str() + at, ".m%un%uk%u", &m, &n, &k) == 3) return m * n * k;
     }
     return 0;
@@ -45,9 +47,12 @@ U32 matrix_cycles(const Opcode& opcode, const Arch& arch) {
 device::InstructionUnit unit_of(const Opcode& opcode, const Arch& arch) {
   // The assembler folds these into the instructions that use them.
   if (opcode.is_one_of({"mov", "cvta", "ld.param", "st.param"})) return {};
-  if (opcode.is_one_of({"mma", "wmma.mma", "wgmma.mma_async"})) return {KG_COUNT_MATRIX, matrix_cycles(opcode, arch)};
-  if (opcode.is_one_of({"ex2", "lg2", "sin", "cos", "tanh", "rcp", "rsqrt", "sqrt", "div", "rem"})) return {KG_COUNT_SPECIAL};
-  if (opcode.is_one_of({"ld", "ldu", "st", "atom", "red", "cp", "ldmatrix", "stmatrix", "wmma", "shfl"})) return {KG_COUNT_MEMORY};
+  if (opcode.is_one_of({"mma", "wmma.mma", "wgmma.mma_async"}))
+    return {KG_COUNT_MATRIX, matrix_cycles(opcode, arch)};
+  if (opcode.is_one_of({"ex2", "lg2", "sin", "cos", "tanh", "rcp", "rsqrt", "sqrt", "div", "rem"}))
+    return {KG_COUNT_SPECIAL};
+  if (opcode.is_one_of({"ld", "ldu", "st", "atom", "red", "cp", "ldmatrix", "stmatrix", "wmma", "shfl"}))
+    return {KG_COUNT_MEMORY};
   return {KG_COUNT_VECTOR};
 }
 
@@ -55,7 +60,8 @@ device::InstructionUnit unit_of(const Opcode& opcode, const Arch& arch) {
 bool is_in_pairs(const Places& places, unsigned distance) {
   return lanes_where([&](U32 lane) {
            const U32 other = lane ^ distance;
-           return (places.shared >> lane & places.shared >> other & 1) != 0 && places.at[lane] != places.at[other];
+           return (places.shared >> lane & places.shared >> other & 1) != 0 &&
+                  places.at[lane] != places.at[other];
          }) == 0;
 }
 
@@ -71,13 +77,16 @@ void count_instruction(const Warp& warp, const Instruction& instruction) {
 void count_access(const Warp& warp, const Access& access, const Places& places) {
   constexpr unsigned kSectorBytes = 32, kBanks = 32;
   device::CostCounter& counter = *warp.launch().counter;
-  const auto of = [&](Lanes lanes) { return device::CountedAccess{access.site, lanes, places.at, access.bytes}; };
+  const auto of = [&](Lanes lanes) {
+    return device::CountedAccess{access.site, lanes, places.at, access.bytes};
+  };
   counter.add_global(of(places.global), kSectorBytes);
   if (places.local != 0) counter.add_spill(of(places.local));
   if (places.shared == 0) return;
   if (access.by_lane) return counter.add_shared_rows(of(places.shared));
   const bool is_paired = access.bytes > 4 && (is_in_pairs(places, 1) || is_in_pairs(places, 2));
-  counter.add_shared(of(places.shared), device::BankLayout::of_neighbours(kBanks, access.bytes, is_paired ? 2 : 1));
+  counter.add_shared(of(places.shared),
+                     device::BankLayout::of_neighbours(kBanks, access.bytes, is_paired ? 2 : 1));
 }
 
 }  // namespace kg::ptx

@@ -291,7 +291,8 @@ void decode_instruction(RoutineDecoder& decoder, const Statement& statement) {
   try {
     decoder_of(statement.name)(decoding);
     Decoding::require(decoding.modifiers_.empty());
-    if (!decoding.emitted_.empty()) decoder.draft.code[decoding.emitted_.back()].instruction.is_counted = true;
+    if (!decoding.emitted_.empty())
+      decoder.draft.code[decoding.emitted_.back()].instruction.is_counted = true;
     for (const auto& [from, to, type] : decoding.resizings_)
       decoding.emit(resizer(to.is_wide(), type.is_signed()), {to}, {from}).traits = kMoves;
   } catch (const Decoding::Refusal&) {

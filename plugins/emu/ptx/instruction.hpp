@@ -86,7 +86,7 @@ struct Instruction {
   Space space = Space::Generic;
   U8 element_bytes = 0;
   mutable bool has_run = false;  ///< See device::TracedProgram.
-  bool is_counted = false;  ///< It stands for its whole instruction of PTX.
+  bool is_counted = false;       ///< It stands for its whole instruction of PTX.
   const void* detail = nullptr;  ///< A branch's target, or what its family keeps about it.
 };
 

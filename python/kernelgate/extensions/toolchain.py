@@ -25,18 +25,27 @@ LIBRARY_HEADERS = {
     "hipsparse": ["hipsparse/hipsparse.h"],
     "hipsolver": ["hipsolver/hipsolver.h"],
 }
+# Libraries often have a function that names each of these, in a header that all their sources include.
+STATUSES = [
+    *("SUCCESS", "NOT_INITIALIZED", "ALLOC_FAILED", "INVALID_VALUE", "MAPPING_ERROR", "EXECUTION_FAILED"),
+    *("INTERNAL_ERROR", "NOT_SUPPORTED", "ARCH_MISMATCH"),
+]
 
 
 @functools.cache
 def placeholder_headers() -> Path:
-    folder = folder_for("placeholders", LIBRARY_HEADERS)
+    folder = folder_for("placeholders", LIBRARY_HEADERS, STATUSES)
     for library, headers in LIBRARY_HEADERS.items():
+        statuses = ", ".join(f"{library.upper()}_STATUS_{name}" for name in STATUSES)
         lines = [
+            f"#ifndef KG_PLACEHOLDER_{library}",
+            f"#define KG_PLACEHOLDER_{library}",
             *(f"typedef struct {library}Context *{library}{part}Handle_t;" for part in ("", "Lt", "Dn")),
-            f"typedef int {library}Status_t;",
+            f"typedef enum {{ {statuses} }} {library}Status_t;",
+            "#endif\n",
         ]
         for header in headers:
-            write_if_changed(folder / header, "\n".join(["#pragma once", *lines, ""]).encode())
+            write_if_changed(folder / header, "\n".join(lines).encode())
     return folder
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 
 from ..bounds.modes import bounding, tensors_in
-from ..bounds.real import Real
+from ..bounds.real import UNDERFLOW, Real
 from ..bounds.shadow import before_last_rounding, real, shadow_of
 from .abi import Peak, Role
 from .declarations import Case, DeclarationError, Expression, TensorSpec, evaluate
@@ -35,6 +35,19 @@ class Slot:
 class Expected:
     real: Real
     whole_numbers: torch.Tensor | None  # If they are exact. fp64 does not hold every one.
+
+
+def allow_residue_in_zeros(gradients: dict[str, Expected]) -> None:
+    """Where autograd gives exactly 0, a kernel may subtract two equal sums, and keep their roundings."""
+    errors = {
+        name: one.real.error[one.real.error.isfinite() & (one.real.error > UNDERFLOW)]
+        for name, one in gradients.items()
+    }
+    typical = {name: float(error.median()) for name, error in errors.items() if error.numel() > 0}
+    for name, one in gradients.items():
+        allowed = typical.get(name, min(typical.values(), default=0.0))
+        error = torch.where(one.real.value == 0, one.real.error.clamp(min=allowed), one.real.error)
+        one.real = Real(one.real.value, error, one.real.magnitude)
 
 
 class Problem:
@@ -106,4 +119,6 @@ class Problem:
             is_whole = not tensor.is_floating_point() and not slot.dtype.is_floating_point
             is_exact = is_whole and (shadow_of(tensor) is None or not wanted.error.any())
             expected[slot.name] = Expected(wanted.expanded(), tensor.to(slot.dtype) if is_exact else None)
+        if self.op.forward is not None:
+            allow_residue_in_zeros(expected)
         return expected

@@ -100,6 +100,17 @@ def test_a_file_that_is_never_called_is_listed_and_not_compiled(run, cache):
     }
 
 
+def test_port_takes_the_build_from_setup_py_and_the_states_from_the_tests(run, kernelgate, environment):
+    def states(tests, code):
+        words = ["port", run.folder, "--arch", "gfx942", "--json", "--", "-k", tests]
+        found = kernelgate(*words, env=environment, code=code).json
+        assert found["notes"] == ["The sources and their flags are from setup.py."]
+        return {kernel["kernel"]: kernel["state"] for kernel in found["kernels"]}
+
+    assert states("test_sum", 3) == {"sum_rows": "passes", "unused": "compiles"}
+    assert states("test_sum or too_many", 1) == {"sum_rows": "fails", "unused": "compiles"}
+
+
 def test_nothing_is_built_beside_the_sources(run):
     added = {path.name for path in run.folder.iterdir()} - {
         path.name for path in (PROJECTS / "extension").iterdir()

@@ -23,8 +23,8 @@ def run(request, copy_project, run_pytest):
 def test_right_kernels_and_the_device_pass(run):
     rows = [row for row in run.rows() if row["case"].startswith(("test_right.py", "test_device.py"))]
     assert [row for row in rows if row["status"] != "pass"] == []
-    assert sum(row["op"] == "(test)" for row in rows) == 12
-    assert {row["op"] for row in rows} == {"(test)", "rms_norm", "double"}
+    assert sum(row["op"] == "(test)" for row in rows) == 13
+    assert {row["op"] for row in rows} == {"(test)", "rms_norm", "double", "subtract_last"}
 
 
 @pytest.mark.parametrize(
@@ -153,6 +153,7 @@ def test_pr_fails_what_is_new_and_asks_about_edited_tests(copy_project, kernelga
 
     assert "1 existing finding" in review("test_faulty.py", "import sys\n", "import sys\nimport os\n", 0)
     review("kernels.py", "@triton.jit\ndef forgotten", "def forgotten", 0)
+    assert "forgotten at kernels.py" in review("kernels.py", "tl.store(x, 0)", "tl.store(x, 1)", 3)
     assert "tests in conftest.py" in review("conftest.py", "1", "2", 3)
     assert "tests in test_faulty.py" in review("test_faulty.py", "those():\n", "those():\n    pass\n", 3)
     unwritten = '    kernels.doubled(torch.empty(100, device="cuda"))\n'

@@ -119,3 +119,21 @@ row_sums.kernel(summed_in(None), variant="in_own_type")
 row_sums.kernel(summed_in(torch.float16), variant="in_f16")
 row_sums.kernel(lambda x: (x.float().sum(-1) * 1.002).to(x.dtype), variant="scaled")
 row_sums.kernel(lambda x: x[:, 1:].sum(-1), variant="drops_a_column")
+
+
+@kg.op(x=kg.tensor("rows", "cols", between=(-2, 2)), dtype=torch.float32, rows=SMALL, cols=SMALL)
+def later_columns(x):
+    return x[:, 1:].exp().sum(-1)
+
+
+def gradient_with_residue(share):
+    def kernel(grad_out, x):
+        whole = grad_out[:, None] * x.exp()
+        whole[:, :1] *= share * (x.shape[1] > 1)
+        return whole
+
+    return kernel
+
+
+later_columns.backward.kernel(gradient_with_residue(2**-29), variant="rounding_residue")
+later_columns.backward.kernel(gradient_with_residue(2**-12), variant="large_residue")

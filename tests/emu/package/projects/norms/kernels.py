@@ -21,6 +21,13 @@ def replace_first(x, y, BLOCK: tl.constexpr):
 
 
 @triton.jit
+def subtract_last(x, BLOCK: tl.constexpr):
+    """Every lane needs the old value, and one overwrites it."""
+    last = tl.load(x + BLOCK - 1)
+    tl.store(x + tl.arange(0, BLOCK), tl.load(x + tl.arange(0, BLOCK)) - last)
+
+
+@triton.jit
 def rms_norm(x, y, columns, BLOCK: tl.constexpr, ERROR: tl.constexpr):
     at = tl.program_id(0) * columns + tl.arange(0, BLOCK)
     inside = tl.arange(0, BLOCK) < columns

@@ -16,5 +16,11 @@ def test_in_place_with_fewer_elements_than_threads():
     assert x.tolist() == [2] * 8
 
 
+def test_in_place_within_one_warp():
+    x = torch.arange(32.0, device="cuda")
+    kernels.subtract_last[(1,)](x, 32, num_warps=1)
+    assert x.tolist() == list(range(-31, 1))
+
+
 def test_third_device():
     assert kernels.doubled(torch.ones(3, device="cuda:2")).device == torch.device("cuda:2")

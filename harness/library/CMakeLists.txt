@@ -1,0 +1,1 @@
+kernelgate_module(library kg_translate)
