@@ -41,7 +41,9 @@ std::uint64_t converted(kg::DType to, double value, std::uint64_t got) {
 template <class Bits>
 void expect_row(kg::Check& io, std::int64_t row, kg::DType to) {
   const std::vector<double> x = io.numbers(io.row("x", row));
-  std::vector<Bits> y = io.result_bits<Bits>(io.row("y", row));
+  // A row that needs no look at the result can be judged when only part of it was run.
+  const bool is_finite = std::ranges::all_of(x, [](double value) { return std::isfinite(value); });
+  std::vector<Bits> y = is_finite ? std::vector<Bits>(x.size()) : io.result_bits<Bits>(io.row("y", row));
   for (std::size_t j = 0; j < y.size(); ++j) y[j] = static_cast<Bits>(converted(to, x[j], y[j]));
   io.expect_bits(io.row("y", row), y);
 }

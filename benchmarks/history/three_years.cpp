@@ -43,7 +43,7 @@ class Runner {
  public:
   Runner(fs::path folder, int number)
       : folder_(std::move(folder)), arch_(fmt::format("arch_{}", number)), random_(number) {
-    const fs::path examples = fs::path(KERNELGATE_SOURCE_DIR) / "examples/results";
+    const fs::path examples = fs::path(KERNELGATE_SOURCE_DIR) / "examples/results/sm_90";
     timings_ = read_rows<TimingRow>(examples);
     std::erase_if(timings_,
                   [first = timings_[0].common.run](const TimingRow& row) { return row.common.run != first; });

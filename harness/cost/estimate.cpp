@@ -34,6 +34,10 @@ constexpr ArchRates kArchRates[] = {
 constexpr double kLaunchCycles = 2000;
 /// A wave alone on its SIMD issues an instruction this often, since each waits for the one before.
 constexpr double kCyclesBetweenInstructions = 4;
+/// Every block waits for memory at least once.
+constexpr double kMemoryLatencyCycles = 700;
+/// A whole H200 was seen to start blocks no faster. Nothing is known of AMD's cards.
+constexpr double kCyclesBetweenNvidiasBlocks = 2.4;
 
 const ArchRates& rates_of(std::string_view arch) {
   const auto* found = std::ranges::find(kArchRates, plain_arch(arch), &ArchRates::arch);
@@ -69,7 +73,10 @@ void add_launch(const CountedLaunch& launch, CaseCost& cost, std::map<std::strin
   for (std::size_t part = 0; part < parts.size(); ++part)
     cycles[kPartNames[part]] += unevenness * parts[part];
   cycles["latency"] +=
-      std::ceil(blocks / resident) * kCyclesBetweenInstructions * instructions_in(sum) / (blocks * waves);
+      std::ceil(blocks / resident) *
+      (kMemoryLatencyCycles + kCyclesBetweenInstructions * instructions_in(sum) / (blocks * waves));
+  if (backend_of_arch(cost.common.arch) == Backend::kCuda)
+    cycles["dispatch"] += kCyclesBetweenNvidiasBlocks * blocks;
 
   if (instructions_in(sum) > instructions_in(cost.counts))
     cost.occupancy_pct = std::round(100 * resident / rates.processors * waves / rates.most_waves);

@@ -69,7 +69,8 @@ CostColumns columns_of(CaseCost& row) {
 }
 
 CostColumns columns_of(CaseCost& of, CountedLine& line) {
-  return CostColumns{{{"op", &of.common.op},
+  return CostColumns{{{"arch", &of.common.arch},
+                      {"op", &of.common.op},
                       {"variant", &of.common.variant},
                       {"case", &of.common.case_name},
                       {"config", &of.config},

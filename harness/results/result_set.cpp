@@ -109,7 +109,7 @@ class ResultSet::Loader {
     const Columns<ResultTable> at{table};
     start_file(source.name());
     while (table.next_result()) {
-      if (table.kind() == Kind::kTuning) continue;
+      if (table.kind() == Kind::kTuning || table.kind() == Kind::kCounts) continue;
       check_limit(table);
       read_row(table, at);
     }

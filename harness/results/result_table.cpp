@@ -19,7 +19,7 @@ ResultTable::ResultTable(table::Source source, std::vector<std::string> columns)
       time_(column("time_us")),
       status_(column("status")) {
   // A later format may have other columns, and then its number is the thing to report.
-  if (has(format_) && !has(time_) && !has(status_) && next()) check_format();
+  if (has(format_) && !has(time_) && !has(status_) && !has(column("needed_bytes")) && next()) check_format();
   find_kind();
 }
 
@@ -34,7 +34,9 @@ void ResultTable::check_format() {
 
 void ResultTable::find_kind() {
   kind_section_ = section();
-  if (has(status_) && has(column("chosen"))) {
+  if (has(column("needed_bytes")) && !has(status_) && !has(time_)) {
+    kind_ = Kind::kCounts;
+  } else if (has(status_) && has(column("chosen"))) {
     kind_ = Kind::kTuning;
   } else if (has(status_) && (!has(time_) || (has(column("level")) && !has(column("timer"))))) {
     kind_ = Kind::kCheck;

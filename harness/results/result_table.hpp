@@ -5,7 +5,7 @@
 
 namespace kg::results {
 
-enum class Kind { kTiming, kCheck, kTuning };
+enum class Kind { kTiming, kCheck, kTuning, kCounts };
 
 template <class Row>
 inline constexpr Kind kKindOf = Kind::kTiming;

@@ -42,10 +42,11 @@ std::uint64_t counted_block_at(const LaunchState& launch, std::uint64_t turn) {
   return (count / 2 + turn * step) % count;
 }
 
+constexpr std::uint64_t kAtEachEnd = 4;
+
 /// Of a sample: the last block and the first, by turns with their neighbours, and then any others.
 std::uint64_t sampled_block_at(const LaunchState& launch, std::uint64_t turn) {
   if (launch.counter != nullptr) return counted_block_at(launch, turn);
-  constexpr std::uint64_t kAtEachEnd = 4;
   const std::uint64_t count = launch.config.cluster_count();
   if (turn < 2 * kAtEachEnd) return turn % 2 == 0 ? count - 1 - turn / 2 : turn / 2;
   return kAtEachEnd + permuted(launch.watch.seed, turn - 2 * kAtEachEnd, count - 2 * kAtEachEnd);
@@ -105,6 +106,8 @@ void run_grid(LaunchState& launch, Executor& executor) {
   // The host fills the tensors of a sampled call from one thread.
   std::uint64_t next_estimate = sampled ? UINT64_MAX : 1;
   bool is_admitted = !launch.watch.may_go_on;
+  // A launch that began in order and has used too much memory goes on to its last blocks.
+  bool has_skipped_to_end = false;
 
   for (std::uint64_t turn = 0; !launch.watch.stopped && (turn < count || !waiting.empty());) {
     if (turn == next_estimate && turn + 1 < count && waiting.empty() && !launch.order_matters) {
@@ -122,8 +125,10 @@ void run_grid(LaunchState& launch, Executor& executor) {
       worth_retrying -= worth_retrying > 0 ? 1 : 0;
     } else {
       block = &executor.take_block(0, launch);
-      block->start(is_spread ? sampled_block_at(launch, turn++) : block_at(launch, turn++));
-      launch.started_blocks = turn;
+      block->start(has_skipped_to_end ? launch.config.cluster_count() - (count - turn)
+                   : is_spread        ? sampled_block_at(launch, turn)
+                                      : block_at(launch, turn));
+      launch.started_blocks = ++turn;
     }
     const BlockOutcome outcome = block->resume();
     notes_comparisons = 0;
@@ -138,7 +143,10 @@ void run_grid(LaunchState& launch, Executor& executor) {
       sampled->steps += launch.step_limit - block->steps_left;
       const bool has_enough =
           launch.counter == nullptr ? sampled->is_spent() : is_spread && launch.counter->has_enough(turn);
-      if (has_enough && !launch.needs_every_block) count = turn;
+      if (has_enough && !launch.needs_every_block && !has_skipped_to_end) {
+        has_skipped_to_end = !is_spread && turn + kWindow + kAtEachEnd <= count;
+        count = turn + (has_skipped_to_end ? kAtEachEnd : 0);
+      }
     }
     executor.give_back(0, *block);
     worth_retrying = waiting.size();

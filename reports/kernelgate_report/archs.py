@@ -11,8 +11,9 @@ from .text import natural
 
 # A case is much worse on an arch if its share of the roofline there is under this part of its best share.
 MUCH_WORSE = 0.5
-# Below this share, a case mostly costs its launch, and that says little about the kernel.
 LEAST_BEST_PCT = 25
+# A shorter time is mostly the launch, which takes the largest share on the fastest card.
+LEAST_TIME_US = 10
 PASSING = (coverage.PASSED, coverage.EMULATED, coverage.SIMULATED, coverage.FALLBACK)
 STATE_MARKS = {
     "fails": coverage.FAILED._replace(word="fails"),
@@ -30,6 +31,10 @@ class Share(Row):
     mark: Mark  # Of the kernel's checks there.
     time_us: float | None = None  # If it was measured.
     limit: str = ""  # If it was estimated.
+
+    @property
+    def is_mostly_launch(self) -> bool:
+        return self.limit == "launch" or (self.time_us or LEAST_TIME_US) < LEAST_TIME_US
 
 
 class Gap(NamedTuple):
@@ -93,7 +98,9 @@ def find_gaps(tables: list[SideBySide[Share]]) -> list[Gap]:
         best = max(row.values(), key=lambda share: share.pct)
         # A warm cache lifts a share past 100%.
         least = MUCH_WORSE * min(best.pct, 100) if best.pct >= LEAST_BEST_PCT else 0
-        behind += [Gap(share, best, 1) for share in row.values() if share.pct < least]
+        behind += [
+            Gap(share, best, 1) for share in row.values() if share.pct < least and not share.is_mostly_launch
+        ]
 
     def ratio(gap: Gap) -> float:
         return gap.worst.pct / gap.best.pct
@@ -127,4 +134,6 @@ def port_table(states: list[KernelState]) -> Port:
 def compare(results: Results) -> Archs:
     marks = marks_of_kernels(results)
     tables = side_by_side(shares(results, marks))
+    for table in tables:
+        table.rows = dict(sorted(table.rows.items(), key=lambda row: -len(row[1])))
     return Archs(tables, find_gaps(tables), find_lone_failures(marks), port_table(results.kernel_states))

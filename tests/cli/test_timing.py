@@ -231,13 +231,13 @@ def test_a_job_waits_for_the_devices_lock(on, program, plugin, tmp_path):
 
 
 def test_the_example_results_gate_against_themselves(kernelgate, root):
-    result = kernelgate("gate", root / "examples/results", root / "examples/results", "--json").json
+    result = kernelgate("gate", *[root / "examples/results/sm_90"] * 2, "--json").json
     assert [(case["ratio"], case["verdict"]) for case in result["cases"]] == [(1, "same")] * 120
     assert result["summary"] == "120 same, 1984 checks passed."
 
 
 def test_one_file_of_timings_is_judged_by_its_timings_but_a_folder_is_not(kernelgate, root, tmp_path):
-    base, head = root / "examples/results", root / "tests/fixtures/h200/second-card.csv"
+    base, head = root / "examples/results/sm_90", root / "tests/fixtures/h200/second-card.csv"
     assert "The base was checked at the quick level" in kernelgate("gate", base, head).stdout
     kernelgate("gate", head, base)
     (tmp_path / "head").mkdir()

@@ -10,13 +10,23 @@ from .test_report_pages import HOSTILE, SHOWN, rows
 MI300X = {"backend": "emu", "device": "emu-gfx942", "arch": "emu-gfx942"}
 CASE = {"variant": "mine", "case": "rows=4096"}
 # Each op's share of the roofline: measured on the card, then estimated at the first and the second commit.
-SHARES = {"norm": (80, 75, 75), "rope": (90, 80, 20), "tiny": (8, 2, 2), "scan": (70, 70, 70)}
+SHARES = {
+    "norm": (80, 75, 75),
+    "rope": (90, 80, 20),
+    "tiny": (60, 2, 2),
+    "poor": (8, 2, 2),
+    "scan": (70, 70, 70),
+}
 
 
 def costs(night):
     for op, shares in SHARES.items():
         share = shares[1 + night]
-        numbers = {"estimate_cycles": 80_000 / share, "roofline_pct": share, "limit": "cache"}
+        numbers = {
+            "estimate_cycles": 80_000 / share,
+            "roofline_pct": share,
+            "limit": "launch" if op == "tiny" else "cache",
+        }
         counts = {"needed_bytes": 6400, "transactions": 8000 / share}
         yield stamp(10 + night, 0) | MI300X | CASE | {"op": op} | numbers | counts
 
@@ -112,3 +122,15 @@ def test_the_headline_has_it_only_where_the_project_opts_in(kernelgate, results,
 def test_the_states_of_a_port_alone_make_a_report(kernelgate, results, visit, tmp_path):
     assert kernelgate("report", results / "port", "--json").json["verdict"] == "inconclusive"
     assert len(rows(visit(tmp_path / "site/archs.html"), "#port")) == 2
+
+
+def test_the_example_results_have_several_archs_a_failure_and_a_regression(kernelgate, root, visit, tmp_path):
+    folder = root / "examples/results"
+    assert (
+        kernelgate("report", folder, "--config", folder / "kernelgate.toml", "--json").json["verdict"]
+        == "fail"
+    )
+    assert rows(visit(tmp_path / "site/index.html"), "#dearer")[0].startswith("silu_mul")
+    page = visit(tmp_path / "site/archs.html")
+    assert rows(page, "#lone-failures")[0].startswith("rms_norm portable emu emu-gfx942")
+    assert rows(page, "#costs")[0].count("estimated") == 2 and "measured" in rows(page, "#costs")[0]

@@ -43,7 +43,7 @@ def test_the_counts_are_those_of_the_whole_grid(request, library, count, device,
     assert count(device)["bank_conflicts"] == 31 * elements / 32
 
 
-def test_each_line_has_its_counts_in_a_file_with_no_time(library, count, tmp_path):
+def test_each_line_has_its_counts_in_a_file_with_no_time(library, count, kernelgate, root, tmp_path):
     count()
     (cases,), (lines,) = (
         list(tmp_path.glob(f"results/emu-gfx942/{kind}-*.csv")) for kind in ("cost", "lines")
@@ -55,6 +55,10 @@ def test_each_line_has_its_counts_in_a_file_with_no_time(library, count, tmp_pat
         for text in ("= x[", "= value")
     }
     assert "time" not in cases.read_text().splitlines()[0]
+
+    timings = next(root.glob("examples/results/sm_90/bench-*.csv"))
+    (tmp_path / "joined.csv").write_bytes(b"".join(file.read_bytes() for file in (cases, timings, lines)))
+    assert kernelgate("gate", timings, "joined.csv", "--json").json["counts"]["same"] == 120
 
 
 def test_gate_and_history_name_the_line_that_got_dearer(library, count, kernelgate, tmp_path):
