@@ -88,17 +88,27 @@ void survey(const translate::Closure& closure, LibraryPlan& plan) {
   }
 }
 
-/// Tells the units that declare kernels what they are part of.
-void stamp(const PluginTarget& target, const std::vector<std::size_t>& bindings, LibraryPlan& plan) {
+/// It changes with every source. So it has a unit of its own, and an edit compiles only the edited file
+/// again.
+Unit fingerprint_unit(const Recipe& recipe, const HostCompiler& host) {
   std::string keys;
-  for (const Unit& unit : plan.recipe.units) {
+  for (const Unit& unit : recipe.units) {
     keys += unit.identity + join(unit.words, " ");
     // Past the #line, so that moving the folder keeps the stored tuning.
     for (const auto& file : unit.files) keys += hash_text(file.second.substr(file.second.find('\n') + 1));
   }
-  std::string lines;
-  for (const auto& [name, value] : {std::pair("KG_FINGERPRINT", hash_text(keys)),
-                                    {"KG_ARCHS", join(target.archs, "|")},
+  Unit unit{"fingerprint.cpp", host.identity, host.program, "fingerprint.cpp"};
+  unit.words.emplace_back("-fPIC");
+  unit.files[unit.main] =
+      fmt::format("extern const char kg_library_fingerprint[] = \"{}\";\n", hash_text(keys));
+  return unit;
+}
+
+/// Tells the units that declare kernels what they are part of.
+void stamp(const PluginTarget& target, const std::vector<std::size_t>& bindings, LibraryPlan& plan) {
+  std::string lines =
+      "extern const char kg_library_fingerprint[];\n#define KG_FINGERPRINT kg_library_fingerprint\n";
+  for (const auto& [name, value] : {std::pair("KG_ARCHS", join(target.archs, "|")),
                                     {"KG_NOTE", plan.note},
                                     {"KG_BRANCH", target.variant_suffix()}}) {
     if (!value.empty()) lines += fmt::format("#define {} {}\n", name, translate::c_literal(value));
@@ -206,6 +216,7 @@ LibraryPlan Planner::plan(const PluginTarget& target, const config::Compilation&
   plan.note = note_for(target, plan);
   if (bindings.empty()) return plan;
 
+  recipe.units.push_back(fingerprint_unit(recipe, host()));
   stamp(target, bindings, plan);
   recipe.library = fmt::format("lib{}_{}.so", project_.name(), role);
   for (const std::string& source : toolchain.support) {

@@ -1,7 +1,9 @@
 """What `pr` says of each kernel of a library, and of its cost, with no GPU."""
 
 import json
+import re
 import shutil
+import uuid
 
 import pytest
 
@@ -63,6 +65,13 @@ def test_a_mistake_in_a_launcher_alone_fails_and_other_kernels_are_left_out(libr
     assert {finding["op"] for finding in found["findings"]} == {"transpose"}
     assert ("differs", "transpose.cu", library.line_of("transpose.cu", "__global__")) in found["annotations"]
     assert "1 kernel differs, 3 are as in the base" in found["comment"]
+
+
+def test_only_the_edited_source_is_compiled_again(library, kernelgate):
+    words = ("build", library.folder, "--plugin", "emu", "--arch", "gfx942")
+    kernelgate(*words)
+    library.edit("gram.cu", "using Four", f"// {uuid.uuid4()}\nusing Four")
+    assert re.findall("compiling (.*) for", kernelgate(*words).stderr) == ["gram.cu"]
 
 
 def test_a_changed_file_that_no_source_explains_leaves_nothing_out(library, pr):
