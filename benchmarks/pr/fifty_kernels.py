@@ -1,12 +1,11 @@
 """How long `pr` takes to judge a change to one kernel of fifty, with no GPU and a warm cache.
 
-Usage: fifty_kernels.py PROGRAM [options of pr]
+Usage: fifty_kernels.py PROGRAM NEW-FOLDER [options of pr]
 """
 
 import json
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -32,14 +31,15 @@ KG_KERNEL("silu_mul", "gate_{number}", launch).only("dtype", {{"f32"}}).only("li
 }}
 """
 CHANGES = [
-    ("the first run, with a cold cache", "i < count", "count > i", 0),
+    ("the first run, which fills the cache", "i < count", "count > i", 0),
     ("a right change to a kernel", "silu(x[i]) * y[i]", "y[i] * silu(x[i])", 0),
     ("a wrong change to a kernel", "* y[i]", "* -y[i]", 1),
-    ("a wrong change to a launcher", " - 1) /", ") /", 1),
+    ("a wrong change to a launcher", " - 1) /", " - 2) /", 1),
 ]
 
 
 def make_repository(folder: Path) -> None:
+    folder.mkdir()
     (folder / "common.cuh").write_text(HEADER)
     for number in range(KERNELS):
         (folder / f"gate_{number}.cu").write_text(SOURCE.format(number=number, threads=64 * (1 + number % 8)))
@@ -48,25 +48,21 @@ def make_repository(folder: Path) -> None:
         subprocess.run(["git", *words], cwd=folder, check=True)
 
 
-def main(program: Path, options: list[str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        make_repository(folder)
-        file = folder / "gate_17.cu"
-        original = file.read_text()
-        for name, old, new, expected in CHANGES:
-            file.write_text(original.replace(old, new))
-            start = time.monotonic()
-            words = [str(program), "pr", "HEAD", "--json", *options]
-            done = subprocess.run(words, cwd=folder, capture_output=True, check=False)
-            if done.returncode != expected:
-                sys.exit(
-                    f"{name}: it exits with {done.returncode}\n{done.stderr.decode()}{done.stdout.decode()}"
-                )
-            found = json.loads(done.stdout)
-            states = {one["kernel"]: one["state"] for one in found["kernels"] if one["state"] != "unchanged"}
-            print(f"{name}: {found['verdict']} in {time.monotonic() - start:.0f} s, {states}", flush=True)
+def main(program: Path, folder: Path, options: list[str]) -> None:
+    make_repository(folder)
+    file = folder / "gate_17.cu"
+    original = file.read_text()
+    for name, old, new, expected in CHANGES:
+        file.write_text(original.replace(old, new))
+        start = time.monotonic()
+        words = [str(program), "pr", "HEAD", "--json", *options]
+        done = subprocess.run(words, cwd=folder, capture_output=True, check=False)
+        if done.returncode != expected:
+            sys.exit(f"{name}: it exits with {done.returncode}\n{done.stderr.decode()}")
+        found = json.loads(done.stdout)
+        states = {one["kernel"]: one["state"] for one in found["kernels"] if one["state"] != "unchanged"}
+        print(f"{name}: {found['verdict']} in {time.monotonic() - start:.0f} s, {states}", flush=True)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]).resolve(), sys.argv[2:])
+    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]), sys.argv[3:])

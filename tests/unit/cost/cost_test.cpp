@@ -50,7 +50,7 @@ TEST(CostFiles, TheFrozenOnesOpenWhole) {
 TEST(CostFiles, ARowWithNoEstimateIsNamed) {
   const ScratchFolder scratch;
   write_file(scratch.path() / "cost-20270101T050038349-7bbd77233395.csv",
-             "arch,op,case,estimate_cycles\nemu-gfx942,a,n=1,5\nemu-gfx942,a,n=2,\n");
+             "run,arch,op,case,estimate_cycles\nr,emu-gfx942,a,n=1,5\nr,emu-gfx942,a,n=2,\n");
   try {
     read_costs(scratch.path());
     FAIL();
