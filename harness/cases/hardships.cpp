@@ -45,6 +45,7 @@ Case with_layout(Case c, Layout more) {
 std::vector<std::string> hardships_of(const Problem& problem) {
   const Case& c = problem.source;
   std::vector<std::string> names;
+  names.reserve(c.layout.offset.size());
   for (const auto& [name, elements] : c.layout.offset)
     names.push_back(misalignment_name("offset", *problem.find(name), elements));
   for (const auto& [name, elements] : c.layout.pad)

@@ -88,7 +88,7 @@ std::vector<std::string> SourceCoverage::never_ran(std::size_t most) const {
   for (const auto& [path, file] : files) {
     const std::string name = fs::path(path).filename();
     if (const std::string ranges = unrun_ranges(file.lines); !ranges.empty())
-      entries.push_back(name + ":" + ranges);
+      entries.push_back(fmt::format("{}:{}", name, ranges));
     if (const std::string lines = lines_with_unrun_branches(file); !lines.empty())
       branches.push_back(fmt::format("a branch of {}:{}", name, lines));
     for (const auto& [function, own] : file.functions) {

@@ -11,7 +11,7 @@ namespace {
 /// The checks of one kernel's chosen configurations.
 struct KernelChoices {
   std::vector<std::string> cases;
-  std::map<std::string, Reach> reach;  ///< By configuration.
+  std::map<std::string, ShapesServed> reach;  ///< By configuration.
 };
 
 using ChoicesByKernel = std::map<const worker::KernelInfo*, KernelChoices>;
@@ -38,29 +38,29 @@ void plan_choice_checks(const Job& job, Target& target, ChoicesByKernel& choices
 }
 
 /// What one case says about a configuration. A failure goes to `failures`.
-Reach reach_on_case(const Job& job, const Item& item, const std::string& config,
-                    std::vector<CaseResult>& failures) {
+ShapesServed reach_on_case(const Job& job, const Item& item, const std::string& config,
+                           std::vector<CaseResult>& failures) {
   const auto check = [&](const std::string& configs) {
     if (const auto refusal = job.refusal(item)) return job.judge(item, Level::kTuned, *refusal);
     const auto seed = static_cast<std::uint64_t>(job.request.seed);
     return job.judge(item, Level::kTuned,
                      item.target->worker->check({item.kernel->index, item.name, seed, configs}));
   };
-  if (job.refusal(item)) return Reach::kOwnShape;
+  if (job.refusal(item)) return ShapesServed::kOwnShape;
   const CaseResult result = check(config);
   const Status status = result.outcome.status;
-  if (status == Status::kPass) return Reach::kAnyShape;
+  if (status == Status::kPass) return ShapesServed::kAnyShape;
   if (!results::is_failure(status)) {
     // A case that the kernel declines anyway, or is known to fail, is not this configuration's doing.
     const CaseOutcome usual = check("default").outcome;
-    return usual.status == status && usual.cause == result.outcome.cause ? Reach::kAnyShape
-                                                                         : Reach::kOwnShape;
+    return usual.status == status && usual.cause == result.outcome.cause ? ShapesServed::kAnyShape
+                                                                         : ShapesServed::kOwnShape;
   }
   // As in the search, a launch that the device refuses only rules its configuration out.
   if (result.outcome.check == CheckKind::kLaunch && check("default").outcome.status == Status::kPass)
-    return Reach::kOwnShape;
+    return ShapesServed::kOwnShape;
   failures.push_back(result);
-  return Reach::kNoShape;
+  return ShapesServed::kNoShape;
 }
 
 JobResults check_target_choices(const Job& job, Target& target, ChoicesByKernel& choices,
@@ -71,7 +71,7 @@ JobResults check_target_choices(const Job& job, Target& target, ChoicesByKernel&
     if (own == choices.end()) continue;
     for (const std::string& name : own->second.cases) {
       for (auto& [config, reach] : own->second.reach) {
-        if (reach != Reach::kNoShape)
+        if (reach != ShapesServed::kNoShape)
           reach = std::max(reach, reach_on_case(job, {&target, &kernel, name}, config, found.cases));
       }
       progress.step(fmt::format("{} {}", target.label, kernel.op));
@@ -88,7 +88,8 @@ std::vector<CheckedChoice> check_choices(Job& job, JobResults& found) {
   for (const TunedCase& tuned : found.tuned) {
     for (const results::TuningRow& row : tuned.rows) {
       // A kernel with nothing to tune gets no advice from the header.
-      if (row.chosen && !row.config.empty()) choices[tuned.item.kernel].reach[row.config] = Reach::kAnyShape;
+      if (row.chosen && !row.config.empty())
+        choices[tuned.item.kernel].reach[row.config] = ShapesServed::kAnyShape;
     }
   }
   for (Target& target : job.fleet.targets) plan_choice_checks(job, target, choices);
@@ -104,7 +105,7 @@ std::vector<CheckedChoice> check_choices(Job& job, JobResults& found) {
     for (const results::TuningRow& row : tuned.rows) {
       if (!row.chosen) continue;
       checked.push_back(
-          {row, row.config.empty() ? Reach::kAnyShape : choices[tuned.item.kernel].reach[row.config]});
+          {row, row.config.empty() ? ShapesServed::kAnyShape : choices[tuned.item.kernel].reach[row.config]});
     }
   }
   return checked;

@@ -6,7 +6,7 @@
 namespace kg::job {
 
 /// The shapes that a chosen configuration may be used for.
-enum class Reach : std::uint8_t {
+enum class ShapesServed : std::uint8_t {
   kAnyShape,  ///< It passed every case that the kernel takes.
   kOwnShape,  ///< It does not run on some case that the kernel takes.
   kNoShape    ///< It is wrong on some case.
@@ -14,7 +14,7 @@ enum class Reach : std::uint8_t {
 
 struct CheckedChoice {
   results::TuningRow row;
-  Reach reach;
+  ShapesServed reach;
 };
 
 /// Checks each configuration that the job chose, or found stored, on all its kernel's cases of the job's

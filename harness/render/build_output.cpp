@@ -54,12 +54,12 @@ std::string remark_lines(const translate::Remark& remark) {
   return text;
 }
 
-struct ListedKernel {
+struct BuiltKernel {
   std::string name, where;
   std::size_t instances = 0;  ///< On the arch that has the most; 0 if no GPU compiler made any.
 };
 
-std::vector<ListedKernel> kernels_of(const compile::Build& build) {
+std::vector<BuiltKernel> kernels_of(const compile::Build& build) {
   std::set<compile::FoundKernel> found;
   inspect::GpuCode code;
   for (const compile::Product& product : build.products) {
@@ -73,13 +73,13 @@ std::vector<ListedKernel> kernels_of(const compile::Build& build) {
     name.erase(std::min(name.find('<'), name.size()));
     ++counts[name.substr(name.rfind(':') + 1)][kernel.arch];
   }
-  std::vector<ListedKernel> kernels;
+  std::vector<BuiltKernel> kernels;
   kernels.reserve(found.size());
   for (const compile::FoundKernel& kernel : found) kernels.push_back({kernel.name, kernel.where});
   kernels = by_place(kernels);
   for (const auto& entry : counts) {
     // One that a macro or a library defines has no line of the user's.
-    auto kernel = std::ranges::find(kernels, entry.first, &ListedKernel::name);
+    auto kernel = std::ranges::find(kernels, entry.first, &BuiltKernel::name);
     if (kernel == kernels.end()) kernel = kernels.insert(kernel, {entry.first});
     for (const auto& arch : entry.second) kernel->instances = std::max(kernel->instances, arch.second);
   }
@@ -159,7 +159,7 @@ std::string findings(const compile::Build& build) {
 
 std::string kernel_table(const compile::Build& build) {
   TextTable table({"kernel", "defined at", ">instances"});
-  for (const ListedKernel& kernel : kernels_of(build)) {
+  for (const BuiltKernel& kernel : kernels_of(build)) {
     table.add({kernel.name, compile::shown(kernel.where),
                kernel.instances > 0 ? std::to_string(kernel.instances) : ""});
   }
@@ -191,7 +191,7 @@ std::string json_document(const compile::Build& build) {
   }
   document["rejected"] = remarks_json(rejected_lines(build));
   document["kernels"] = Json::array();
-  for (const ListedKernel& kernel : kernels_of(build)) {
+  for (const BuiltKernel& kernel : kernels_of(build)) {
     document["kernels"].push_back(
         {{"name", kernel.name}, {"where", kernel.where}, {"instances", kernel.instances}});
   }

@@ -29,7 +29,7 @@ std::string section(const std::string& title, const std::vector<std::string>& li
   return lines.empty() ? "" : title + ":\n" + indented(join(lines, "\n")) + '\n';
 }
 
-struct Counts {
+struct StatusCounts {
   std::int64_t passed = 0, failed = 0, known = 0, unsupported = 0, skipped = 0;
   double bound_used = -1;
 
@@ -53,13 +53,13 @@ void for_each_kernel(const job::Job& job, Visit visit) {
 }
 
 std::string check_table(const job::Job& job, const job::JobResults& found) {
-  std::map<const worker::KernelInfo*, Counts> counts;
+  std::map<const worker::KernelInfo*, StatusCounts> counts;
   for (const job::CaseResult& result : found.cases) counts[result.item.kernel].add(result.outcome);
   TextTable table(
       {"device", "op", ">passed", ">failed", ">known", ">unsupported", ">skipped", ">bound used"});
   for_each_kernel(job, [&](const job::Target& target, const worker::KernelInfo& kernel) {
     if (!counts.contains(&kernel)) return;
-    const Counts& own = counts[&kernel];
+    const StatusCounts& own = counts[&kernel];
     const auto cell = [](std::int64_t count) { return count > 0 ? std::to_string(count) : "-"; };
     const std::string bound = own.bound_used >= 0 ? fmt::format("{:.0f}%", 100 * own.bound_used)
                               : own.passed > 0    ? "exact"
@@ -300,7 +300,7 @@ std::string failure_text(const job::Failure& failure) {
 }
 
 std::string verdict_line(const job::Job& job, const job::JobResults& found) {
-  Counts counts;
+  StatusCounts counts;
   for (const job::CaseResult& result : found.cases) counts.add(result.outcome);
   std::vector<std::string> parts;
   const auto add = [&](std::int64_t count, const char* what) {

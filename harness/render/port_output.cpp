@@ -15,7 +15,6 @@ namespace {
 
 using flows::PortedKernel;
 using flows::PortResults;
-using PortState = PortedKernel::State;
 
 std::string port_section(const std::string& heading, std::vector<std::string> entries, std::size_t most) {
   if (entries.empty()) return "";
@@ -38,8 +37,8 @@ std::string state_table(const PortResults& port) {
   for (const std::string& arch : port.archs) {
     std::vector<std::string> cells = {
         arch, std::to_string(std::ranges::count(port.kernels, arch, &PortedKernel::arch))};
-    for (const PortState state :
-         {PortState::kPasses, PortState::kFails, PortState::kCompiles, PortState::kBlocked})
+    for (const PortedKernel::State state : {PortedKernel::State::kPasses, PortedKernel::State::kFails,
+                                            PortedKernel::State::kCompiles, PortedKernel::State::kBlocked})
       cells.push_back(std::to_string(std::ranges::count_if(
           port.kernels, [&](const PortedKernel& one) { return one.arch == arch && one.state == state; })));
     table.add(cells);
@@ -97,14 +96,14 @@ std::string summary_text(const PortResults& port) {
   constexpr std::size_t kMostEntries = 20;
   std::vector<std::string> failures, unbuilt;
   for (const PortedKernel& one : port.kernels) {
-    if (one.state == PortState::kFails)
+    if (one.state == PortedKernel::State::kFails)
       failures.push_back(
           fmt::format("{} at {}, on {}: {}", one.name, port.place(one.file, one.line), one.arch, one.reason));
-    if (one.state == PortState::kBlocked && one.blockers.empty())
+    if (one.state == PortedKernel::State::kBlocked && one.blockers.empty())
       unbuilt.push_back(fmt::format("{} on {}: {}", one.name, one.arch, one.reason));
   }
   const Exit code = port.exit_code();
-  const auto count = [&](PortState state) {
+  const auto count = [&](PortedKernel::State state) {
     return std::ranges::count(port.kernels, state, &PortedKernel::state);
   };
   return state_table(port) +
@@ -117,8 +116,8 @@ std::string summary_text(const PortResults& port) {
                      code == Exit::kPassed   ? "PASSED"
                      : code == Exit::kFailed ? "FAILED"
                                              : "NO VERDICT",
-                     count(PortState::kPasses), count(PortState::kFails), count(PortState::kCompiles),
-                     count(PortState::kBlocked));
+                     count(PortedKernel::State::kPasses), count(PortedKernel::State::kFails),
+                     count(PortedKernel::State::kCompiles), count(PortedKernel::State::kBlocked));
 }
 
 std::string summary_json(const PortResults& port) {
@@ -164,7 +163,7 @@ std::vector<gate::Annotation> annotations_of(const PortResults& port) {
                     one.counterpart.empty() ? "" : ". On AMD: " + one.counterpart),
         true);
   for (const PortedKernel& one : port.kernels) {
-    if (one.state == PortState::kFails)
+    if (one.state == PortedKernel::State::kFails)
       add(one.file, one.line, "differs", fmt::format("On {}: {}", one.arch, one.reason), true);
   }
   for (const auto& [flag, archs] : flags_of(port))

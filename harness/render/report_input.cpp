@@ -298,7 +298,8 @@ void write_report_input(const fs::path& results, const gate::Policy& policy, boo
                    {"kernel_states", describe_kernel_states(results, policy)},
                    {"runs", Json::array()}};
   // With a required arch, no results at all is the very thing to report.
-  if (set.timings().empty() && set.checks().empty() && std::ranges::all_of(document, &Json::empty) &&
+  if (set.timings().empty() && set.checks().empty() &&
+      std::all_of(document.begin(), document.end(), std::mem_fn(&Json::empty)) &&
       policy.required_archs.empty()) {
     throw no_verdict("{} holds no results{}", results.string(), selects_some(policy) ? " that match" : "");
   }

@@ -1,6 +1,7 @@
 """Triton runs on the emulator through its own drivers. This supplies the little that they lack."""
 
 import functools
+import hashlib
 import os
 import struct
 import sys
@@ -44,6 +45,16 @@ def adapt_loading(compiled_kernel: Any) -> None:
         load(self)
 
     compiled_kernel._init_handles = load_both
+
+
+def cache_by_file(source_type: Any) -> None:
+    """Compiled code names its file. Triton's cache would serve that of another checkout, with its path."""
+    digest = source_type.hash
+
+    def digest_with_file(self: Any) -> str:
+        return hashlib.sha256(os.fsencode(digest(self) + self.fn.fn.__code__.co_filename)).hexdigest()
+
+    source_type.hash = digest_with_file
 
 
 def list_functions(jit_function: Any) -> None:
@@ -105,6 +116,7 @@ def adapt(triton: ModuleType) -> None:
     os.environ["TRITON_DEFAULT_BACKEND"] = "amd" if emulator.IS_AMD else "nvidia"
     adapt_loading(triton.compiler.CompiledKernel)
     triton.compiler.compile = compiling()(triton.compiler.compile)
+    cache_by_file(triton.compiler.ASTSource)
     list_functions(triton.JITFunction)
     if comparing.IS_ON:
         compare_launches(triton.JITFunction)

@@ -1,6 +1,6 @@
 """Each kernel's state and cost on each arch, and the kernels that are much worse on one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import NamedTuple
 
 from . import coverage
@@ -77,9 +77,9 @@ def marks_of_kernels(results: Results) -> Marks:
 
 def shares(results: Results, marks: Marks) -> list[Share]:
     def share(row: Row, pct: float, unchecked: Mark) -> Share:
-        names = {"op": row.op, "variant": row.variant, "case": row.case, "timer": row.timer}
+        names = {field.name: getattr(row, field.name) for field in fields(Row)}
         mark = marks.get((row.op, row.variant, row.target), unchecked)
-        return Share(**row.target._asdict(), **names, pct=pct, mark=mark)
+        return Share(**names, pct=pct, mark=mark)
 
     found = []
     for series in results.series:

@@ -1,5 +1,6 @@
 """Triton's kernels as those of a Python op, on the emulator."""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -81,6 +82,21 @@ def test_new_writes_an_op_that_passes(build, job, tmp_path):
         cwd=tmp_path,
     )
     assert done.code == 0 and done.passes("my-op", "bias_silu"), done.text
+
+
+def test_the_same_kernel_in_another_folder_has_its_own_lines(job, projects, tmp_path):
+    shutil.copy(projects / "norms.py", tmp_path)
+    for folder in (projects, tmp_path):
+        words = (
+            "check",
+            "norms.py",
+            "--device=emu-gfx942",
+            "--variant=none",
+            "--search=0",
+            "--lcov=ran.info",
+        )
+        assert job(*words, cwd=folder).code == 0
+        assert "SF:norms.py" in (folder / "ran.info").read_text().splitlines()
 
 
 def test_mutate_changes_a_kernel_in_memory_alone(job, projects):

@@ -128,7 +128,8 @@ def test_inside_exec_the_card_is_an_emulated_one(kernelgate, program, tmp_path, 
     kernelgate("exec", "--device", "emu-gfx942", "--", *inner, code=None)
     rows = rows_of(tmp_path / "inner")
     assert {(row["backend"], row["arch"], row["status"]) for row in rows} == {("emu", "emu-gfx942", "pass")}
-    assert [path.name.partition("-")[0] for path in (tmp_path / "inner").glob("*/*.csv")] == ["check"]
+    kinds = {path.name.partition("-")[0] for path in (tmp_path / "inner").glob("*/*.csv")}
+    assert kinds == {"check", "cost", "lines"}
 
 
 def test_source_that_the_simulator_cannot_compile_is_judged(kernelgate, tmp_path, emulator):

@@ -118,9 +118,10 @@ void add_setup_script(const PortProject& project, const fs::path& script, const 
                                "\n");
   // The translations lie in the cache too. They may be gone, or be of another state of the sources.
   const auto is_current = [](const Json& listed) {
-    return std::ranges::all_of(listed.value("stamps", Json::array()), [](const Json& stamp) {
+    const Json stamps = listed.value("stamps", Json::array());
+    return std::all_of(stamps.begin(), stamps.end(), [](const Json& stamp) {
       return fs::exists(stamp["file"].get<std::string>()) &&
-             read_file(stamp["file"].get<std::string>()) == stamp["text"];
+             read_file(stamp["file"].get<std::string>()) == stamp["text"].get<std::string>();
     });
   };
   const auto work = [&] { return run_setup_script(script, build.arch); };

@@ -19,9 +19,8 @@ class Opcode {
   /// Of a shape such as m16n8k16, or 0.
   U32 products() const {
     for (std::size_t at = 0; (at = text_.find(".m", at + 1)) != text_.npos;) {
-      unsigned m = 0, n = 0, k = 0;
-      // NOLINTNEXTLINE(cert-err34-c,bugprone-unchecked-string-to-number-conversion): the decoder has taken
-      // the shape.
+      unsigned m = 0, n = 0, k = 0;  // The decoder has already taken the shape.
+      // NOLINTNEXTLINE(cert-err34-c,bugprone-unchecked-string-to-number-conversion)
       if (std::sscanf(text_.c_str() + at, ".m%un%uk%u", &m, &n, &k) == 3) return m * n * k;
     }
     return 0;

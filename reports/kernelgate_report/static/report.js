@@ -73,7 +73,7 @@ function addCopyButton(box) {
 }
 
 for (const table of document.querySelectorAll("table")) {
-  makeSortable(table);
+  if (table.tHead) makeSortable(table);
   addFilter(table.parentElement, [...table.tBodies[0].rows]);
 }
 for (const cards of document.querySelectorAll(".filtered")) addFilter(cards, [...cards.children]);
