@@ -56,7 +56,7 @@ def configs(op, variant=None, *, kernel=None, arch=None):
 std::string triton_configs(const std::vector<job::CheckedChoice>& choices) {
   std::string entries;
   for (const auto& [row, reach] : choices) {
-    if (reach != job::Reach::kAnyShape || row.config.empty()) continue;
+    if (reach != job::ShapesServed::kAnyShape || row.config.empty()) continue;
     Json values = Json::object();
     for (const std::string& word : split(row.config, ' '))
       values[word.substr(0, word.find('='))] = parse_integer(word.substr(word.find('=') + 1)).value_or(0);

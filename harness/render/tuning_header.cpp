@@ -127,11 +127,11 @@ std::vector<results::TuningRow> chosen_rows(const job::JobResults& found) {
 std::string tuning_header(const std::vector<job::CheckedChoice>& choices) {
   std::string entries;
   for (const auto& [row, reach] : choices) {
-    if (reach == job::Reach::kNoShape) continue;
+    if (reach == job::ShapesServed::kNoShape) continue;
     const results::Common& common = row.common;
     entries += fmt::format("    {{{}, {}, {}, {}, {}, {}}},\n", literal(common.arch), literal(common.op),
                            literal(common.variant), literal(common.case_name), literal(row.config),
-                           reach == job::Reach::kAnyShape);
+                           reach == job::ShapesServed::kAnyShape);
   }
   if (entries.empty()) entries = "    {},  // No choice passed its checks, and an array cannot be empty.\n";
   return fmt::format("{}{}{}", kOpening, entries, kClosing);

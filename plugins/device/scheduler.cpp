@@ -108,6 +108,9 @@ void run_grid(LaunchState& launch, Executor& executor) {
   bool is_admitted = !launch.watch.may_go_on;
   // A launch that began in order and has used too much memory goes on to its last blocks.
   bool has_skipped_to_end = false;
+  // A card gives its last free places to the lowest blocks, so a shuffle must not decide which of them get
+  // one.
+  bool keeps_order = false;
 
   for (std::uint64_t turn = 0; !launch.watch.stopped && (turn < count || !waiting.empty());) {
     if (turn == next_estimate && turn + 1 < count && waiting.empty() && !launch.order_matters) {
@@ -124,9 +127,11 @@ void run_grid(LaunchState& launch, Executor& executor) {
       waiting.pop_front();
       worth_retrying -= worth_retrying > 0 ? 1 : 0;
     } else {
+      if (turn % kWindow == 0) keeps_order = waiting.size() + kWindow > most_waiting;
       block = &executor.take_block(0, launch);
       block->start(has_skipped_to_end ? launch.config.cluster_count() - (count - turn)
                    : is_spread        ? sampled_block_at(launch, turn)
+                   : keeps_order      ? turn
                                       : block_at(launch, turn));
       launch.started_blocks = ++turn;
     }

@@ -94,3 +94,22 @@ KG_KERNEL("silu_mul", "probes", probe);
     (tmp_path / "k.cu").write_text(SOURCE + probe)
     found = kernelgate("check", "k.cu", "--device", "emu-sm_90", "--variant", "probes", *CASE).json
     assert [case["status"] for case in found["cases"] if case["arch"] == "emu-sm_90"] == ["pass"]
+
+
+@pytest.mark.parametrize(("more", "code"), [(0, 0), (1, 1)])
+def test_groups_of_blocks_may_meet_if_each_group_fits_the_card(kernelgate, tmp_path, more, code):
+    meeting = f"""__global__ void meet(int* arrived, int size) {{
+  atomicAdd(arrived + blockIdx.x / size, 1);
+  while (atomicAdd(arrived + blockIdx.x / size, 0) < size) {{}}
+}}
+void meet_first(const kg::Call& call) {{
+  const int size = call.device().processors + {more}, bytes = call.device().max_shared_bytes - 1024;
+  cudaMemsetAsync(call.workspace(), 0, 20, call.stream());
+  cudaFuncSetAttribute(meet, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+  meet<<<5 * size, 1, bytes, call.stream()>>>(call.workspace<int>(), size);
+  launch<true>(call);
+}}
+KG_KERNEL("silu_mul", "meets", meet_first).workspace([](const kg::Call&) {{ return std::size_t{{20}}; }});
+"""
+    (tmp_path / "k.cu").write_text(SOURCE + meeting)
+    kernelgate("check", "k.cu", "--device", "emu-sm_90", "--variant", "meets", *CASE, code=code)
