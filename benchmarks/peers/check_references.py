@@ -20,6 +20,7 @@ FLOATS = ("f32", "f16", "bf16")
 ALL_FLOATS = (*FLOATS, "e4m3fn", "e4m3fnuz", "e5m2")
 NORMS = ("", "weight=0", "bias=1 scale=3")
 ROPES = ("", "kv_heads=2 rotary_pct=25 norm=1", "style=gptj rotary_pct=50")
+ATTENTIONS = ("", "group=4 window=3 lse=1", "softcap=2 sinks=1 lse=1 marked=1")
 OPTIONS = {
     "index": ["rows=9 cols=33 table_rows=11 " + more for more in ("", "index=i64 masked=1")],
     "store": ["rows=9 cols=33 spare=3 " + more for more in ("", "skip=1")],
@@ -36,8 +37,45 @@ OPTIONS = {
     "reduce": [f"n=1001 operation={name}" for name in ("sum", "min", "max")],
     "scan": ["n=1001", "n=1001 inclusive=1"],
     "sort": ["n=1001", "n=1001 pairs=1"],
+    "attention": [
+        f"queries={queries} keys=9 batch=3 kv_heads=2 dim=16 causal={causal} {more}"
+        for queries in (5, 9, 12)
+        for causal in (0, 1)
+        for more in (*ATTENTIONS, "ragged=1 lse=1")
+    ],
+    "paged_attention": [
+        f"sequences=12 keys=21 page_size=5 spare=1 kv_heads=2 dim=16 {more}"
+        for more in (
+            *ATTENTIONS,
+            "group=4 filled=1",
+            "cache=e4m3fn layout=hnd",
+            "cache=e5m2",
+            "cache=e4m3fnuz",
+        )
+    ],
+    "gemm_w4a16": [
+        f"m=5 k=160 n=24 packing={packing} {more}"
+        for packing in ("gptq", "awq")
+        for more in ("", "group=32", "group=0 zeros=0")
+    ],
+    "gemm_fp8": [f"m=5 k=272 n=131 scales={scales}" for scales in ("tensor", "row", "block")],
+    "quantize": [f"rows=6 size=70 groups=3 to={to}" for to in ("e4m3fn", "i8", "e4m3fnuz", "mxfp4")],
+    "moe_route": [
+        "tokens=12 experts=40 " + more
+        for more in ("", "top_k=8 renormalize=1", "scoring=sigmoid bias=1 renormalize=1")
+    ],
+    "moe_align": [
+        "tokens=70 experts=12 " + more for more in ("", "top_k=8 load=few skip=1", "load=one block=64")
+    ],
+    "causal_conv1d": [
+        f"channels=5 steps={steps} batch=2 {more}"
+        for steps in (1, 2, 19)
+        for more in ("bias=1 silu=1", "state=1", "width=2 channels_last=1 state=1")
+    ],
 }
 DTYPES = {"cast": ALL_FLOATS, "reduce": ("i32", *FLOATS), "scan": ("i32",), "sort": ("i32", "f32")}
+DTYPES |= dict.fromkeys(("attention", "paged_attention", "gemm_w4a16"), ("f16", "bf16"))
+DTYPES |= {"gemm_fp8": ("e4m3fn", "e4m3fnuz"), "moe_align": ("i32", "i64")}
 # Ordinary data, then zeros, a wide range, ties, and infinities and NaN, where the suite has them.
 VALUE_SETS = (0, 1, 8, 32, 64)
 
@@ -95,7 +133,8 @@ def disagreement(host: Device, p: Problem, form: Form, values: int) -> str:
         else:
             theirs = outputs[name].flatten()[run.span].double().numpy()
             slack = 0 if run.magnitudes is None else 1e-12 * run.magnitudes
-            agree = bool(np.all((theirs == run.values) | (np.abs(theirs - run.values) <= slack)))
+            with np.errstate(invalid="ignore"):
+                agree = bool(np.all((theirs == run.values) | (np.abs(theirs - run.values) <= slack)))
         if not agree:
             shown = numbers(run.spec, results[name])[run.span][:4]
             return f"{name}[{run.span.start}...] is {shown}, not {run.values[:4]}"

@@ -94,7 +94,7 @@ ReferenceIo = struct(
 )
 Suite = struct(
     "size:u32 key_count op:text summary keys:keys cases:pointer case_count:u32 reserved user:pointer "
-    "describe release generate reference",
+    "describe release generate reference fingerprint conventions:keys convention_count:u32 reserved_2",
     keys=listed(Key),
 )
 Plugin = struct(

@@ -53,6 +53,7 @@ class Problem:
         self.op, self.case = op, case
         self.keys = settings(case)
         keys = [key.contents for key in self.suite.keys[: self.suite.key_count]]
+        keys += [key.contents for key in self.suite.conventions[: self.suite.convention_count]]
         for key in keys:
             if key.name.decode() not in self.keys:
                 self.keys[key.name.decode()] = key.values.decode().split("|")[0]
@@ -100,7 +101,8 @@ class Problem:
         self.items, self.bytes = given.contents.items, given.contents.bytes
 
     def real(self, name: str) -> float:
-        return float(self.scalars[name].real)
+        """A scalar of the suite, or a key of the case."""
+        return float(self.scalars[name].real if name in self.scalars else self.keys[name])
 
     def flag(self, key: str) -> bool:
         return self.keys[key] != "0"

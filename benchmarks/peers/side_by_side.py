@@ -17,15 +17,17 @@ import torch
 from check_references import check_references
 from graph_timer import copies_for, copy_gb_per_s, peer_inputs, rotating_buffers, time_us
 from plugin_host import Device, Launcher, Problem
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch_forms import FORMS, Form, Tensors, form_of
 
 ROUNDS = 3
 PYTORCH = ("eager", "compile")
-LIBRARIES = ("cub", "cublas")
+ATTENTION = {"flash": SDPBackend.FLASH_ATTENTION, "cudnn": SDPBackend.CUDNN_ATTENTION}
+LIBRARIES = ("cub", "cublas", *ATTENTION)
 # PyTorch's kernels never start early, so ours are also timed without that.
 IN_TURN = "in_turn"
 # torch.compile hands these to the library that eager calls.
-NOT_COMPILED = ("gemm", "sort", "hadamard")
+NOT_COMPILED = ("gemm", "sort", "hadamard", "attention", "gemm_fp8")
 
 Configs = dict[tuple[str, str], dict[str, str]]
 
@@ -87,6 +89,14 @@ def compiled(form: Form) -> Form:
     return result
 
 
+def with_backend(form: Form, backend: SDPBackend) -> Form:
+    def forced(tensors: Tensors) -> Tensors:
+        with sdpa_kernel(backend):
+            return form(tensors)
+
+    return forced
+
+
 def fill_compile_cache(build: Path, op: str, case: str) -> None:
     p = Problem(build, op, case)
     if form := form_of(p):
@@ -113,6 +123,8 @@ def time_case(device: Device, p: Problem, variants: dict[str, str], with_compile
     if form := form_of(p):
         inputs = [peer_inputs(p, tensors) for tensors in sets]
         field["eager"] = (form, inputs)
+        if p.op == "attention":
+            field |= {name: (with_backend(form, backend), inputs) for name, backend in ATTENTION.items()}
         if with_compile and p.op not in NOT_COMPILED:
             field["compile"] = (compiled(form), inputs)
     # In turn and with a fresh graph each time, so that neither the order nor one graph's luck decides.
@@ -154,7 +166,7 @@ def compare(build: Path, out: Path, filters: list[str], with_compile: bool) -> b
         f"a copy of 1 GiB moves {copy_rate:.0f} GB/s\n"
     )
     print(
-        "| Op | Case | Ours, us | With early=0 | Eager | Compiled | CUB, cuBLAS | PyTorch / ours | Of copy |"
+        "| Op | Case | Ours, us | With early=0 | Eager | Compiled | Best library | PyTorch / ours | Of copy |"
     )
     print("|---|---|--:|--:|--:|--:|--:|--:|--:|")
     rows = []

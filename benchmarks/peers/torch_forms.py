@@ -9,13 +9,14 @@ from collections.abc import Callable
 import torch
 import torch.nn.functional as functional
 from plugin_host import Problem, Spec
-
-Tensors = dict[str, torch.Tensor]
-Form = Callable[[Tensors], Tensors]
+from torch_model_forms import MODEL_FORMS
+from torch_model_forms import Form as Form
+from torch_model_forms import Tensors as Tensors
 
 DTYPES = {
-    (0, 32): torch.int32, (0, 64): torch.int64, (1, 8): torch.uint8, (1, 16): torch.uint16,
-    (1, 64): torch.uint64, (2, 16): torch.float16, (2, 32): torch.float32, (4, 16): torch.bfloat16,
+    (0, 8): torch.int8, (0, 32): torch.int32, (0, 64): torch.int64,
+    (1, 8): torch.uint8, (1, 16): torch.uint16, (1, 64): torch.uint64,
+    (2, 16): torch.float16, (2, 32): torch.float32, (4, 16): torch.bfloat16,
     (10, 8): torch.float8_e4m3fn, (11, 8): torch.float8_e4m3fnuz, (12, 8): torch.float8_e5m2,
 }  # fmt: skip
 
@@ -149,6 +150,7 @@ def sort(p: Problem) -> Form | None:
 FORMS: dict[str, Callable[[Problem], Form | None]] = {
     **{make.__name__: make for make in (index, store, rms_norm, gated_rms_norm, silu_mul, rope, cast)},
     **{make.__name__: make for make in (reduce, scan, sort)},
+    **MODEL_FORMS,
     "softmax": lambda _: lambda t: {"y": t["x"].softmax(-1)},
     "argmax": lambda _: lambda t: {"index": t["x"].argmax(-1)},
     "hadamard": lambda _: lambda t: {"y": t["x"].view(-1, 128) @ t["matrix"]},

@@ -39,8 +39,7 @@ cost::CountedCall count_case(const Context& context, Arenas& arenas, const loade
     const cases::Problem problem = cases::describe(c, &kernel);
     const TunableValues values =
         configs_to_check(context, kernel, problem, config.empty() ? "default" : config).front();
-    call = {"", config_text(kernel, values), problem.work.bytes, problem.work.flops,
-            problem.work.unit == KG_PEAK_MATRIX};
+    call = {"", config_text(kernel, values), problem.work.bytes, problem.work.flops, problem.work.unit};
     context.announce(config, timeout_factor_for(context.device, problem));
     Subject subject{context, arenas, kernel, problem, kSeed};
     run_sampled_call(subject, values, [&] {

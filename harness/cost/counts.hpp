@@ -43,7 +43,7 @@ struct CountedCall {
   std::string config;
   /// What the suite says that the case needs.
   double bytes = 0, flops = 0;
-  bool is_for_matrix_cores = false;
+  std::int32_t unit = KG_PEAK_FMA;
   std::vector<CountedLaunch> launches;
 };
 

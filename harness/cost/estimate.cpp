@@ -117,8 +117,10 @@ CaseCost estimate_cost(results::Common common, const CountedCall& call) {
   cost.estimate = std::round(launching + overlapped(cycles));
   cycles["launch"] = launching;
   cost.limit = std::ranges::max_element(cycles, {}, [](const auto& part) { return part.second; })->first;
-  const double arithmetic =
-      call.flops / rates.processors / (call.is_for_matrix_cores ? rates.matrix_flops : rates.vector_flops);
+  const double peak = call.unit == KG_PEAK_MATRIX_8BIT ? 2 * rates.matrix_flops
+                      : call.unit == KG_PEAK_MATRIX    ? rates.matrix_flops
+                                                       : rates.vector_flops;
+  const double arithmetic = call.flops / rates.processors / peak;
   cost.roofline_pct = std::round(10'000 * std::max(memory, arithmetic) / cost.estimate) / 100;
   return cost;
 }

@@ -67,6 +67,7 @@ void Roofline::measure_arithmetic(std::int32_t unit, Reading reading) {
 }
 
 double Roofline::gflop_per_s(std::int32_t unit) {
+  if (unit == KG_PEAK_MATRIX_8BIT) return 2 * gflop_per_s(KG_PEAK_MATRIX);
   if (unit != KG_PEAK_MATRIX) return ceilings_.fma_gflop_per_s;
   if (!std::exchange(measured_matrix_, true)) measure_arithmetic(unit, Reading::kTypical);
   return ceilings_.matrix_gflop_per_s;

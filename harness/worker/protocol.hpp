@@ -37,7 +37,7 @@ namespace kg::cost {
 KG_WIRE(CountedLine, m.where, m.called_at, m.counts)
 KG_WIRE(CountedLaunch, m.kernel, m.blocks, m.blocks_run, m.resident_blocks, m.block_waves, m.wave_size,
         m.lines)
-KG_WIRE(CountedCall, m.reason, m.config, m.bytes, m.flops, m.is_for_matrix_cores, m.launches)
+KG_WIRE(CountedCall, m.reason, m.config, m.bytes, m.flops, m.unit, m.launches)
 }  // namespace kg::cost
 
 namespace kg::config {

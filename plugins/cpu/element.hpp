@@ -55,6 +55,13 @@ void with_float(DType dtype, Body&& body) {
   throw Unsupported(std::string("no kernel for ") + name_of(dtype));
 }
 
+/// The same, for an op that has only f16 and bf16.
+template <class Body>
+void with_half(DType dtype, Body&& body) {
+  if (dtype == f16) return body(Half{});
+  body(BFloat{});
+}
+
 /// Calls `body(row)` for every row on all cores, in blocks of about the tunable "block" elements.
 template <class Body>
 void for_each_row(const Call& call, std::int64_t rows, std::int64_t cols, Body&& body) {

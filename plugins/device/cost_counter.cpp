@@ -71,9 +71,13 @@ void CostCounter::add_spill(const CountedAccess& access) {
       std::uint64_t{access.bytes} * std::popcount(access.lanes);
 }
 
-bool CostCounter::has_enough(std::uint64_t blocks) const {
+bool CostCounter::has_enough_after(std::uint64_t blocks) {
   constexpr std::uint64_t kEnoughInstructions = 200'000;
-  return blocks >= kLeastBlocks && instructions_ >= kEnoughInstructions;
+  const std::uint64_t own = instructions_ - std::exchange(instructions_before_block_, instructions_);
+  least_of_a_block_ = std::min(least_of_a_block_, own);
+  most_of_a_block_ = std::max(most_of_a_block_, own);
+  const bool are_alike = most_of_a_block_ - least_of_a_block_ <= most_of_a_block_ / 16;
+  return blocks >= kLeastBlocks && instructions_ >= kEnoughInstructions && are_alike;
 }
 
 void CostCounter::report(const LaunchState& launch, const CountedCall& call) const {

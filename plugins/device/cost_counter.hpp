@@ -65,7 +65,8 @@ class CostCounter {
   void add_spill(const CountedAccess& access);
 
   /// Whether so many blocks are enough of a sample.
-  bool has_enough(std::uint64_t blocks) const;
+  /// Call it as each ends. Blocks that differ, as under a causal mask, need the whole sample.
+  bool has_enough_after(std::uint64_t blocks);
   void report(const LaunchState& launch, const CountedCall& call) const;
 
   static constexpr std::uint64_t kLeastBlocks = 4, kMostBlocks = 32;
@@ -78,6 +79,7 @@ class CostCounter {
 
   std::unordered_map<Site, SiteCounts> sites_;
   std::uint64_t instructions_ = 0;
+  std::uint64_t instructions_before_block_ = 0, least_of_a_block_ = UINT64_MAX, most_of_a_block_ = 0;
 };
 
 }  // namespace kg::device

@@ -146,8 +146,8 @@ void run_grid(LaunchState& launch, Executor& executor) {
       launch.watch.stopped = !launch.watch.may_go_on(estimate_from(*block));
     if (sampled) {
       sampled->steps += launch.step_limit - block->steps_left;
-      const bool has_enough =
-          launch.counter == nullptr ? sampled->is_spent() : is_spread && launch.counter->has_enough(turn);
+      const bool has_enough = launch.counter == nullptr ? sampled->is_spent()
+                                                        : is_spread && launch.counter->has_enough_after(turn);
       if (has_enough && !launch.needs_every_block && !has_skipped_to_end) {
         has_skipped_to_end = !is_spread && turn + kWindow + kAtEachEnd <= count;
         count = turn + (has_skipped_to_end ? kAtEachEnd : 0);

@@ -87,10 +87,9 @@ void launch_gemm(const Call& call) {
   with_float(call.tensor("x").dtype(), [&]<class T>(T) { run<T>(call); });
 }
 
-// A fallback on the archs that have no matrix-core variant.
 KG_KERNEL("gemm", "portable", launch_gemm)
     .tune("tile", {128, 64})
-    .fallback_on({"sm_5?", "sm_6?", "sm_7?", "gfx900", "gfx906", "gfx908", "gfx90c", "gfx10*", "gfx125*"})
+    .fallback_on({kArchsWithoutMatrixVariants})
     .deterministic()
     .capturable();
 

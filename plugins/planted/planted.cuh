@@ -1,4 +1,4 @@
-// What the planted bugs share. Each kernel here is a template over one Mistake, and with kNone it is the
+// What the planted bugs share. Each kernel here takes one Mistake, and with kNone it is the
 // corrected twin. They are plain on purpose: none is meant to be fast.
 #pragma once
 
@@ -68,6 +68,21 @@ enum class Mistake {
   kTmaSourceOverwritten,
   kNoProxyFence,
   kMbarrierNeverCompletes,
+  // attention.cuh
+  kKeyDropped,
+  kFiniteFloorOfScores,
+  kCausalFromTop,
+  kJunkTimesZero,
+  kEmptySequenceIsNan,
+  // quantized.cuh
+  kReciprocalOverflows,
+  kZerosInPlainOrder,
+  kPartialBlockScale,
+  // experts.cuh
+  kNanTakenTwice,
+  kFullBlockGetsAnother,
+  // conv.cuh
+  kShortSequenceLosesState,
 };
 
 using enum Mistake;

@@ -217,7 +217,9 @@ typedef struct kg_finding {
 } kg_finding;
 
 enum { KG_COPY_TO_DEVICE = 1, KG_COPY_TO_HOST = 2, KG_COPY_ON_DEVICE = 3 };
-enum { KG_PEAK_FMA = 1, KG_PEAK_MATRIX = 2 };
+/* From 1.2, a suite may name the third. Its ceiling is twice that of the second, and no device is asked for
+ * it. */
+enum { KG_PEAK_FMA = 1, KG_PEAK_MATRIX = 2, KG_PEAK_MATRIX_8BIT = 3 };
 
 /* A process opens one device. Streams, events and graphs are the backend's own handles. An entry marked
  * optional may be null or answer KG_UNSUPPORTED. */

@@ -62,7 +62,7 @@ def bugs(program, tmp_path_factory):
 
 
 def test_every_kind_has_a_bug(bugs):
-    assert {bug["kind"] for bug in bugs.values()} == set(range(46))
+    assert {bug["kind"] for bug in bugs.values()} == set(range(57))
 
 
 def test_all_are_caught_but_those_that_need_the_emulator(bugs):

@@ -73,7 +73,7 @@ __global__ void __launch_bounds__(kThreads)
 
 void launch_gemm(const Call& call) {
   const bool aligned = call.tensor("x").aligned(16) && call.tensor("w").aligned(16);
-  with_half(call, [&]<class T>(T) {
+  with_half(call.tensor("x").dtype(), [&]<class T>(T) {
     with_constant<128, 64>(call.config("tile"), [&](auto side) {
       const Tiling tiling(call, side(), side());
       launch(multiply_on_matrix_cores<T, side()>, {tiling.count(), kThreads}, call.stream(), Product<T>(call),

@@ -7,6 +7,10 @@ namespace kg::matrix {
 
 using namespace gpu;
 
+/// There a portable kernel is a fallback.
+inline constexpr const char* kArchsWithoutMatrixVariants =
+    "sm_5?|sm_6?|sm_7?|gfx900|gfx906|gfx908|gfx90c|gfx10*|gfx125*";
+
 /// A vector counts as one row.
 template <class T>
 struct Rows {
@@ -82,8 +86,8 @@ __device__ __forceinline__ Vec<T, N> load_or_zero(const Rows<const T>& rows, std
 
 /// Calls `body` with Half or BFloat16, the types that matrix cores take.
 template <class Body>
-void with_half(const Call& call, Body&& body) {
-  if (call.tensor("x").dtype() == f16) return body(Half{});
+void with_half(DType dtype, Body&& body) {
+  if (dtype == f16) return body(Half{});
   body(BFloat16{});
 }
 

@@ -1,7 +1,5 @@
 // y = x W^T on the tensor cores of sm_80 and later. Four waves each sum 64 x 64 of a tile, from a ring of
 // asynchronous copies.
-#include <algorithm>
-
 #include "gpu/nvidia/mma.hpp"
 #include "kernels/nvidia/strip.hpp"
 
@@ -38,16 +36,6 @@ __device__ __forceinline__ void copy_tile(unsigned to, const Rows<const T>& rows
         "l"(wanted > 0 ? from : rows.data), "r"(wanted)
         : "memory");
   }
-#endif
-}
-
-/// Four 8 x 8 matrices, whose rows lanes 0-7, 8-15, 16-23 and 24-31 point to.
-__device__ __forceinline__ void load_fragments(unsigned (&to)[4], unsigned from) {
-#if __CUDA_ARCH__ >= 800
-  asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-               : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-               : "r"(from)
-               : "memory");
 #endif
 }
 
@@ -101,7 +89,7 @@ __global__ void __launch_bounds__(kThreads) multiply_mma(Product<T> product, Til
 
 void launch_gemm(const Call& call) {
   const Tiling tiling(call, kSide, kSide);
-  with_half(call, [&]<class T>(T) {
+  with_half(call.tensor("x").dtype(), [&]<class T>(T) {
     with_constant<3, 2>(call.config("stages"), [&](auto stages) {
       launch(multiply_mma<T, stages()>, {tiling.count(), kThreads, stages() * 2 * kTileBytes}, call.stream(),
              Product<T>(call), tiling);
@@ -109,21 +97,11 @@ void launch_gemm(const Call& call) {
   });
 }
 
-/// A build for older archs alone reaches a newer GPU as PTX in which the kernel is empty.
-void supports(const Call&) {
-  if (std::max({__CUDA_ARCH_LIST__}) < 800) throw Unsupported("this build has no arch from sm_80 on");
-}
-
-// From sm_90 to sm_110 the tensor cores have faster instructions, which only the wgmma variant uses.
 KG_KERNEL("gemm", "mma", launch_gemm)
     .tune("stages", {3, 2})
     .archs({"sm_8?", "sm_9?", "sm_1??"})
-#if defined(KG_WITH_SM90A)
-    .fallback_on({"sm_10?", "sm_11?"})
-#else
-    .fallback_on({"sm_90", "sm_10?", "sm_11?"})
-#endif
-    .supports(supports)
+    .fallback_on({kArchsBeyondMma})
+    .supports(require_mma)
     .only("dtype", {"f16", "bf16"})
     .aligned(16, "x")
     .aligned(16, "w")

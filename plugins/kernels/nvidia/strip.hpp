@@ -17,7 +17,7 @@ __device__ __forceinline__ void write_strip(const matrix::Product<T>& product, s
   for (int half = 0; half < 2; ++half) {
     if (row + 8 * half >= product.x.count) continue;
     T* out = product.y[row + 8 * half] + column;
-    const bool whole = left >= kColumns - 6 && reinterpret_cast<std::uintptr_t>(out) % 4 == 0;
+    const bool whole = left >= kColumns - 6 && reinterpret_cast<std::uintptr_t>(out) % (2 * sizeof(T)) == 0;
     const auto pair = [&](int i) {
       return gpu::from_float<T>(gpu::Vec<float, 2>{{sums[4 * i + 2 * half], sums[4 * i + 2 * half + 1]}});
     };
