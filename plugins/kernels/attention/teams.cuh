@@ -83,6 +83,7 @@ __device__ __forceinline__ void add_keys(const Queries<T>& a, const Member& memb
     Vec<float, kQueries * kAtOnce> scores = {};
 #pragma unroll
     for (int j = 0; j < kAtOnce; ++j) {
+      if (first >= count) break;
       const Columns key = keys.decode(k[j]);
 #pragma unroll
       for (int i = 0; i < kQueries * kColumns; ++i)
@@ -93,6 +94,7 @@ __device__ __forceinline__ void add_keys(const Queries<T>& a, const Member& memb
 #pragma unroll
       for (int i = 0; i < kQueries * kAtOnce; ++i) scores[i] += others[i];
     }
+    if (first >= count) continue;  // The team is done, and only takes part in the wave's exchanges.
 #pragma unroll
     for (int r = 0; r < kQueries; ++r) {
       float top = -HUGE_VALF;
