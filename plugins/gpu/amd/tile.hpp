@@ -13,6 +13,8 @@ struct Tile {
 
   using Fragment = amd::Fragment;
 
+  __host__ __device__ static constexpr int longest_held_row(int lanes) { return lanes == 64 ? 256 : 64; }
+
   __device__ static constexpr int own(int) { return 0; }
   __device__ static int own_row(int) { return gpu::lane() % 16; }
   __device__ static int other_row(int e) { return e / kSums * 16 + sum_row(gpu::lane(), e % kSums); }

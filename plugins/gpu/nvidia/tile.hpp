@@ -17,6 +17,9 @@ struct Tile {
     unsigned words[4];
   };
 
+  /// The longest own rows whose fragments fit in a wave's registers beside as many sums.
+  __host__ __device__ static constexpr int longest_held_row(int /*lanes*/) { return 128; }
+
   /// Which of the lane's own rows sum `e` belongs to.
   __device__ static constexpr int own(int e) { return e / 2 % 2; }
   __device__ static int own_row(int o) { return gpu::lane() / 4 + 8 * o; }

@@ -105,27 +105,41 @@ inline constexpr int kQueriesOfBlock = 16 * kWavesOfBlock;
 template <int Rows, int Dim, class T>
 __device__ __forceinline__ void stage_rows(T (*to)[Dim + 8], const T* from, std::int64_t stride, int count,
                                            int threads) {
-#pragma unroll 4
+  constexpr int kInFlight = Rows > 16 ? 4 : 2;  // Rows are few where registers are scarce.
+#pragma unroll kInFlight
   for (int piece = static_cast<int>(threadIdx.x); piece < Rows * Dim / 8; piece += threads) {
     const int row = piece / (Dim / 8), column = piece % (Dim / 8) * 8;
     store(&to[row][column], row < count ? load<8>(from + row * stride + column) : Vec<T, 8>{});
   }
 }
 
+/// Queries that are too long for a wave's registers stay in dynamic shared memory, of this size. Else 0.
+template <class Tile>
+__host__ __device__ constexpr std::size_t bytes_of_staying_queries(int dim, int lanes) {
+  return dim > Tile::longest_held_row(lanes) ? kQueriesOfBlock * (dim + 8) * 2 : 0;
+}
+
 template <class Tile, class T, int Dim>
 __global__ void __launch_bounds__(kWavesOfBlock* Tile::kMostLanes) attend_in_tiles(Prefill<T> a) {
-  constexpr int kKeys = Dim > 128 || sizeof(typename Tile::Fragment) > 16 ? 32 : 64, kStride = Dim + 8,
+  constexpr bool kQueriesStay = bytes_of_staying_queries<Tile>(Dim, Tile::kLanes) != 0;
+  constexpr int kMostKeys = Dim > 128 || sizeof(typename Tile::Fragment) > 16 ? 32 : 64;
+  constexpr int kKeys = kQueriesStay ? kMostKeys / 2 : kMostKeys, kStride = Dim + 8,
                 kThreads = kWavesOfBlock * Tile::kLanes;
-  // Keys and then values, or at first the queries. The padding spreads the rows over the banks.
+  // Keys and then values, or at first the queries that do not stay. The padding spreads rows over the banks.
   __shared__ __attribute__((aligned(16))) T rows[2 * kKeys][kStride];
+  static_assert(kQueriesStay || 2 * kKeys >= kQueriesOfBlock);
+  T(*const queries)[kStride] = kQueriesStay ? dynamic_shared<T[kStride]>() : rows;
   const Run run = a.run(blockIdx.x);
   if (run.count == 0) return;
   const int top = 16 * wave_index();
-  stage_rows<kQueriesOfBlock, Dim>(rows, a.q.at(run.token, run.head), a.q.token_stride, run.count, kThreads);
+  stage_rows<kQueriesOfBlock, Dim>(queries, a.q.at(run.token, run.head), a.q.token_stride, run.count,
+                                   kThreads);
   __syncthreads();
   typename Tile::Fragment q[Dim / 16];
+  if constexpr (!kQueriesStay) {
 #pragma unroll
-  for (int d = 0; d < Dim / 16; ++d) q[d] = Tile::load(&rows[top][16 * d], kStride);
+    for (int d = 0; d < Dim / 16; ++d) q[d] = Tile::load(&queries[top][16 * d], kStride);
+  }
 
   TileSoftmax<Tile, Dim> softmax(a, run, top);
   const int past = run.past_key(run.count - 1);
@@ -142,6 +156,7 @@ __global__ void __launch_bounds__(kWavesOfBlock* Tile::kMostLanes) attend_in_til
 #pragma unroll
     for (int i = 0; i < kKeys / 16 * (Dim / 16); ++i) {
       const int d = i / (kKeys / 16), j = i % (kKeys / 16);
+      if (kQueriesStay && j == 0) q[d] = Tile::load(&queries[top][16 * d], kStride);
       Tile::template multiply<T>(q[d], Tile::load(&rows[16 * j][16 * d], kStride), scores + j * Tile::kSums);
     }
     softmax.weigh(scores, first);
@@ -161,9 +176,10 @@ template <class Tile>
 void launch_in_tiles(const Call& call) {
   matrix::with_half(call.tensor("q").dtype(), [&]<class T>(T) {
     const Prefill<T> a(call, kQueriesOfBlock);
+    const int lanes = call.device().wave_size;
     with_constant<64, 128, 256>(a.dim, [&](auto dim) {
-      launch(attend_in_tiles<Tile, T, dim()>, {a.runs, kWavesOfBlock * call.device().wave_size},
-             call.stream(), a);
+      launch(attend_in_tiles<Tile, T, dim()>,
+             {a.runs, kWavesOfBlock * lanes, bytes_of_staying_queries<Tile>(dim(), lanes)}, call.stream(), a);
     });
   });
 }
