@@ -9,6 +9,18 @@
 #include "table/table_reader.hpp"
 
 namespace kg::flows {
+namespace {
+
+std::string state_in(table::TableReader& table) {
+  using enum PortedKernel::State;
+  const int column = table.column("state");
+  for (const PortedKernel::State state : {kBlocked, kCompiles, kPasses, kFails}) {
+    if (lower_case(table.text(column)) == to_text(state)) return std::string(to_text(state));
+  }
+  throw table.error(column, table.quoted(column) + " is not blocked, compiles, passes or fails");
+}
+
+}  // namespace
 
 std::vector<fs::path> publish_states(const fs::path& out, const PortResults& port) {
   const std::string run = results::new_run_label(), date = results::current_date(),
@@ -68,7 +80,7 @@ std::vector<KernelStateRow> read_latest_states(const fs::path& folder) {
         if (commit != cell("commit") || has_whole || !shards.insert(cell("shard")).second) break;
       }
       rows.push_back({cell("arch"), cell("kernel"), cell("file"),
-                      table.integer(table.column("line")).value_or(0), cell("state"), cell("reason"),
+                      table.integer(table.column("line")).value_or(0), state_in(table), cell("reason"),
                       cell("flags")});
     }
   }
