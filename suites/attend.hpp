@@ -15,11 +15,12 @@ inline kg::Suite& with_shared_keys(kg::Suite& suite) {
       .option("group", {1, 4, 7, 8})
       .option("window", {0, 3, 100})
       .option("softcap", {0, 2})
-      .flag("sinks")
-      .flag("lse")
+      .flag("has_sinks")
+      .flag("has_lse")
       .flag("marked")
       .convention("lse_base", {"e", "2"})
-      .convention("lse_of_nothing", {"-inf", "inf"});
+      .convention("lse_of_nothing", {"-inf", "inf"})
+      .convention("no_key", {"zeros", "any"});
 }
 
 struct Rules {
@@ -32,9 +33,10 @@ struct Rules {
         window(c.size("window")),
         scale(p.scalar("scale", 1 / std::sqrt(dim))),
         softcap(static_cast<double>(c.size("softcap"))),
-        has_sinks(c.flag("sinks")),
-        has_lse(c.flag("lse")),
+        has_sinks(c.flag("has_sinks")),
+        has_lse(c.flag("has_lse")),
         is_base_2(c.text("lse_base") == "2"),
+        needs_key(c.text("no_key") == "any"),
         lse_of_nothing(c.text("lse_of_nothing") == "inf" ? HUGE_VAL : -HUGE_VAL) {}
 
   /// Of a rounding to the call's dtype.
@@ -44,6 +46,7 @@ struct Rules {
   std::int64_t dim, kv_heads, group, heads, window;
   double scale, softcap;
   bool has_sinks, has_lse, is_base_2;
+  bool needs_key;  ///< Without one, the outputs are left open.
   double lse_of_nothing;
 };
 
@@ -113,6 +116,17 @@ Attended attend(const Rules& rules, const kg::Reals& scores, double sink, Values
 
 inline double sink_of(const Rules& rules, const kg::Check& io, std::int64_t head) {
   return rules.has_sinks ? io.numbers(io.element("sinks", head))[0] : -HUGE_VAL;
+}
+
+/// `lse_index` counts only where the case has that output.
+inline void expect_outputs(const Rules& rules, const kg::Check& io, std::int64_t row, std::int64_t lse_index,
+                           const Attended& result, bool has_key) {
+  const auto expect = [&](const kg::Range& range, const kg::Reals& wanted) {
+    if (rules.needs_key && !has_key) return io.expect_anything(range);
+    io.expect(range, wanted);
+  };
+  expect(io.row("out", row), result.out);
+  if (rules.has_lse) expect(io.element("lse", lse_index), {result.lse});
 }
 
 }  // namespace attend

@@ -7,8 +7,8 @@ namespace causal_conv1d_suite {
 void describe(const kg::Case& c, kg::Problem& p) {
   const std::int64_t batch = c.size("batch"), channels = c.size("channels"), steps = c.size("steps"),
                      width = c.size("width");
-  const bool channels_last = c.flag("channels_last"), has_state = c.flag("state"), has_bias = c.flag("bias"),
-             has_silu = c.flag("silu");
+  const bool channels_last = c.flag("channels_last"), has_state = c.flag("has_state"),
+             has_bias = c.flag("has_bias"), has_silu = c.flag("silu");
   const kg::Problem::Shape shape = {batch, channels_last ? steps : channels,
                                     channels_last ? channels : steps};
   p.input("x", c.dtype(), shape).values(kg::kFiniteValues, 1e12);
@@ -46,15 +46,16 @@ KG_SUITE("causal_conv1d", "a short filter along time for each channel, with a ca
     .count("batch", {.typical = 2})
     .option("width", {4, 2, 3})
     .flag("channels_last")
-    .flag("state")
-    .flag("bias")
+    .flag("has_state")
+    .flag("has_bias")
     .flag("silu")
     // Sequences that are shorter than the filter, so that part of the old state stays.
-    .quick({"dtype=f32 channels=5 steps=0 state=1", "dtype=bf16 channels=70 steps=1 state=1 silu=1",
-            "dtype=f32 channels=5 steps=2 state=1", "dtype=f16 channels=9 steps=2 channels_last=1 state=1"})
-    .timed_on_gpu({"dtype=bf16 channels=4096 steps=4096 batch=4 bias=1 silu=1",
-                   "dtype=bf16 channels=4096 steps=4096 batch=4 channels_last=1 bias=1 silu=1",
-                   "dtype=bf16 channels=4096 steps=1 batch=128 state=1 bias=1 silu=1"})
+    .quick({"dtype=f32 channels=5 steps=0 has_state=1", "dtype=bf16 channels=70 steps=1 has_state=1 silu=1",
+            "dtype=f32 channels=5 steps=2 has_state=1",
+            "dtype=f16 channels=9 steps=2 channels_last=1 has_state=1"})
+    .timed_on_gpu({"dtype=bf16 channels=4096 steps=4096 batch=4 has_bias=1 silu=1",
+                   "dtype=bf16 channels=4096 steps=4096 batch=4 channels_last=1 has_bias=1 silu=1",
+                   "dtype=bf16 channels=4096 steps=1 batch=128 has_state=1 has_bias=1 silu=1"})
     .timed_on_cpu({"dtype=f32 channels=64 steps=256 batch=1"});
 
 }  // namespace causal_conv1d_suite

@@ -65,7 +65,7 @@ void fill_with_padding(kg::TensorSpec& logits, kg::DType dtype, std::int64_t exp
 void describe(const kg::Case& c, kg::Problem& p) {
   const std::int64_t tokens = c.size("tokens"), experts = c.size("experts");
   const std::int64_t k = p.integer("k", std::min(c.size("top_k"), experts));
-  const bool is_softmax = c.text("scoring") == "softmax", has_bias = c.flag("bias"),
+  const bool is_softmax = c.text("scoring") == "softmax", has_bias = c.flag("has_bias"),
              renormalizes = c.flag("renormalize");
   const bool lowest_wins = c.text("ties") == "lowest", is_sorted = c.text("order") == "descending";
   if (experts > INT32_MAX) throw kg::Unsupported("the ids are int32");
@@ -109,13 +109,13 @@ KG_SUITE("moe_route", "each token's best experts, and their weights", describe)
     .option("top_k", {2, 1, 8})
     .option("scoring", {"softmax", "sigmoid"})
     .flag("renormalize")
-    .flag("bias")
+    .flag("has_bias")
     .flag("padding")
     .convention("ties", {"lowest", "any"})
     .convention("order", {"descending", "any"})
     .timed_on_gpu({"dtype=f32 tokens=16 experts=128 top_k=8 renormalize=1",
                    "dtype=f32 tokens=16384 experts=128 top_k=8 renormalize=1",
-                   "dtype=bf16 tokens=16384 experts=256 top_k=8 scoring=sigmoid renormalize=1 bias=1"})
+                   "dtype=bf16 tokens=16384 experts=256 top_k=8 scoring=sigmoid renormalize=1 has_bias=1"})
     .timed_on_cpu({"dtype=f32 tokens=128 experts=128 top_k=8"});
 
 }  // namespace moe_route_suite

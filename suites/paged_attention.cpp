@@ -80,8 +80,7 @@ void describe(const kg::Case& c, kg::Problem& p) {
     const attend::Attended result =
         attend::attend(rules, scores, attend::sink_of(rules, io, head),
                        [&](std::int64_t j) { return row_of("v_cache", first + j, v_scale); });
-    io.expect(io.row("out", item), result.out);
-    if (rules.has_lse) io.expect(io.element("lse", head * sequences + sequence), {result.lse});
+    attend::expect_outputs(rules, io, item, head * sequences + sequence, result, !scores.empty());
   });
 }
 
@@ -96,9 +95,10 @@ void describe(const kg::Case& c, kg::Problem& p) {
         .option("cache", {"same", "e4m3fn", "e4m3fnuz", "e5m2"})
         .option("layout", {"nhd", "hnd"})
         .flag("filled")
-        .quick({"dtype=bf16 sequences=24 keys=35 page_size=16 kv_heads=1 dim=64 lse=1",
+        .quick({"dtype=bf16 sequences=24 keys=35 page_size=16 kv_heads=1 dim=64 has_lse=1",
                 "dtype=f16 sequences=2 keys=2051 page_size=16 kv_heads=1 dim=64 marked=1",
-                "dtype=bf16 sequences=3 keys=600 page_size=64 kv_heads=1 dim=128 window=100 sinks=1 lse=1 "
+                "dtype=bf16 sequences=3 keys=600 page_size=64 kv_heads=1 dim=128 window=100 has_sinks=1 "
+                "has_lse=1 "
                 "cache=e4m3fn"})
         .full({"dtype=bf16 sequences=67 keys=1100 page_size=16 kv_heads=2 dim=128 group=4",
                "dtype=f16 sequences=3 keys=16411 page_size=256 kv_heads=1 dim=128 group=8 marked=1"})

@@ -20,7 +20,7 @@ FLOATS = ("f32", "f16", "bf16")
 ALL_FLOATS = (*FLOATS, "e4m3fn", "e4m3fnuz", "e5m2")
 NORMS = ("", "weight=0", "bias=1 scale=3")
 ROPES = ("", "kv_heads=2 rotary_pct=25 norm=1", "style=gptj rotary_pct=50")
-ATTENTIONS = ("", "group=4 window=3 lse=1", "softcap=2 sinks=1 lse=1 marked=1")
+ATTENTIONS = ("", "group=4 window=3 has_lse=1", "softcap=2 has_sinks=1 has_lse=1 marked=1")
 OPTIONS = {
     "index": ["rows=9 cols=33 table_rows=11 " + more for more in ("", "index=i64 masked=1")],
     "store": ["rows=9 cols=33 spare=3 " + more for more in ("", "skip=1")],
@@ -41,7 +41,7 @@ OPTIONS = {
         f"queries={queries} keys=9 batch=3 kv_heads=2 dim=16 causal={causal} {more}"
         for queries in (5, 9, 12)
         for causal in (0, 1)
-        for more in (*ATTENTIONS, "ragged=1 lse=1")
+        for more in (*ATTENTIONS, "ragged=1 has_lse=1", "ragged=1 same_lengths=1")
     ],
     "paged_attention": [
         f"sequences=12 keys=21 page_size=5 spare=1 kv_heads=2 dim=16 {more}"
@@ -62,7 +62,7 @@ OPTIONS = {
     "quantize": [f"rows=6 size=70 groups=3 to={to}" for to in ("e4m3fn", "i8", "e4m3fnuz", "mxfp4")],
     "moe_route": [
         "tokens=12 experts=40 " + more
-        for more in ("", "top_k=8 renormalize=1", "scoring=sigmoid bias=1 renormalize=1")
+        for more in ("", "top_k=8 renormalize=1", "scoring=sigmoid has_bias=1 renormalize=1")
     ],
     "moe_align": [
         "tokens=70 experts=12 " + more for more in ("", "top_k=8 load=few skip=1", "load=one block=64")
@@ -70,7 +70,7 @@ OPTIONS = {
     "causal_conv1d": [
         f"channels=5 steps={steps} batch=2 {more}"
         for steps in (1, 2, 19)
-        for more in ("bias=1 silu=1", "state=1", "width=2 channels_last=1 state=1")
+        for more in ("has_bias=1 silu=1", "has_state=1", "width=2 channels_last=1 has_state=1")
     ],
 }
 DTYPES = {"cast": ALL_FLOATS, "reduce": ("i32", *FLOATS), "scan": ("i32",), "sort": ("i32", "f32")}

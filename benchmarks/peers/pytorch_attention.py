@@ -43,7 +43,7 @@ for name, backend, limits in [
     kg.bundled("attention").kernel(
         kernel_of(backend),
         variant=name,
-        only={option: [0] for option in ("ragged", "window", "softcap", "sinks", "lse")} | limits,
+        only={option: [0] for option in ("ragged", "window", "softcap", "has_sinks", "has_lse")} | limits,
         at_least={"queries": 1, "keys": 2},
         conventions={"causal_corner": "top_left"},
     )

@@ -56,7 +56,7 @@ def attention(p: Problem) -> Form:
             [attend(p, t, t["q"][a:b], t["k"][c:d], t["v"][c:d], causal) for (a, b), (c, d) in spans]
         )
 
-    is_plain = not any(map(p.real, ("ragged", "window", "softcap", "sinks", "lse")))
+    is_plain = not any(map(p.real, ("ragged", "window", "softcap", "has_sinks", "has_lse")))
     return fused if is_plain and (not causal or p.real("queries") == p.real("keys")) else by_sequence
 
 
@@ -78,7 +78,7 @@ def paged_attention(p: Problem) -> Form:
 
     return (
         fused
-        if p.flag("filled") and not any(map(p.real, ("window", "softcap", "sinks", "lse")))
+        if p.flag("filled") and not any(map(p.real, ("window", "softcap", "has_sinks", "has_lse")))
         else by_sequence
     )
 

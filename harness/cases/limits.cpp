@@ -241,6 +241,33 @@ bool is_in_place(const Problem& problem) {
   return problem.source.layout.alias.size() >= in_place(problem).alias.size();
 }
 
+bool is_met(const Need& need, const Problem& problem) {
+  if (is_about_key(need)) return key_meets(need, problem.source);
+  return std::ranges::all_of(problem.tensors, [&](const Tensor& tensor) {
+    return !covers(need, tensor) || tensor_meets(need, problem, tensor);
+  });
+}
+
+/// As near to what the kernel allows as the case can be brought; nothing if that makes it no case.
+std::optional<Problem> repaired(const loader::Kernel& kernel, Case c) {
+  // One repair can call for another, as a new dtype does for a new width.
+  for (int attempt = 1;; ++attempt) {
+    mend_keys(kernel, c);
+    auto problem = try_describe(c, &kernel);
+    if (!problem || attempt == 4 || excluded_by(kernel, *problem).empty()) return problem;
+    c = problem->source;
+    if (!kernel.has(KG_MAY_ALIAS | KG_IN_PLACE_ONLY)) c.layout.alias.clear();
+    if (!kernel.has(KG_TAKES_VIEWS)) c.layout.view.clear();
+    if (kernel.has(KG_IN_PLACE_ONLY) && !is_in_place(*problem)) c.layout.alias = in_place(*problem).alias;
+    for (const Need& need : kernel.preconditions) {
+      for (const Tensor& tensor : problem->tensors) {
+        if (is_about_key(need) || !covers(need, tensor) || tensor_meets(need, *problem, tensor)) continue;
+        mend_tensor(kernel, need, tensor, c);
+      }
+    }
+  }
+}
+
 void check_conventions(const loader::Kernel& kernel, const loader::Suite& suite) {
   std::vector<std::string> known;
   for (const loader::Key& convention : suite.conventions) {
@@ -297,12 +324,7 @@ void adapt_buffers(const loader::Kernel& kernel, Problem& problem) {
 
 std::string excluded_by(const loader::Kernel& kernel, const Problem& problem) {
   for (const Need& need : kernel.preconditions) {
-    const auto meets = [&](const Tensor& tensor) {
-      return !covers(need, tensor) || tensor_meets(need, problem, tensor);
-    };
-    const bool met = is_about_key(need) ? key_meets(need, problem.source)
-                                        : std::all_of(problem.tensors.begin(), problem.tensors.end(), meets);
-    if (!met) return "needs " + in_words(need);
+    if (!is_met(need, problem)) return "needs " + in_words(need);
   }
   if (!problem.source.layout.alias.empty() && !kernel.has(KG_MAY_ALIAS | KG_IN_PLACE_ONLY)) {
     return "does not declare that it may run in place";
@@ -327,24 +349,18 @@ bool is_settled(const loader::Kernel& kernel, const Problem& problem, std::size_
 }
 
 std::optional<Case> nearest_allowed(const loader::Kernel& kernel, Case c) {
-  // One repair can call for another, as a new dtype does for a new width.
-  for (int attempt = 0; attempt < 4; ++attempt) {
-    mend_keys(kernel, c);
-    const auto problem = try_describe(c, &kernel);
-    if (!problem) return std::nullopt;
-    c = problem->source;
-    if (excluded_by(kernel, *problem).empty()) return c;
-    if (!kernel.has(KG_MAY_ALIAS | KG_IN_PLACE_ONLY)) c.layout.alias.clear();
-    if (!kernel.has(KG_TAKES_VIEWS)) c.layout.view.clear();
-    if (kernel.has(KG_IN_PLACE_ONLY) && !is_in_place(*problem)) c.layout.alias = in_place(*problem).alias;
-    for (const Need& need : kernel.preconditions) {
-      for (const Tensor& tensor : problem->tensors) {
-        if (is_about_key(need) || !covers(need, tensor) || tensor_meets(need, *problem, tensor)) continue;
-        mend_tensor(kernel, need, tensor, c);
-      }
-    }
+  const std::optional<Problem> nearest = repaired(kernel, std::move(c));
+  if (!nearest || !excluded_by(kernel, *nearest).empty()) return std::nullopt;
+  return nearest->source;
+}
+
+std::string why_excluded(const loader::Kernel& kernel, const Problem& problem) {
+  const std::string first = excluded_by(kernel, problem);
+  const std::optional<Problem> nearest = first.empty() ? std::nullopt : repaired(kernel, problem.source);
+  for (const Need& need : kernel.preconditions) {
+    if (nearest && !is_met(need, *nearest) && !is_met(need, problem)) return "needs " + in_words(need);
   }
-  return std::nullopt;
+  return first;
 }
 
 std::vector<Leeway> leeway_of(const loader::Kernel& kernel) {

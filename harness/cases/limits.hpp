@@ -13,6 +13,9 @@ void adapt_buffers(const loader::Kernel& kernel, Problem& problem);
 /// The declaration that rules the case out, or empty text. `problem` was described for this kernel.
 std::string excluded_by(const loader::Kernel& kernel, const Problem& problem);
 
+/// The same, for a person to read. Of several, it is one that no change of the case would meet.
+std::string why_excluded(const loader::Kernel& kernel, const Problem& problem);
+
 /// Whether the kernel may read that buffer while the stream's previous kernel still runs.
 bool is_settled(const loader::Kernel& kernel, const Problem& problem, std::size_t buffer);
 

@@ -25,7 +25,9 @@ RoundingCost rounding_cost(const cases::Problem& problem, DType named) {
   return cost;
 }
 
-void BoundSurvey::add_wrong(const std::array<RoundingCost, 3>& costs, double excess, double magnitude) {
+void BoundSurvey::add_wrong(const std::array<RoundingCost, 3>& costs, double got, double excess,
+                            double magnitude) {
+  is_not_finite_ |= !std::isfinite(got);
   for (std::size_t i = 0; i < costs.size(); ++i) {
     const double needed = excess / (costs[i].relative * magnitude + costs[i].absolute);
     roundings_[i] = std::isnan(needed) ? HUGE_VAL : std::max(roundings_[i], needed);
@@ -55,6 +57,7 @@ void BoundSurvey::add_tolerance(std::size_t tensor, DType dtype, double value, d
 void BoundSurvey::add(const BoundSurvey& other) {
   for (std::size_t i = 0; i < roundings_.size(); ++i)
     roundings_[i] = std::max(roundings_[i], other.roundings_[i]);
+  is_not_finite_ |= other.is_not_finite_;
   errors_ += other.errors_;
   squares_ += other.squares_;
   count_ += other.count_;
@@ -69,7 +72,7 @@ Miss BoundSurvey::miss(const cases::Problem& problem) const {
   for (const cases::Tensor& tensor : problem.tensors) {
     for (const std::int64_t size : tensor.shape) longest = std::max(longest, static_cast<double>(size));
   }
-  Miss found;
+  Miss found{.is_not_finite = is_not_finite_};
   const DType narrowest = narrowest_float(problem);
   for (std::size_t i = narrowest == f32 ? 1 : 0; i < roundings_.size(); ++i) {
     const bool is_plausible = narrowest != f32 || roundings_[1] >= kLeastRoundings;

@@ -32,13 +32,14 @@ struct Miss {
   /// The relative error that all the results share, as they do after a wrong factor; 0 if they scatter, and
   /// NaN if they are too few to tell.
   double shared_error = NAN;
+  bool is_not_finite = false;  ///< Some wrong result is NaN or infinite.
 };
 
 /// Collects that, element by element.
 class BoundSurvey {
  public:
   /// `excess` is how far a wrong result lies outside a bound with no extra roundings.
-  void add_wrong(const std::array<RoundingCost, 3>& costs, double excess, double magnitude);
+  void add_wrong(const std::array<RoundingCost, 3>& costs, double got, double excess, double magnitude);
   void add_result(double got, const kg_real& wanted);
   void add_tolerance(std::size_t tensor, DType dtype, double value, double tolerance);
   void add(const BoundSurvey& other);
@@ -52,6 +53,7 @@ class BoundSurvey {
 
   std::array<double, 3> roundings_{};
   double errors_ = 0, squares_ = 0, count_ = 0;
+  bool is_not_finite_ = false;
   std::vector<double> least_caught_;  ///< By tensor.
 };
 

@@ -182,7 +182,7 @@ void Launcher::run(const std::function<void()>& work) const {
 std::vector<TunableValues> supported_configs(const Context& context, const loader::Kernel& kernel,
                                              const cases::Problem& problem, std::size_t most,
                                              std::uint64_t shuffle) {
-  std::string reason = cases::excluded_by(kernel, problem);
+  std::string reason = cases::why_excluded(kernel, problem);
   if (!reason.empty()) throw Stop(unsupported(SkipCause::kDeclared, reason));
   const std::vector<TunableValues> all = all_configs(kernel);
   std::vector<TunableValues> taken;

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <cinttypes>
 #include <cstdio>
+#include <span>
+
+#include "loader/abi_call.hpp"
 
 namespace kg::check {
 namespace {
@@ -12,11 +15,19 @@ constexpr std::int64_t kGuardedSlack = 4096;
 constexpr std::int64_t kPlainSlack = 1 << 16;
 constexpr std::int64_t kLargestKept = 64 << 20;
 
-Region region_in(const loader::Memory& memory, const cases::Buffer& buffer, Edge edge) {
+/// A device that checks each access lets a waived overrun go ahead, so that must not meet unmapped memory.
+bool may_overrun(const loader::Device& device, const loader::Kernel& kernel) {
+  const std::span waivers(kernel.table.waivers, kernel.table.waiver_count);
+  return device.simulated() && std::ranges::any_of(waivers, [](const kg_waiver* waiver) {
+           return loader::text_of(waiver->kind) == "bounds";
+         });
+}
+
+Region region_in(const loader::Memory& memory, const cases::Buffer& buffer, Edge edge, bool keeps_slack) {
   const auto base = static_cast<std::int64_t>(reinterpret_cast<std::uintptr_t>(memory.start.get()));
   const std::int64_t end = base + memory.bytes;
   const std::int64_t slack = memory.guarded ? kGuardedSlack : kPlainSlack;
-  const std::int64_t inset = memory.guarded ? 0 : kPlainSlack;
+  const std::int64_t inset = memory.guarded && !keeps_slack ? 0 : slack;
   const std::int64_t aligned = edge == Edge::kStart ? cases::round_up(base + inset, buffer.alignment)
                                                     : (end - inset - buffer.bytes - buffer.misalignment) /
                                                           buffer.alignment * buffer.alignment;
@@ -35,7 +46,8 @@ Addresses starts(const std::vector<Region>& regions) {
   return addresses;
 }
 
-std::vector<Region> Arenas::place(const std::vector<cases::Buffer>& buffers, Edge edge) {
+std::vector<Region> Arenas::place(const loader::Kernel& kernel, const std::vector<cases::Buffer>& buffers,
+                                  Edge edge) {
   arenas_.resize(std::max(arenas_.size(), buffers.size()));
   for (Arena& arena : arenas_) arena.name.clear();
   std::vector<Region> regions;
@@ -47,7 +59,7 @@ std::vector<Region> Arenas::place(const std::vector<cases::Buffer>& buffers, Edg
       arena.memory = device_.allocate_guarded(needed);
     }
     arena.name = buffer.name;
-    arena.region = regions.emplace_back(region_in(arena.memory, buffer, edge));
+    arena.region = regions.emplace_back(region_in(arena.memory, buffer, edge, may_overrun(device_, kernel)));
   }
   return regions;
 }

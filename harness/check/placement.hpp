@@ -37,8 +37,9 @@ class Arenas {
  public:
   explicit Arenas(const loader::Device& device) : device_(device) {}
 
-  /// A region for each buffer. Those of an earlier call are no longer valid.
-  std::vector<Region> place(const std::vector<cases::Buffer>& buffers, Edge edge);
+  /// A region for each buffer of a call of `kernel`. Those of an earlier call are no longer valid.
+  std::vector<Region> place(const loader::Kernel& kernel, const std::vector<cases::Buffer>& buffers,
+                            Edge edge);
   /// Memory for data on its way to the regions. That of an earlier call is no longer valid.
   char* stage(std::int64_t bytes);
   /// Gives back the large allocations.

@@ -23,7 +23,7 @@ SampledRun run_sampled_call(Subject& subject, const TunableValues& config,
   if (launcher.workspace_bytes() > kMostWorkspaceBytes) throw cannot_sample("its workspace is too large");
   std::vector<cases::Buffer> buffers = problem.buffers;
   buffers.push_back({"the workspace", cases::round_up(launcher.workspace_bytes(), 2), 256});
-  Addresses addresses = starts(subject.arenas.place(buffers, Edge::kEnd));
+  Addresses addresses = starts(subject.arenas.place(subject.kernel, buffers, Edge::kEnd));
   char* const workspace = launcher.workspace_bytes() > 0 ? addresses.back() : nullptr;
   addresses.pop_back();
   if (workspace != nullptr) device.fill_words(workspace, buffers.back().bytes, poison_word(Poison::kNaN));

@@ -182,11 +182,11 @@ void OutputComparer::survey_values(std::size_t tensor, const char* bits, std::sp
     const double got = decode(dtype, element_bits(dtype, bits, static_cast<std::int64_t>(i)));
     const double distance = distance_from_rounding(dtype, got, right.value);
     if (!is_float(dtype)) {
-      if (distance > right.error) tally_.survey.add_wrong(costs, HUGE_VAL, 0);
+      if (distance > right.error) tally_.survey.add_wrong(costs, got, HUGE_VAL, 0);
       continue;
     }
     const double excess = distance - right.error * allowance_.factor;
-    if (excess > 0) tally_.survey.add_wrong(costs, excess, right.magnitude);
+    if (excess > 0) tally_.survey.add_wrong(costs, got, excess, right.magnitude);
     tally_.survey.add_result(got, right);
     if (is_loosened_) tally_.survey.add_tolerance(tensor, dtype, right.value, allowance_.widen(right));
   }

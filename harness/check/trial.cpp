@@ -49,7 +49,7 @@ void Trial::place(Edge edge, Poison poison) {
   const bool has_workspace = launcher_.workspace_bytes() > 0;
   if (has_workspace)
     buffers.push_back({"the workspace", cases::round_up(launcher_.workspace_bytes(), 2), 256});
-  regions_ = subject_.arenas.place(buffers, edge);
+  regions_ = subject_.arenas.place(subject_.kernel, buffers, edge);
   if (has_workspace) {
     workspace_ = regions_.back();
     regions_.pop_back();

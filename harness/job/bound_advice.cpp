@@ -74,9 +74,11 @@ class DeclarationSearch {
 };
 
 std::string advice_for(const Job& job, const Target& target, const MissedCases& missed) {
-  // Hard values also overflow a narrow type, which no bound admits.
+  // Hard values also overflow a narrow type, which no bound admits. A NaN among others has another cause.
   MissedCases ordinary = missed;
-  std::erase_if(ordinary, [](const CaseResult* result) { return !result->outcome.has_ordinary_values; });
+  std::erase_if(ordinary, [](const CaseResult* result) {
+    return !result->outcome.has_ordinary_values || result->outcome.miss.is_not_finite;
+  });
   const std::optional<std::size_t> type = explaining_type(ordinary);
   if (!type) return "";
   DeclarationSearch search(job, *type);
@@ -110,7 +112,9 @@ void advise_on_bounds(const Job& job, Target& target, JobResults& found) {
   std::set<const worker::KernelInfo*> advised;
   for (Failure& failure : found.failures) {
     const worker::KernelInfo* kernel = failure.first.item.kernel;
-    if (failure.first.outcome.check != CheckKind::kBound || !advised.insert(kernel).second) continue;
+    const CaseOutcome& outcome = failure.first.outcome;
+    if (outcome.check != CheckKind::kBound || outcome.miss.is_not_finite || !advised.insert(kernel).second)
+      continue;
     MissedCases missed;
     for (const CaseResult& result : found.cases) {
       if (result.item.kernel == kernel && result.outcome.status == Status::kFail &&

@@ -1,6 +1,7 @@
 #include "job/failures.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <set>
 
@@ -18,6 +19,11 @@ std::vector<std::string> wording_of(const std::string& message) {
   std::vector<std::string> words = split(message, ' ');
   std::erase_if(words, [](const std::string& word) { return word.find_first_of("0123456789") != word.npos; });
   return words;
+}
+
+/// A NaN seldom has the cause of a miss that rounding would explain.
+bool are_apart(const check::Miss& gross, const check::Miss& slight) {
+  return gross.is_not_finite && !slight.is_not_finite && std::isfinite(std::ranges::min(slight.roundings));
 }
 
 /// The index of the first of `causes` that stands for a kernel's failure, or else their number.
@@ -63,8 +69,8 @@ bool stands_for(const CaseOutcome& shown, const CaseOutcome& other) {
     return std::ranges::any_of(shown.finding_places, std::bind_front(check::is_same_place, place));
   };
   return shown.status == other.status && shown.check_name() == other.check_name() &&
-         shown.title == other.title && shown.where == other.where &&
-         std::ranges::all_of(other.finding_places, is_shown) &&
+         shown.title == other.title && shown.where == other.where && !are_apart(shown.miss, other.miss) &&
+         !are_apart(other.miss, shown.miss) && std::ranges::all_of(other.finding_places, is_shown) &&
          (shown.check != CheckKind::kLaunch || wording_of(shown.detail) == wording_of(other.detail));
 }
 

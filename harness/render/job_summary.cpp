@@ -62,8 +62,8 @@ std::string check_table(const job::Job& job, const job::JobResults& found) {
     const StatusCounts& own = counts[&kernel];
     const auto cell = [](std::int64_t count) { return count > 0 ? std::to_string(count) : "-"; };
     const std::string bound = own.bound_used >= 0 ? fmt::format("{:.0f}%", 100 * own.bound_used)
-                              : own.passed > 0    ? "exact"
-                                                  : "-";
+                              : own.passed > 0 && own.failed == 0 ? "exact"
+                                                                  : "-";
     table.add({target.label, target.name_of(kernel) + (target.is_fallback(kernel) ? ", fallback" : ""),
                cell(own.passed), cell(own.failed), cell(own.known), cell(own.unsupported), cell(own.skipped),
                bound});

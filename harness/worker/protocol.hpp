@@ -26,7 +26,7 @@ KG_WIRE(CodeTrace, m.files, m.functions, m.ran, m.comparisons)
 }  // namespace kg::coverage
 
 namespace kg::check {
-KG_WIRE(Miss, m.roundings[0], m.roundings[1], m.roundings[2], m.shared_error)
+KG_WIRE(Miss, m.roundings[0], m.roundings[1], m.roundings[2], m.shared_error, m.is_not_finite)
 KG_WIRE(CaseOutcome, m.status, m.check, m.title, m.detail, m.where, m.config, m.bound_used, m.evidence,
         m.device_lost, m.finding_places, m.used_waivers, m.cause, m.device_check, m.out_of_resources,
         m.has_ordinary_values, m.miss, m.least_error_caught, m.narrowest_dtype, m.notes, m.result_digest,

@@ -73,7 +73,7 @@ inline Kernel& add_plain_attention(const char* op, const char* variant, Kernel::
                        .at_most("dim", kMostDim)
                        .at_most("keys", 4096)
                        .contiguous();
-  for (const char* option : {"window", "softcap", "sinks", "lse"}) kernel.only(option, {0});
+  for (const char* option : {"window", "softcap", "has_sinks", "has_lse"}) kernel.only(option, {0});
   return kernel;
 }
 

@@ -32,8 +32,9 @@ void add_conv(const char* variant) {
            call.tensor("w").data<float>(), call.tensor("state").data<float>(), call.tensor("y").data<float>(),
            rows, x.size(1), x.size(2), static_cast<int>(call.integer("width")) - 1);
   };
-  Kernel& kernel = add("causal_conv1d", variant, run).only("dtype", {"f32"}).only("state", {1}).contiguous();
-  for (const char* option : {"channels_last", "bias", "silu"}) kernel.only(option, {0});
+  Kernel& kernel =
+      add("causal_conv1d", variant, run).only("dtype", {"f32"}).only("has_state", {1}).contiguous();
+  for (const char* option : {"channels_last", "has_bias", "silu"}) kernel.only(option, {0});
 }
 
 inline void add_conv_bugs() {

@@ -39,7 +39,7 @@ void add_route(const char* variant) {
       .only("dtype", {"f32"})
       .only("scoring", {"sigmoid"})
       .only("renormalize", {0})
-      .only("bias", {0});
+      .only("has_bias", {0});
 }
 
 static __global__ void align(Mistake mistake, const int* ids, int* sorted, int* block_experts, int* padded,

@@ -140,6 +140,25 @@ def test_the_advised_declaration_is_the_least_that_passes_and_states_what_it_cat
     assert "still_caught" in [caveat["kind"] for caveat in loosened.summary["caveats"]]
 
 
+def test_a_bare_assert_is_told_by_its_line(checked):
+    reasons = {
+        case["reason"] for case in checked.by_status("double", "asserts_with_no_message")["unsupported"]
+    }
+    assert "AssertionError: assert x.is_contiguous()" in reasons
+
+
+def test_a_misspelt_name_is_no_refusal(checked):
+    assert "contigous" in checked.failures("double", "misspells_for_views")[0]["reason"]
+
+
+def test_nan_and_a_narrow_accumulator_are_two_causes(checked):
+    reasons = [one["reason"] for one in checked.failures("row_sums", "narrow_and_nan")]
+    assert {("nan, expected" in one, "narrower accumulator" in one) for one in reasons} >= {
+        (True, False),
+        (False, True),
+    }
+
+
 @pytest.mark.parametrize(
     ("source", "code", "words"),
     [

@@ -98,6 +98,11 @@ def test_each_caller_of_a_helper_is_a_cause_and_is_shown_once(check):
     assert (len(places), elements, len(helpers), len(callers)) == (2, {"0", "1"}, 1, 2)
 
 
+def test_a_waived_overrun_meets_no_unmapped_page(check):
+    assert "read out of bounds" in check("peeks", "set_first", code=1).stdout
+    check("may_peek", "set_first", code=0)
+
+
 def test_two_errors_of_a_launcher_are_two_causes(check):
     text = check("two_errors", "set_first", code=1).stdout
     assert (text.count("FAIL set_first"), text.count("no table for"), text.count("is odd")) == (2, 1, 1)

@@ -35,7 +35,9 @@ def write(message: Any, text: str) -> None:
 
 
 def summary(error: BaseException) -> str:
-    lines = str(error).strip().splitlines()
+    """An error with no message, such as a bare `assert`, is told by the line that raised it."""
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = str(error).strip().splitlines() or [frame.line for frame in frames[-1:] if frame.line]
     return f"{type(error).__name__}: {lines[0]}" if lines else type(error).__name__
 
 

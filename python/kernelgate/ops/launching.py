@@ -12,7 +12,7 @@ from ..bounds.modes import tensors_in
 from ..building import BuildError
 from ..emulator import NoVerdictError
 from . import device
-from .abi import Role, ValueKind
+from .abi import DTYPES, Role, ValueKind
 from .calling import Binding
 from .declarations import DeclarationError
 from .errors import Status, StatusError, summary
@@ -38,7 +38,9 @@ def tuned_values(call: Any) -> dict[str, int]:
 
 
 def plain_value(value: Any) -> Any:
-    return {ValueKind.INTEGER: value.integer, ValueKind.REAL: value.real}.get(value.kind, value.text.decode())
+    text = value.text.decode()
+    dtype = next((dtype for dtype, (name, _) in DTYPES.items() if name == text), None)
+    return {ValueKind.INTEGER: value.integer, ValueKind.REAL: value.real}.get(value.kind, dtype or text)
 
 
 def is_refusal(error: Exception, kernel: Kernel, given: list[torch.Tensor]) -> bool:
@@ -47,6 +49,8 @@ def is_refusal(error: Exception, kernel: Kernel, given: list[torch.Tensor]) -> b
         return False
     if isinstance(error, (Unsupported, NotImplementedError, *listed(kernel.options.get("refuses", ())))):
         return True
+    if isinstance(error, (AttributeError, NameError, ImportError)):  # No layout is turned down with these.
+        return False
     if any(
         not tensor.is_contiguous() or tensor.data_ptr() % 16 != 0 or tensor.numel() == 0 for tensor in given
     ):

@@ -23,6 +23,17 @@ def refuses_views(x):
 
 
 @double.kernel
+def asserts_with_no_message(x):
+    assert x.is_contiguous()
+    return x + x
+
+
+@double.kernel
+def misspells_for_views(x):
+    return (x if x.is_contiguous() else x.contigous()) * 2
+
+
+@double.kernel
 def takes_views_for_dense(x):
     return x.as_strided(x.shape, (x.shape[1], 1)) * 2
 
@@ -118,6 +129,9 @@ def summed_in(dtype):
 row_sums.kernel(summed_in(None), variant="in_own_type")
 row_sums.kernel(summed_in(torch.float16), variant="in_f16")
 row_sums.kernel(lambda x: (x.float().sum(-1) * 1.002).to(x.dtype), variant="scaled")
+row_sums.kernel(
+    lambda x: summed_in(None)(x) * (1 if x.is_contiguous() else torch.nan), variant="narrow_and_nan"
+)
 row_sums.kernel(lambda x: x[:, 1:].sum(-1), variant="drops_a_column")
 
 

@@ -94,6 +94,10 @@ __global__ void two_callers(float* x) {
   if (threadIdx.x == 0) *x = first + second;
 }
 
+__global__ void peeks_at_neighbours(float* x) {
+  if (threadIdx.x == 0) *x = fminf(1, 1 + fabsf(x[blockDim.x + 3]) + fabsf(x[-4]));
+}
+
 template <void (*Kernel)(float*)>
 void launch_set(const kg::Call& call) {
   Kernel<<<1, call.integer("n"), 0, stream_of(call)>>>(call.tensor("x").data<float>());
@@ -111,6 +115,8 @@ KG_KERNEL("set_first", "last_block_overwrites", launch_last_block);
 KG_KERNEL("set_first", "overlaps", launch_set<overlaps>);
 KG_KERNEL("set_first", "copies_halves", launch_set<copies_halves>);
 KG_KERNEL("set_first", "two_callers", launch_set<two_callers>);
+KG_KERNEL("set_first", "peeks", launch_set<peeks_at_neighbours>);
+KG_KERNEL("set_first", "may_peek", launch_set<peeks_at_neighbours>).waive("bounds", "peeks*", "x", "unused");
 KG_KERNEL("set_first", "two_errors", throw_two_errors);
 
 template <class Offset>
