@@ -27,22 +27,15 @@ void read_share(const kg::Check& io, std::int64_t item, std::int64_t items, std:
   for (const char* name : {"k", "v"}) io.bits({name, first, std::min(share, elements - first)});
 }
 
-/// The mean numbers of queries and of keys in a sequence.
-std::pair<std::int64_t, std::int64_t> lengths_of(const kg::Case& c) {
-  constexpr std::int64_t kLongestStretched = 300;
-  const std::int64_t queries = c.size("queries"), keys = c.size("keys"), greater = std::max(queries, keys);
-  if (!c.flag("same_lengths") || queries == keys) return {queries, keys};
-  // The work grows with the square, so a long side beside a short one would make a small case a huge one.
-  if (greater > kLongestStretched) throw kg::Unsupported("with same_lengths, give as many queries as keys");
-  return {greater, greater};
-}
-
 void describe(const kg::Case& c, kg::Problem& p) {
   const attend::Rules rules(c, p);
-  const std::int64_t batch = c.size("batch"), queries = lengths_of(c).first, keys = lengths_of(c).second;
+  const std::int64_t batch = c.size("batch"), queries = c.size("queries"), keys = c.size("keys");
   const std::int64_t tokens = batch * queries, items = tokens * rules.heads;
   const bool is_causal = c.flag("causal"), is_ragged = c.flag("ragged");
   const bool ends_align = c.text("causal_corner") == "bottom_right";
+  const bool has_same_lengths = c.flag("same_lengths");
+  if (has_same_lengths && queries != keys)
+    throw kg::Unsupported("same_lengths needs as many queries as keys");
   if (batch * std::max(queries, keys) > INT32_MAX) throw kg::Unsupported("the offsets are int32");
   const std::int64_t stretch = is_ragged ? std::min(batch, cuts::kGroup) : 1;
   p.integer("max_queries", stretch * queries);
@@ -55,8 +48,7 @@ void describe(const kg::Case& c, kg::Problem& p) {
   p.input("k", rules.dtype, of_keys).values(kg::kFiniteValues, attend::kLimit).aligned(16);
   attend::fill_values(p.input("v", rules.dtype, of_keys).aligned(16).may_fuse("k"), c, rules.dtype);
   fill_offsets(p.input("q_offsets", kg::i32, {batch + 1}), batch, queries, is_ragged, 0);
-  fill_offsets(p.input("k_offsets", kg::i32, {batch + 1}), batch, keys, is_ragged,
-               c.flag("same_lengths") ? 0 : 1);
+  fill_offsets(p.input("k_offsets", kg::i32, {batch + 1}), batch, keys, is_ragged, has_same_lengths ? 0 : 1);
   if (rules.has_sinks) p.input("sinks", kg::f32, {rules.heads}).normal(2);
   p.output("out", rules.dtype, {tokens, rules.heads, rules.dim}).aligned(16);
   if (rules.has_lse) p.output("lse", kg::f32, {rules.heads, tokens}).dense();
@@ -110,7 +102,11 @@ void describe(const kg::Case& c, kg::Problem& p) {
         .quick({"dtype=bf16 queries=131 keys=131 batch=1 kv_heads=1 dim=64 causal=1 has_lse=1",
                 "dtype=f16 queries=33 keys=259 batch=1 kv_heads=1 dim=128 window=100 causal=1 marked=1",
                 "dtype=bf16 queries=9 keys=67 batch=3 kv_heads=1 dim=256 ragged=1 has_sinks=1",
-                "dtype=f16 queries=3 keys=2051 batch=1 kv_heads=1 dim=64 marked=1"})
+                "dtype=f16 queries=21 keys=21 batch=5 kv_heads=1 dim=64 causal=1 ragged=1 same_lengths=1",
+                "dtype=f16 queries=3 keys=2051 batch=1 kv_heads=1 dim=64 marked=1",
+                // Only with so long a head do the scores fall below -100,000.
+                "dtype=f16 queries=3 keys=19 batch=1 kv_heads=1 dim=64 kg_opposed=k",
+                "dtype=bf16 queries=3 keys=19 batch=1 kv_heads=1 dim=128 causal=1 kg_opposed=k"})
         .full({"dtype=bf16 queries=515 keys=515 batch=2 kv_heads=2 dim=128 group=4 causal=1 has_lse=1",
                "dtype=f16 queries=300 keys=700 batch=9 kv_heads=1 dim=64 causal=1 ragged=1 marked=1",
                "dtype=bf16 queries=700 keys=300 batch=1 kv_heads=1 dim=256 causal=1 softcap=2 has_lse=1",

@@ -97,6 +97,8 @@ void describe(const kg::Case& c, kg::Problem& p) {
         .flag("filled")
         .quick({"dtype=bf16 sequences=24 keys=35 page_size=16 kv_heads=1 dim=64 has_lse=1",
                 "dtype=f16 sequences=2 keys=2051 page_size=16 kv_heads=1 dim=64 marked=1",
+                "dtype=f16 sequences=3 keys=19 page_size=16 kv_heads=1 dim=64 kg_opposed=k_cache",
+                "dtype=bf16 sequences=3 keys=19 page_size=16 kv_heads=1 dim=128 kg_opposed=k_cache",
                 "dtype=bf16 sequences=3 keys=600 page_size=64 kv_heads=1 dim=128 window=100 has_sinks=1 "
                 "has_lse=1 "
                 "cache=e4m3fn"})

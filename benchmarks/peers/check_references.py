@@ -41,7 +41,7 @@ OPTIONS = {
         f"queries={queries} keys=9 batch=3 kv_heads=2 dim=16 causal={causal} {more}"
         for queries in (5, 9, 12)
         for causal in (0, 1)
-        for more in (*ATTENTIONS, "ragged=1 has_lse=1", "ragged=1 same_lengths=1")
+        for more in (*ATTENTIONS, "ragged=1 has_lse=1")
     ],
     "paged_attention": [
         f"sequences=12 keys=21 page_size=5 spare=1 kv_heads=2 dim=16 {more}"

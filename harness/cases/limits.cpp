@@ -248,12 +248,31 @@ bool is_met(const Need& need, const Problem& problem) {
   });
 }
 
+/// For an option that ties two sizes. The larger is kept where it can be, since a case is about that one.
+std::optional<Problem> with_two_sizes_equal(const loader::Kernel& kernel, const Case& c) {
+  std::optional<Problem> best;
+  for (const std::size_t changed : size_keys(*c.suite)) {
+    for (const std::size_t kept : size_keys(*c.suite)) {
+      Case tied = c;
+      tied.keys[changed] = allowed_size(c.suite->keys[changed], c.keys[kept]);
+      mend_keys(kernel, tied);
+      auto problem = try_describe(tied, &kernel);
+      if (problem && (!best || problem->cost() > best->cost())) best = std::move(problem);
+    }
+  }
+  return best;
+}
+
 /// As near to what the kernel allows as the case can be brought; nothing if that makes it no case.
 std::optional<Problem> repaired(const loader::Kernel& kernel, Case c) {
   // One repair can call for another, as a new dtype does for a new width.
   for (int attempt = 1;; ++attempt) {
+    const Case given = c;
     mend_keys(kernel, c);
     auto problem = try_describe(c, &kernel);
+    const auto is_changed = [&](std::size_t k) { return c.keys[k] != given.keys[k]; };
+    if (!problem && std::ranges::any_of(option_keys(*c.suite), is_changed))
+      problem = with_two_sizes_equal(kernel, c);
     if (!problem || attempt == 4 || excluded_by(kernel, *problem).empty()) return problem;
     c = problem->source;
     if (!kernel.has(KG_MAY_ALIAS | KG_IN_PLACE_ONLY)) c.layout.alias.clear();

@@ -59,7 +59,7 @@ install_python_tools() {
   heading "Installing the packages of tests/requirements.txt in $venv"
   [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
   # The package uses this build's program, so pip need not compile another.
-  (cd "$root" && SKBUILD_WHEEL_CMAKE=false "$venv/bin/pip" install -q --disable-pip-version-check --no-compile \
+  (cd "$root" && SKBUILD_WHEEL_CMAKE=false "$venv/bin/pip" install -q --disable-pip-version-check \
     -r tests/requirements.txt) >&2
   printf '%s\n' "$wanted" >"$stamp"
 }

@@ -30,7 +30,9 @@ def test_each_failure_by_a_convention_names_it(checked, op, variant, choice):
 
 
 def test_self_attention_gets_ragged_batches(checked):
-    assert any("ragged=1" in one["case"] for one in checked.by_status("attention", "one_table")["pass"])
+    passed = [one["case"] for one in checked.by_status("attention", "one_table")["pass"]]
+    assert any("ragged=1" in name and "values=" in name for name in passed)
+    assert any("queries=33 keys=33 " in name for name in passed)
 
 
 def test_the_limit_that_no_case_can_meet_is_the_one_named(checked):
