@@ -374,7 +374,7 @@ std::optional<Case> nearest_allowed(const loader::Kernel& kernel, Case c) {
 }
 
 std::string why_excluded(const loader::Kernel& kernel, const Problem& problem) {
-  const std::string first = excluded_by(kernel, problem);
+  std::string first = excluded_by(kernel, problem);
   const std::optional<Problem> nearest = first.empty() ? std::nullopt : repaired(kernel, problem.source);
   for (const Need& need : kernel.preconditions) {
     if (nearest && !is_met(need, *nearest) && !is_met(need, problem)) return "needs " + in_words(need);
