@@ -100,7 +100,7 @@ void describe(const kg::Case& c, kg::Problem& p) {
                 "dtype=f16 sequences=3 keys=19 page_size=16 kv_heads=1 dim=64 kg_opposed=k_cache",
                 "dtype=bf16 sequences=3 keys=19 page_size=16 kv_heads=1 dim=128 kg_opposed=k_cache",
                 ("dtype=bf16 sequences=3 keys=600 page_size=64 kv_heads=1 dim=128 window=100 has_sinks=1 "
-                 "has_lse=1 ") "cache=e4m3fn"})
+                 "has_lse=1 cache=e4m3fn")})
         .full({"dtype=bf16 sequences=67 keys=1100 page_size=16 kv_heads=2 dim=128 group=4",
                "dtype=f16 sequences=3 keys=16411 page_size=256 kv_heads=1 dim=128 group=8 marked=1"})
         .timed_on_gpu({"dtype=bf16 sequences=64 keys=4608 page_size=16 kv_heads=8 dim=128 group=4 filled=1",
