@@ -374,12 +374,13 @@ std::optional<Case> nearest_allowed(const loader::Kernel& kernel, Case c) {
 }
 
 std::string why_excluded(const loader::Kernel& kernel, const Problem& problem) {
-  std::string first = excluded_by(kernel, problem);
-  const std::optional<Problem> nearest = first.empty() ? std::nullopt : repaired(kernel, problem.source);
-  for (const Need& need : kernel.preconditions) {
-    if (nearest && !is_met(need, *nearest) && !is_met(need, problem)) return "needs " + in_words(need);
+  std::vector<Need> unmet = kernel.preconditions;
+  std::erase_if(unmet, [&](const Need& need) { return is_met(need, problem); });
+  const std::optional<Problem> nearest = unmet.size() > 1 ? repaired(kernel, problem.source) : std::nullopt;
+  for (const Need& need : unmet) {
+    if (nearest && !is_met(need, *nearest)) return "needs " + in_words(need);
   }
-  return first;
+  return excluded_by(kernel, problem);
 }
 
 std::vector<Leeway> leeway_of(const loader::Kernel& kernel) {

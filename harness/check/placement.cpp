@@ -50,6 +50,7 @@ std::vector<Region> Arenas::place(const loader::Kernel& kernel, const std::vecto
                                   Edge edge) {
   arenas_.resize(std::max(arenas_.size(), buffers.size()));
   for (Arena& arena : arenas_) arena.name.clear();
+  const bool keeps_slack = may_overrun(device_, kernel);
   std::vector<Region> regions;
   for (const cases::Buffer& buffer : buffers) {
     Arena& arena = arenas_[regions.size()];
@@ -59,7 +60,7 @@ std::vector<Region> Arenas::place(const loader::Kernel& kernel, const std::vecto
       arena.memory = device_.allocate_guarded(needed);
     }
     arena.name = buffer.name;
-    arena.region = regions.emplace_back(region_in(arena.memory, buffer, edge, may_overrun(device_, kernel)));
+    arena.region = regions.emplace_back(region_in(arena.memory, buffer, edge, keeps_slack));
   }
   return regions;
 }

@@ -24,6 +24,7 @@ from .suite_table import SuiteTable, case_of
 # A library may take the rows of one block to be no longer than this, and say so.
 LONGEST_USUAL_SIZE = 16384
 MOST_COMPILATIONS = 100_000
+DTYPES_BY_NAME = {name: dtype for dtype, (name, _) in DTYPES.items()}
 # A vendor's error passes through PyTorch and Triton as text alone.
 DEVICE_ERROR = re.compile(
     r"(CUDA|HIP)( driver)? error|(cuda|hip)Error|CUDA_ERROR_|Triton Error|invalid configuration argument"
@@ -39,8 +40,8 @@ def tuned_values(call: Any) -> dict[str, int]:
 
 def plain_value(value: Any) -> Any:
     text = value.text.decode()
-    dtype = next((dtype for dtype, (name, _) in DTYPES.items() if name == text), None)
-    return {ValueKind.INTEGER: value.integer, ValueKind.REAL: value.real}.get(value.kind, dtype or text)
+    numbers = {ValueKind.INTEGER: value.integer, ValueKind.REAL: value.real}
+    return numbers.get(value.kind, DTYPES_BY_NAME.get(text, text))
 
 
 def is_refusal(error: Exception, kernel: Kernel, given: list[torch.Tensor]) -> bool:
